@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message gives the cause and the next step."""
+
+
+class MemloftError(Exception):
+    """Base of every error that memloft raises on purpose."""
+
+
+class InputError(MemloftError):
+    """An argument or setting is malformed, over its limit, or names nothing."""
+
+
+class StoreError(MemloftError):
+    """The store cannot be opened, read or written."""
+
+
+class StoreKeyError(StoreError):
+    """The key is missing, malformed or not this store's."""
+
+
+class ModelError(MemloftError):
+    """An embedding model cannot be fetched, built or run."""

@@ -1,0 +1,1 @@
+"""Folders of Markdown notes, mirrored into the store."""

@@ -1,0 +1,1 @@
+"""From a query to hits, and from a prompt to recalled text."""

@@ -1,0 +1,1 @@
+"""The encrypted file: key, connections, migrations and settings."""

@@ -1,0 +1,64 @@
+"""One spelling for text that people would call the same."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HAN = re.compile(f"[{HAN}]")
+# Taiwan writes these where the mainland does not, and OpenCC's character table leaves them.
+_REGIONAL_FORMS = {"著": "着", "妳": "你", "牠": "它"}
+# Soft hyphen, zero-width marks and variation selectors: invisible, so nobody types them in a query.
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]")
+_KATAKANA_TO_HIRAGANA = ord("ア") - ord("あ")
+
+
+@cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def _simplify(char: str) -> str:
+    # One character at a time: by phrase, 乾 would fold differently alone and inside 乾隆.
+    once = _simplifier().convert(_REGIONAL_FORMS.get(char, char))
+    return str(_simplifier().convert(once))
+
+
+class _CharacterFolds(dict[int, str]):
+    """A `str.translate` table that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        if _HAN.match(char):
+            char = _simplify(char)
+        elif _INVISIBLE.match(char) or "\u0300" <= char <= "\u036f":
+            char = ""
+        elif "ァ" <= char <= "ヶ":
+            char = chr(code - _KATAKANA_TO_HIRAGANA)
+        elif char == "’":
+            char = "'"
+        elif unicodedata.name(char, "").startswith("LATIN"):
+            char = unicodedata.normalize("NFD", char)[0]
+        self[code] = char
+        return char
+
+
+_FOLDS = _CharacterFolds()
+
+
+def fold_keeping_case(text: str) -> str:
+    """Fold width, accents, kana and Traditional characters. Case still marks an identifier's parts."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", text).translate(_FOLDS)
+
+
+def fold(text: str) -> str:
+    return fold_keeping_case(text).casefold()
+
+
+def has_chinese(text: str) -> bool:
+    return _HAN.search(text) is not None

@@ -1,0 +1,1 @@
+"""Numbered SQL files; a new store is made by running them all."""

@@ -1,0 +1,1 @@
+"""The schema, the debugging views and the ranking query, as SQL files."""

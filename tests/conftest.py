@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_users_store(tmp_path, monkeypatch):
+    monkeypatch.delenv("MEMLOFT_HOME", raising=False)
+    monkeypatch.delenv("MEMLOFT_KEY_FILE", raising=False)
+    monkeypatch.setenv("DSH_HOME", str(tmp_path / "dsh-home"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A skip is for a user's machine; CI has everything, so there it is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped in CI: {report.longrepr}"
+    return report
