@@ -1,0 +1,64 @@
+"""A note's text, however its editor saved it."""
+
+import os
+import stat
+from pathlib import Path
+
+MAX_NOTE_BYTES = 5 * 1024 * 1024
+
+# Among all the encodings chardet knows, a short GBK or Big5 note is often taken for another.
+_ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "gb18030",
+    "big5hkscs",
+    "cp1252",
+)
+
+
+class SkippedNote(Exception):
+    """A file that is left out of the index. The message is the reason that the user sees."""
+
+
+def read_text(path: Path) -> str:
+    """The file's text, without a byte-order mark and with every line ending in a line feed."""
+    import chardet
+
+    data = _read_bytes(path)
+    encoding = chardet.detect(
+        data, max_bytes=MAX_NOTE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise SkippedNote("binary, not text")
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise SkippedNote("damaged or in an unknown encoding; save it as UTF-8") from error
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        _check(path.stat())
+        with open(path, "rb", opener=_open_without_waiting) as file:
+            _check(os.fstat(file.fileno()))  # the path may have been replaced meanwhile
+            return file.read()
+    except OSError as error:
+        raise SkippedNote(f"unreadable: {error.strerror or error}") from error
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    # Opening a named pipe would otherwise block until something writes to it.
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _check(status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise SkippedNote("not a regular file")
+    if status.st_size > MAX_NOTE_BYTES:
+        raise SkippedNote(f"over the limit of {MAX_NOTE_BYTES // 2**20} MB; split it into smaller notes")
