@@ -1,0 +1,29 @@
+"""Fetching, building and running embedding models. Importing this needs no extra and loads no runtime."""
+
+from pathlib import Path
+
+from memloft.embeddings.models.catalogue import find, installed
+from memloft.embeddings.models.extras import ensure_extra
+from memloft.embeddings.models.loading import identity_with, load
+from memloft.embeddings.models.model import MULTILINGUAL, Model, Options, Runtime, failing_as
+
+__all__ = [
+    "MULTILINGUAL",
+    "Model",
+    "Options",
+    "Runtime",
+    "ensure_extra",
+    "find",
+    "identity_with",
+    "install",
+    "installed",
+    "load",
+]
+
+
+def install(name: str, models_dir: Path) -> Model:
+    """Make `multilingual`, a hub model, a folder or a .gguf file ready to load. Progress goes to stderr."""
+    from memloft.embeddings.models.installation import install_model
+
+    with failing_as(f"install the model {name[:200]}"):
+        return install_model(name, models_dir)

@@ -1,0 +1,73 @@
+"""Makes, from a model's published files, the ones that the ONNX runtime loads."""
+
+import hashlib
+import shutil
+import sys
+from pathlib import Path
+
+from memloft.embeddings.models import tokens
+from memloft.embeddings.models.manifest import Recipe
+from memloft.embeddings.models.model import MULTILINGUAL
+from memloft.embeddings.models.recipe import read_json
+from memloft.embeddings.models.sources import PIECES, SAFETENSORS, TOKENIZER, check_buildable
+
+# Raise this when a change to the graph or to the runtime changes passages' vectors.
+_VECTORS_VERSION = 1
+_MULTILINGUAL_SHA256 = "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"
+_MULTILINGUAL_BYTES = 470_641_600
+_SHAPE_KEYS = ("model_type", "num_hidden_layers", "num_attention_heads", "layer_norm_eps")
+
+
+def holds_multilingual(source: Path) -> bool:
+    """A copy fetched by hand is the same model, and is built and identified in the same way."""
+    weights = source / SAFETENSORS
+    if not weights.is_file() or weights.stat().st_size != _MULTILINGUAL_BYTES:
+        return False
+    return _sha256(weights) == _MULTILINGUAL_SHA256
+
+
+def identify(source: Path, weights: list[str], recipe: Recipe, is_multilingual: bool) -> str:
+    """From the published files, because a built graph's bytes vary with the libraries that wrote it."""
+    config = read_json(source / "config.json")
+    facts = [
+        _VECTORS_VERSION,
+        *(_sha256(source / name) for name in (*weights, TOKENIZER)),
+        *(config.get(key) for key in _SHAPE_KEYS),
+        recipe.pooling.value,
+        recipe.max_tokens,
+        recipe.lower_case,
+        recipe.passage_prefix,
+    ]
+    digest = hashlib.sha256("\n".join(map(str, facts)).encode()).hexdigest()
+    return f"{MULTILINGUAL if is_multilingual else 'onnx'}-{digest[:12]}"
+
+
+def build(source: Path, weights: list[str], recipe: Recipe, target: Path) -> str:
+    """Fill the target folder, and return the graph's name in it."""
+    shutil.copyfile(vocabulary := _lightest_vocabulary(source, recipe), target / vocabulary.name)
+    if weights != [SAFETENSORS]:
+        for name in weights:
+            shutil.copyfile(source / name, target / Path(name).name)
+        return Path(weights[0]).name
+
+    from memloft.embeddings.models.bert_graph import write_graph
+
+    check_buildable(source)
+    print("Building the int8 graph", file=sys.stderr, flush=True)
+    write_graph(source / SAFETENSORS, read_json(source / "config.json"), target / "model.onnx")
+    return "model.onnx"
+
+
+def _lightest_vocabulary(source: Path, recipe: Recipe) -> Path:
+    pieces, tokenizer = source / PIECES, source / TOKENIZER
+    if pieces.exists() and tokens.agree(
+        tokens.from_pieces_file(pieces, recipe.max_tokens),
+        tokens.from_tokenizer_file(tokenizer, recipe.max_tokens),
+    ):
+        return pieces
+    return tokenizer
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,98 @@
+"""Chooses the files of a model that memloft needs, and fetches them from the hub."""
+
+import os
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from memloft.embeddings.models.names import is_gguf
+from memloft.embeddings.models.recipe import RECIPE_FILES, read_json, read_recipe
+from memloft.errors import ModelError
+
+SAFETENSORS = "model.safetensors"
+TOKENIZER = "tokenizer.json"
+PIECES = "sentencepiece.bpe.model"
+_GRAPHS = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx", "model_quantized.onnx")
+_BUILDABLE = ("bert", "roberta", "xlm-roberta")
+
+
+def local_files(folder: Path) -> list[str]:
+    paths = [*folder.glob("*"), *folder.glob("onnx/*")]
+    return [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
+
+
+def choose_weights(files: Collection[str], always_build: bool) -> list[str]:
+    """The file that holds the network, then any that it refers to."""
+    graph = next((name for name in _GRAPHS if name in files), None)
+    if TOKENIZER in files and graph and not always_build:
+        return [graph, *(name for name in (f"{graph}_data", f"{graph}.data") if name in files)]
+    if TOKENIZER in files and SAFETENSORS in files:
+        return [SAFETENSORS]
+    if ggufs := sorted(filter(is_gguf, files)):
+        chosen = [name for name in ggufs if "q8_0" in name.casefold()] or ggufs
+        if len(chosen) > 1:
+            raise ValueError(f"it has several GGUF files; give the path of one of {', '.join(chosen)}")
+        return chosen
+    raise ValueError(f"it needs {TOKENIZER} with model.onnx or {SAFETENSORS}, or else a .gguf file")
+
+
+def check_buildable(folder: Path) -> None:
+    config = read_json(folder / "config.json")
+    if "model_type" not in config:
+        raise ValueError("it has no config.json that gives a model_type")
+    for trait, value, supported in (
+        ("architecture", config["model_type"], _BUILDABLE),
+        ("activation", config.get("hidden_act", "gelu"), ("gelu",)),
+        ("position embedding", config.get("position_embedding_type", "absolute"), ("absolute",)),
+    ):
+        if value not in supported:
+            raise ValueError(
+                f"its {trait}, {value}, cannot be built from safetensors (only {', '.join(supported)}). "
+                "Use an ONNX export or a GGUF file of it."
+            )
+
+
+class HubModel:
+    """A model on the hub, at one revision, so that its files belong together."""
+
+    def __init__(self, name: str) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        from huggingface_hub import constants, model_info
+
+        try:
+            self._info = model_info(name, timeout=30)
+        except Exception as error:
+            raise ModelError(
+                f"Cannot get {name} from {constants.ENDPOINT}: {' '.join(str(error).split())} "
+                "Check the name and the network, set HF_ENDPOINT to a mirror, or give a local folder."
+            ) from error
+        self._name = name
+        self.files = [sibling.rfilename for sibling in self._info.siblings or []]
+
+    def download(self, weights: list[str], folder: Path) -> None:
+        """The small files come first, so an unsupported model is refused before its weights are fetched."""
+        print(f"Downloading {self._name}", file=sys.stderr, flush=True)
+        if not is_gguf(weights[0]):
+            self._fetch(("config.json", "tokenizer_config.json", *RECIPE_FILES), folder)
+            if weights == [SAFETENSORS]:
+                check_buildable(folder)
+            elif "modules.json" not in self.files and SAFETENSORS not in self.files:
+                self._fetch_recipe_of_original(folder)
+            read_recipe(folder)
+            self._fetch((TOKENIZER, PIECES), folder)
+        self._fetch(weights, folder)
+
+    def _fetch_recipe_of_original(self, folder: Path) -> None:
+        """A bare ONNX export leaves its pooling and length with the model that its card names."""
+        original = self._info.card_data and self._info.card_data.get("base_model")
+        if isinstance(original, list) and len(original) == 1:
+            original = original[0]
+        if isinstance(original, str):
+            HubModel(original)._fetch(RECIPE_FILES, folder)
+
+    def _fetch(self, names: Collection[str], folder: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        for name in names:
+            if name in self.files:
+                hf_hub_download(self._name, name, revision=self._info.sha, local_dir=folder)
