@@ -24,8 +24,11 @@ def load(model: Model, options: Options) -> "Embedder":
 
 
 def start(model: Model, recipe: "Recipe | None", options: Options) -> "Embedder":
+    """Run files that may not be recorded yet. Only an ONNX model has a recipe."""
     if recipe is None:
-        raise ValueError("GGUF files cannot be run yet")
+        from memloft.embeddings.models.gguf_embedder import GgufEmbedder
+
+        return GgufEmbedder(model, options)
 
     from memloft.embeddings.models.onnx_embedder import OnnxEmbedder
 

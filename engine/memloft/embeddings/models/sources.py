@@ -80,6 +80,7 @@ class HubModel:
                 self._fetch_recipe_of_original(folder)
             read_recipe(folder)
             self._fetch((TOKENIZER, PIECES), folder)
+        print(f"Downloading its weights, {weights[0]}", file=sys.stderr, flush=True)
         self._fetch(weights, folder)
 
     def _fetch_recipe_of_original(self, folder: Path) -> None:
