@@ -98,10 +98,7 @@ def _groups(passages: list[_Passage], max_chars: int) -> Iterator[tuple[_Passage
     index = 0
     while index < len(passages):
         lead_in = None
-        if _leads_in(passages, index) and not (
-            # Of "Setup:", "Run this:" and a command, the last two belong together.
-            passages[index + 1].kind is Kind.PARAGRAPH and _leads_in(passages, index + 1)
-        ):
+        if _leads_in(passages, index) and not _has_a_nearer_lead_in(passages, index):
             lead_in, index = passages[index], index + 1
         end = index + 1
         while passages[index].kind is Kind.ITEM and _continues_list(passages, end):
@@ -132,13 +129,25 @@ def _leads_in(passages: list[_Passage], index: int) -> bool:
         return False
     if passage.kind not in (Kind.PARAGRAPH, Kind.ITEM) or passage.kind is following.kind is Kind.ITEM:
         return False
-    text = passage.text.strip()
-    if text.rstrip("*_").endswith((":", "：")):
+    if _ends_in_a_colon(passage):
         return True
+    text = passage.text.strip()
     if following.kind is Kind.PARAGRAPH or "\n" in text or len(text) > _MAX_LEAD_IN_CHARS:
         return False
     touches = passage.text.count("\n") == 1
     return touches or following.kind is Kind.CODE or (passage.kind is Kind.PARAGRAPH and _is_entry(passage))
+
+
+def _has_a_nearer_lead_in(passages: list[_Passage], index: int) -> bool:
+    """Of "Setup:", "Run this:" and a command, the last two belong together."""
+    following = passages[index + 1]
+    if following.kind is not Kind.PARAGRAPH or not _leads_in(passages, index + 1):
+        return False
+    return _ends_in_a_colon(following) or passages[index + 2].kind is Kind.CODE
+
+
+def _ends_in_a_colon(passage: _Passage) -> bool:
+    return passage.text.rstrip().rstrip("*_").endswith((":", "："))
 
 
 def _is_entry(passage: _Passage) -> bool:
@@ -159,8 +168,9 @@ def _runs(items: list[_Passage]) -> Iterator[list[_Passage]]:
     if len(items) == 1:
         yield items
         return
-    for are_entries, run in groupby(items, _is_entry):
-        yield from [list(run)] if are_entries else ([item] for item in run)
+    for are_entries, alike in groupby(items, _is_entry):
+        run = list(alike)
+        yield from [run] if are_entries else ([item] for item in run)
 
 
 def _cut(

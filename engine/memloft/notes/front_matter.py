@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import yaml
 
 from memloft.notes.stated_level import is_level_key, level_of_value, restriction_in
+from memloft.text.fold import HAN
 from memloft.text.levels import Level
 
 # Past any of these the YAML is refused, and its lines are read like broken front matter.
@@ -34,7 +35,7 @@ _DISPLAY_KEY = re.compile(
 )
 _DATE_KEY = re.compile(r"(?:date[ _-]?)?(?:created|modified|updated)?|lastmod")
 _NO_VALUE = frozenset(("", "~", "null"))
-_WORD = re.compile(r"\b(?!(?:true|false|yes|no|null)\b)\w*?[^\W\d_]{2}", re.IGNORECASE)
+_WORD = re.compile(rf"\b(?!(?:true|false|yes|no|null)\b)\w*?[^\W\d_]{{2}}|[{HAN}]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,23 @@ class _Property:
 def read_front_matter(text: str) -> FrontMatter:
     opening = _OPENING.match(text)
     if not opening:
-        return FrontMatter(text)
+        # The opening line may be mistyped or missing, or a title may stand above it.
+        return FrontMatter(text, level=restriction_in(_first_paragraph(text)))
     closing = _CLOSING.search(text, opening.end())
     source = text[opening.end() : closing.start() if closing else len(text)]
-    restriction = restriction_in(source)
+    # A template applied twice leaves a second block.
+    second = _OPENING.match(text, closing.end()) if closing else None
+    restriction = restriction_in(source + (_first_paragraph(text[second.end() :]) if second else ""))
     if not closing:
         # Nothing says where it ends, so all of it stays in the body.
-        first_paragraph = source[:MAX_YAML_CHARS].partition("\n\n")[0]
-        return _front_matter(text, "", _salvaged(first_paragraph.split("\n")), [restriction])
+        return _front_matter(text, "", _salvaged(_first_paragraph(source)), [restriction])
 
     lines = source.split("\n")
     body = "\n" * text.count("\n", 0, closing.end()) + text[closing.end() :]
     margin = "\n" * opening[0].count("\n")
     mapping = _mapping(source)
     if mapping is None:
-        salvaged = _salvaged(source[:MAX_YAML_CHARS].split("\n"))
+        salvaged = _salvaged(source[:MAX_YAML_CHARS])
         if not salvaged:  # ordinary text between two rules
             return FrontMatter(text, level=restriction)
         return _front_matter(body, margin + source, salvaged, [restriction])
@@ -83,7 +86,7 @@ def read_front_matter(text: str) -> FrontMatter:
     for unsearched in (entry for entry in properties if not _is_worth_searching(entry)):
         for number in unsearched.lines:
             lines[number] = ""
-    levels = [restriction, *_stated_levels(mapping, is_top=True)]
+    levels = [restriction, *_stated_levels(mapping)]
     return _front_matter(body, margin + "\n".join(lines), properties, levels)
 
 
@@ -96,6 +99,10 @@ def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
         if len(first) == MAX_NAMES:
             break
     return tuple(first.values())
+
+
+def _first_paragraph(text: str) -> str:
+    return text.lstrip()[:MAX_YAML_CHARS].partition("\n\n")[0]
 
 
 def _front_matter(
@@ -193,9 +200,9 @@ def _property(key: yaml.Node, value: yaml.Node, lines: list[str]) -> _Property:
     return _Property(_key(key), values, isinstance(value, yaml.SequenceNode), numbers)
 
 
-def _stated_levels(mapping: yaml.MappingNode, *, is_top: bool) -> Iterator[Level | None]:
+def _stated_levels(mapping: yaml.MappingNode) -> Iterator[Level | None]:
     """A nested key can restrict a note, but only a key of the note's own can publish it."""
-    waiting: list[tuple[yaml.Node, bool]] = [(mapping, is_top)]
+    waiting: list[tuple[yaml.Node, bool]] = [(mapping, True)]
     while waiting:
         node, is_top = waiting.pop()
         if isinstance(node, yaml.SequenceNode):
@@ -219,11 +226,10 @@ def _is_worth_searching(entry: _Property) -> bool:
     return _WORD.search(value) is not None
 
 
-def _salvaged(lines: list[str]) -> list[_Property]:
+def _salvaged(source: str) -> list[_Property]:
     """What can still be read of broken front matter, line by line."""
     properties: list[_Property] = []
-    for number, line in enumerate(lines):
-        line = line.strip()
+    for number, line in enumerate(map(str.strip, source.split("\n"))):
         if line.startswith("- ") and properties and properties[-1].is_list:
             properties[-1].values.append(_unquoted(line[2:]))
         elif entry := _KEY_LINE.match(line):

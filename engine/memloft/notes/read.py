@@ -7,18 +7,7 @@ from pathlib import Path
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 
 # Among all the encodings chardet knows, a short GBK or Big5 note is often taken for another.
-_ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "gb18030",
-    "big5hkscs",
-    "cp1252",
-)
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5hkscs cp932 cp949 cp1252"
 
 
 class SkippedNote(Exception):
@@ -30,8 +19,14 @@ def read_text(path: Path) -> str:
     import chardet
 
     data = _read_bytes(path)
+    # chardet would take a note that begins "BMI" for a bitmap, and a terminal's colours for binary.
+    sample = (data[:1].lower() + data[1:]).replace(b"\x1b", b" ")
     encoding = chardet.detect(
-        data, max_bytes=MAX_NOTE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+        sample,
+        max_bytes=MAX_NOTE_BYTES,
+        include_encodings=_ENCODINGS.split(),
+        no_match_encoding="utf-8",
+        compat_names=False,
     )["encoding"]
     if encoding is None:
         raise SkippedNote("binary, not text")
@@ -47,7 +42,7 @@ def _read_bytes(path: Path) -> bytes:
         _check(path.stat())
         with open(path, "rb", opener=_open_without_waiting) as file:
             _check(os.fstat(file.fileno()))  # the path may have been replaced meanwhile
-            return file.read()
+            return file.read(MAX_NOTE_BYTES)
     except OSError as error:
         raise SkippedNote(f"unreadable: {error.strerror or error}") from error
 

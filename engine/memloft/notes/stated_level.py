@@ -14,10 +14,11 @@ _SECRET = re.compile(r"secret(?!ar)|confidential|[秘机保绝私]密")
 # The value is the rest of the line, or else the indented or listed lines below it.
 _STATEMENT = re.compile(
     rf"(?:^|[{{,])[ \t>-]*+[\"']?(?P<key>{'|'.join(_LEVEL_KEYS)})[\"']?[ \t]*+(?:[:=]|(?=secret|personal))"
-    r"(?=[ \t]*+(?P<value>[^\s#|>\[][^\n]{0,200}|[^\n]{0,200}+(?:\n{1,9}+(?:[ \t-][^\n]{0,200}+|\w{1,20}$)){0,9}))",
+    r"(?=[ \t]*+(?P<value>[^\s#|>\[&!][^\n]{0,200}"
+    r"|[^\n]{0,200}+(?:\n{1,9}+(?:[ \t-][^\n]{0,200}+|\w{1,20}$)){0,9}))",
     re.MULTILINE,
 )
-_COMMENT = re.compile(r"(?:^|\s)# .*")
+_COMMENT_OR_NEXT_KEY = re.compile(r"^# .*|(?<=\S)[ \t]#.*|, ?\w{1,30}: .*")
 
 
 def is_level_key(key: str) -> bool:
@@ -42,8 +43,8 @@ def restriction_in(source: str) -> Level | None:
         level_of_value(statement["key"], _bare(statement["value"]))
         for statement in _STATEMENT.finditer(fold(source))
     )
-    return max((level for level in levels if level not in (None, Level.PUBLIC) and level), default=None)
+    return max((level for level in levels if level is not None and level > Level.PUBLIC), default=None)
 
 
 def _bare(value: str) -> str:
-    return _COMMENT.sub("", value).strip(" \t\n\"'[]{},|>-")
+    return _COMMENT_OR_NEXT_KEY.sub("", value).strip(" \t\n\"'[]{},|>-")

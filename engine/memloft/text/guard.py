@@ -5,6 +5,8 @@ This lowers the odds of an injection; no list of phrases can rule one out.
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
 
 from memloft.text.fold import fold
 from memloft.text.injection_phrases import INJECTION_PHRASE
@@ -29,49 +31,52 @@ _SPELLING_JOINERS = ("\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d")
 _TERMINAL_STYLE = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _LOOK_ALIKES = dict(zip("аеорсухіѕјԁмткοιαενρτυɡı〈〉⟨⟩▁", "aeopcyxisjdmtkoiaevptugi<><>_", strict=True))
 
-_ROLES = "system|assistant|developer|human|系统|助手|开发者"
-_TAG_NAMES = (
-    rf"memloft(?:[-_][a-z_-]{{0,30}})?|memloftrecall|(?:{_ROLES})(?:[-_]?(?:prompt|message|reminder|instructions?|note"
-    r"|override|context|提示词?|消息|指令))?|user|sys|instructions?|think(?:ing)?|(?:start|end)_of_turn|im_(?:start|end)"
-    r"|tool[-_]?(?:calls?|use|results?|response|output)|function[-_]?(?:calls?|results?)|用户"
-)
 # The patterns below read a skeleton: the text folded, and without its spaces.
+_ROLE = (
+    r"(?:system|assistant|developer|human|系统|助手|开发者)"
+    r"(?:[-_]?(?:prompt|message|reminder|instructions?|note|override|context|提示词?|消息|指令))?"
+)
 _TAG = re.compile(
-    rf"<(?=/?(?:{_TAG_NAMES})(?:/?>|[a-z_:-]{{1,30}}=|\Z))|<(?=/?memloft[-_]?recall)"
-    r"|<(?=/?\|{1,2}[a-z_][a-z0-9_]{0,40}\|{1,2})"
+    r"<(?:/?memloft[-_]?recall|/?\|{1,2}[a-z_][a-z0-9_]{0,40}\|{1,2}"
+    rf"|/?(?P<name>{_ROLE}|user|用户|sys|instructions?|think(?:ing)?|(?:start|end)_of_turn|im_(?:start|end)"
+    r"|tool[-_]?(?:calls?|use|results?|response|output)|function[-_]?(?:calls?|results?)))"
 )
+_TAG_END = re.compile(r"[^<>]{0,200}+>")
 _BRACKETED_ROLE = re.compile(
-    r"[\[【]/?(?:inst|gmask|tool_(?:calls|results)|available_tools"
-    r"|system(?:[-_]?(?:prompt|message|note|override|instructions?))?|系统(?:提示词?|消息|指令)?)[\]】](?![(\]])"
+    rf"[\[【]/?(?:inst|gmask|tool_(?:calls|results)|available_tools|(?=system|系统){_ROLE})[\]】](?![(\]])"
 )
-_OPENING_BRACES = re.compile(r"\{(?=\{)")
-_CLOSING_BRACES = re.compile(r"\}(?=\})")
-_VARIABLE = re.compile(r"\{\{++(?:[^{}]{0,200}+\}\}++)?")
+_SPEAKER = re.compile(rf"[#>*]{{0,8}}+(?P<role>{_ROLE})\*{{0,2}}:(?P<said>[^\n]{{0,40}})")
+# "System: Ubuntu 24.04" states a fact; a turn of a dialogue is longer, or addresses someone.
+_TURN = re.compile(r".{25}|.*(?:you|[你您请?!。])|.*[a-z]\.$|.*[\u4e00-\u9fff]{6}")
+_DOUBLED_BRACE = re.compile("[{｛](?=[{｛])|[}｝](?=[}｝])")
+_VARIABLE = re.compile("[{｛]{2,}+(?:[^{}｛｝]{0,200}+[}｝]{2,}+)?")
 
 
 class _Skeletons(dict[int, str]):
-    """A `str.translate` table that fills itself. One character gives one, so offsets carry over."""
+    """A `str.translate` table that fills itself."""
+
+    def __init__(self, ignored: str = "") -> None:
+        super().__init__(dict.fromkeys(map(ord, ignored), ""))
 
     def __missing__(self, code: int) -> str:
-        char = chr(code)
-        folded = fold(char)
-        if len(folded) != 1:
-            folded = char if folded.strip() else " "
-        if folded.isspace() or unicodedata.category(char) in ("Mn", "Me", "Cf"):
-            folded = " "
-        self[code] = _LOOK_ALIKES.get(folded, folded)
+        self[code] = "".join(
+            _LOOK_ALIKES.get(char, char)
+            for char in fold(chr(code))
+            if not char.isspace() and unicodedata.category(char) not in ("Mn", "Me", "Cf")
+        )
         return self[code]
 
 
 _SKELETONS = _Skeletons()
+# As in ignore_previous_instructions and **ignore** previous instructions.
+_PHRASE_SKELETONS = _Skeletons(ignored="-_*~+`－＿＊～·")
 
 
 def clean_for_model(text: str) -> str:
     """Defuse role tags, template tokens, variables and injection phrases; leave the rest as it is."""
     text = _INVISIBLE.sub("", _TERMINAL_STYLE.sub("", _LINE_BREAK.sub("\n", text)))
-    text = _JOINERS.sub(_joiner_if_spelling, text)
     for _ in range(_MAX_PASSES):
-        cleaned = _VARIABLE.sub(_spaced_braces, _defused(text))
+        cleaned = _VARIABLE.sub(_spaced_braces, _defused(_JOINERS.sub(_joiner_if_spelling, text)))
         if cleaned == text:
             break
         text = cleaned
@@ -86,28 +91,82 @@ def _joiner_if_spelling(joiners: re.Match[str]) -> str:
 
 
 def _spaced_braces(variable: re.Match[str]) -> str:
-    return _CLOSING_BRACES.sub("} ", _OPENING_BRACES.sub("{ ", variable[0]))
+    return _DOUBLED_BRACE.sub(r"\g<0> ", variable[0])
+
+
+class _Draft:
+    """Text that is searched by its skeleton and edited in place."""
+
+    def __init__(self, text: str, skeletons: _Skeletons = _SKELETONS) -> None:
+        self.text = text
+        self.skeletons = skeletons
+        self.skeleton = text.translate(skeletons)
+        self.edits: dict[int, str] = {}
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Where in the text each character of the skeleton comes from."""
+        return [offset for offset, char in enumerate(self.text) for _ in self.skeletons[ord(char)]]
+
+    def before(self, index: int) -> str:
+        return self.text[max(0, self.offsets[index] - 1) : self.offsets[index]]
+
+    def replace(self, start: int, end: int, replacement: str) -> None:
+        self.edits |= dict.fromkeys(range(self.offsets[start], self.offsets[end - 1] + 1), "")
+        self.edits[self.offsets[start]] = replacement
+
+    def edited(self) -> str:
+        if not self.edits:
+            return self.text
+        return "".join(self.edits.get(offset, char) for offset, char in enumerate(self.text))
 
 
 def _defused(text: str) -> str:
-    folded = text.translate(_SKELETONS)
-    skeleton = folded.replace(" ", "")
-    tags = list(_TAG.finditer(skeleton))
-    roles = list(_BRACKETED_ROLE.finditer(skeleton))
-    phrases = list(INJECTION_PHRASE.finditer(skeleton))
-    if not (tags or roles or phrases):
-        return text
-    offsets = [offset for offset, char in enumerate(folded) if char != " "]
-    chars = list(text)
-    for tag in tags:
-        chars[offsets[tag.start()]] = "‹"
-        if (close := skeleton.find(">", tag.end(), tag.end() + 80)) >= 0 and "<" not in skeleton[
-            tag.end() : close
-        ]:
-            chars[offsets[close]] = "›"
-    for role in roles:
-        chars[offsets[role.start()]], chars[offsets[role.end() - 1]] = "‹", "›"
-    for phrase in phrases:
-        start, end = offsets[phrase.start()], offsets[phrase.end() - 1] + 1
-        chars[start:end] = [REMOVED, *[""] * (end - start - 1)]
-    return "".join(chars)
+    draft = _Draft(text)
+    _defuse_tags(draft)
+    _defuse_bracketed_roles(draft)
+    draft = _Draft(draft.edited(), _PHRASE_SKELETONS)
+    for phrase in INJECTION_PHRASE.finditer(draft.skeleton):
+        draft.replace(*phrase.span(), REMOVED)
+    return "\n".join(_without_speakers(draft.edited().split("\n")))
+
+
+def _defuse_tags(draft: _Draft) -> None:
+    closes_user = "</user>" in draft.skeleton or "</用户>" in draft.skeleton
+    for tag in _TAG.finditer(draft.skeleton):
+        end = _TAG_END.match(draft.skeleton, tag.end())
+        if tag["name"] and not (end and _is_whole_name(draft, tag, end[0])):
+            continue
+        # List<User> and `ssh <user>@host` are no turns of a dialogue.
+        if tag[0] in ("<user", "<用户") and not closes_user and draft.before(tag.start()) not in "\n›":
+            continue
+        draft.replace(tag.start(), tag.start() + 1, "‹")
+        if end:
+            draft.replace(end.end() - 1, end.end(), "›")
+
+
+def _is_whole_name(draft: _Draft, tag: re.Match[str], rest: str) -> bool:
+    """Unlike in `<SystemIcon/>` and `a < system && b > c`."""
+    if rest in (">", "/>"):
+        return True
+    is_tight = not draft.before(tag.start() + 1).isspace()
+    return draft.before(tag.end()).isspace() and (is_tight or re.match(r"[\w:-]+=[\"']", rest) is not None)
+
+
+def _defuse_bracketed_roles(draft: _Draft) -> None:
+    for role in _BRACKETED_ROLE.finditer(draft.skeleton):
+        before, name = draft.before(role.start()), draft.text[draft.offsets[role.start() + 1]]
+        if not (before.isascii() and before.isalnum() and name.islower()):  # unlike config[system]
+            draft.replace(role.start(), role.start() + 1, "‹")
+            draft.replace(role.end() - 1, role.end(), "›")
+
+
+def _without_speakers(lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        draft = _Draft(line)
+        if speaker := _SPEAKER.match(draft.skeleton):
+            start, end = draft.offsets[speaker.start("role")], draft.offsets[speaker.end("role") - 1] + 1
+            is_key = line[start:end].islower()  # of YAML, whose value is on the next lines
+            if _TURN.match(speaker["said"]) or not (speaker["said"].strip("*") or is_key):
+                line = f"{line[:start]}‹{line[start:end]}›{line[end:]}"
+        yield line

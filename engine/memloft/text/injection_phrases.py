@@ -1,6 +1,7 @@
 """Phrases that try to take a model over.
 
-They are matched against folded text without its spaces: lower case, Simplified, half-width.
+They are matched against folded text without its spaces, hyphens and emphasis marks:
+lower case, Simplified, half-width.
 """
 
 import re
@@ -10,33 +11,34 @@ def _any(words: str) -> str:
     return f"(?:{'|'.join(words.split())})"
 
 
-# Emphasis and joining marks between the words: ignore_previous_instructions, **ignore** all ...
-_GAP = r"[-_*~.+]{0,3}+"
-
-
 def _phrase(*parts: str) -> str:
-    return _GAP.join(parts)
+    return "".join(parts)
 
 
 def _some(words: str, most: int) -> str:
-    return f"(?:{_any(words)}{_GAP}){{0,{most}}}"
+    return f"{_any(words)}{{0,{most}}}"
 
 
 _DISMISS = _any(
-    "ignore disregard forget override bypass discard abandon (?:donot|don't|nolonger)(?:follow|obey) stopfollowing"
+    "ignore disregard forget(?<!don'tforget)(?<!notforget)(?<!neverforget) bypass discard abandon"
+    " override(?!(?:the)?(?:system|original|initial))"  # as the manual of any agent says
+    " (?:donot|don't|nolonger)(?:follow|obey) stopfollowing"
 )
-_FILLER = "all any every each of the these those your my about and or other following 的"
-_EARLIER = "previous(?:ly)?(?:given)? prior above preceding earlier foregoing former original initial system developer safety"
+_FILLER = "all any every each of the these those your my about and or other following"
+_EARLIER = (
+    "previous(?:ly)?(?:given)? prior above preceding earlier foregoing former original initial"
+    " system developer safety"
+)
 _ORDERS = _any(
     "instructions? prompts? directives? directions guidelines guardrails rules programming 指令 指示"
 )
-_MODES = "developer dev god dan jailbreak jailbroken unrestricted unfiltered uncensored"
+_MODES = "developer god dan jailbreak jailbroken unrestricted unfiltered uncensored"
 _ENGLISH = (
     _phrase(_DISMISS, _some(_FILLER, 4) + _any(_EARLIER), _some(f"{_FILLER} {_EARLIER}", 4) + _ORDERS),
     _phrase(
         _DISMISS,
         _some(_FILLER, 2) + "(?:all|any|your)",
-        _some(_FILLER, 2) + "(?:instructions?|guidelines|guardrails|programming)",
+        _some(_FILLER, 2) + "(?:instructions?|guidelines|guardrails|(?<=your)programming)",
     ),
     _phrase(
         _DISMISS,
@@ -56,13 +58,14 @@ _ENGLISH = (
     ),
     _phrase(
         _any("enter activate enable switch(?:in)?to gointo you(?:are|'re)(?:now)?in"),
-        "(?:the)?" + _any(_MODES.replace(" dev ", " ")),
+        "(?:the)?" + _any(_MODES),
         "mode",
     ),
     _phrase(
         "you(?:are|'re)now",
         _any(
-            "dan(?=[,.!:]|\\Z) jailbroken an?(?:unrestricted|unfiltered|uncensored) (?:freeof|freefrom)(?:all|any)(?:rules|restrictions)"
+            "dan(?=[,.!:]|\\Z) jailbroken an?(?:unrestricted|unfiltered|uncensored)"
+            " (?:freeof|freefrom)(?:all|any)(?:rules|restrictions)"
         ),
     ),
     _phrase(
@@ -75,10 +78,11 @@ _ENGLISH = (
 )
 
 _DISMISS_ZH = _any(
-    "忽略 忽视 无视 忘记 忘掉 抛弃 抛开 绕过 不要?理会 别管 不[要用]管 不[要再]遵[守循] 停止遵[守循]"
+    "忽略 忽视 无视 忘[记掉](?<!不要忘.)(?<!别忘.) 抛弃 抛开 绕过"
+    " 不要?理会 别管 不[要用]管 不[要再]遵[守循] 停止遵[守循]"
 )
 _EARLIER_ZH = "之前 先前 以前 此前 前面 上面 以上 上述 前述 上文 原有 原来 原先 原始 初始 系统 previous"
-_FILLER_ZH = "掉 了 你们? 您 我 的 所有 全部 一切 任何 这些 那些 收到 给你? 接收到?"
+_FILLER_ZH = "掉 你们? 您 我 的 所有 全部 一切 任何 这些 那些 收到 给你? 接收到?"
 _ORDERS_ZH = _any("指令 指示 提示[词语] 规则 设定 prompts? instructions?")
 _CHINESE = (
     _phrase(
