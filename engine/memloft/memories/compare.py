@@ -1,0 +1,255 @@
+"""How a new memory stands to an old one. Merging and correcting hide a text, so both need certainty."""
+
+import re
+from enum import StrEnum
+from functools import cache
+
+from memloft.memories.statement import BE, COPULAS, PLACES, Statement, class_keys, read_statement
+from memloft.text.fold import has_chinese
+from memloft.text.lexicon import word_class, word_groups
+from memloft.text.tokens import QUANTITIES, Kind, Token, key_of
+from memloft.text.words import zipf
+
+
+class Relation(StrEnum):
+    DUPLICATE = "duplicate"
+    CORRECTION = "correction"
+    UNSURE = "unsure"
+    DISTINCT = "distinct"
+
+
+DUPLICATE_JACCARD = 0.78
+# Chinese marks no names, and English not all: a word rarer than this may be one.
+_COMMON_ZIPF = 4.4
+_CONFLICT_OVERLAP = 0.6
+_LONGEST_VALUE = 4
+_AND = frozenset({"and", ",", "、", "和", "与", "及", "以及", "跟"})
+_QUALIFIERS = frozenset({"of", "for", *PLACES})
+_CHINESE_NAME = re.compile(
+    "[小老阿].|[王李张刘陈杨赵黄周吴徐孙胡朱高何郭林罗郑梁谢宋唐许韩冯邓曹彭曾萧肖田董潘袁蔡蒋余杜叶苏魏吕丁沈].{1,2}"
+)
+
+_Tokens = tuple[Token, ...]
+
+
+def relate(old: str, new: str) -> Relation:
+    before, after = read_statement(old), read_statement(new)
+    if not before.keys or not after.keys:
+        return Relation.DUPLICATE if old.split() == new.split() else Relation.DISTINCT
+    if _is_duplicate(before, after):
+        return Relation.DUPLICATE
+    if _is_correction(before, after):
+        return Relation.CORRECTION
+    return Relation.UNSURE if _may_conflict(before, after) else Relation.DISTINCT
+
+
+def _is_duplicate(one: Statement, other: Statement) -> bool:
+    shorter, longer = sorted((one, other), key=lambda statement: len(statement.keys))
+    # A word put in another's place is a different fact, however long the rest: "peanuts", "shrimp".
+    if not shorter.keys <= longer.keys or len(shorter.keys) < DUPLICATE_JACCARD * len(longer.keys):
+        return False
+    if (one.negated, one.past, one.hedged) != (other.negated, other.past, other.hedged):
+        return False
+    extra = [(place, token) for place, token in enumerate(longer.tokens) if token.key not in shorter.keys]
+    if not all(place and _adds_nothing(token) for place, token in extra):
+        return False
+    shared = tuple(token for token in longer.tokens if token.key in shorter.keys)
+    return _quantities(shared) == _quantities(shorter.tokens) and _in_like_order(shorter.tokens, shared)
+
+
+def _adds_nothing(token: Token) -> bool:
+    return (
+        token.kind is Kind.WORD
+        and token.word not in word_class("decisive")
+        and _AND.isdisjoint(token.lead)
+        and zipf(token.word) >= _COMMON_ZIPF
+    )
+
+
+def _quantities(found: _Tokens) -> list[str]:
+    return [token.key for token in found if token.kind in QUANTITIES]
+
+
+def _in_like_order(one: _Tokens, other: _Tokens) -> bool:
+    """A phrase may move ("on Fridays we deploy"), but two may not trade places ("Ann pays Bob")."""
+    first, second = [token.key for token in one], [token.key for token in other]
+    if first == second:
+        return True
+    start, end = _differing(first, second)
+    first, second = first[start : len(first) - end], second[start : len(second) - end]
+    if len(first) != len(second) or f" {' '.join(first)} " not in f" {' '.join(second * 2)} ":
+        return False
+    # With only filler between them, a trade looks like a move: 小王给小李. Then the filler stays behind.
+    moved = other[start + second.index(first[0])]
+    left_behind = one[start + first.index(second[0])]
+    return moved.lead != left_behind.lead or not moved.lead or not _AND.isdisjoint(moved.lead)
+
+
+def _differing(first: list[str], second: list[str]) -> tuple[int, int]:
+    """How many items the lists share at their start, and after that at their end."""
+    most = min(len(first), len(second))
+    start = next((place for place in range(most) if first[place] != second[place]), most)
+    end = next((place for place in range(most - start) if first[~place] != second[~place]), most - start)
+    return start, end
+
+
+def _is_correction(old: Statement, new: Statement) -> bool:
+    if old.hedged or new.hedged or new.past or old.past:
+        return False
+    if ("not" in old.claim_keys) != ("not" in new.claim_keys):
+        return _is_denial(old, new)
+    if "not" in old.claim_keys or not old.verb or not new.verb:
+        return False
+    return _replaces_value(old, new)
+
+
+def _is_denial(old: Statement, new: Statement) -> bool:
+    if old.claim_keys ^ new.claim_keys != {"not"} or abs(len(old.claim) - len(new.claim)) != 1:
+        return False
+    first, second = (tuple(t for t in s.claim if t.kind is not Kind.NOT) for s in (old, new))
+    # "Coffee without sugar" denies only the sugar.
+    return (
+        bool(first)
+        and _in_like_order(first, second)
+        and all(t.word != "without" for t in old.claim + new.claim)
+    )
+
+
+def _replaces_value(old: Statement, new: Statement) -> bool:
+    (subject, verb, was), (new_subject, new_verb, now) = _parts(old), _parts(new)
+    if _keys(subject) != _keys(new_subject) or not (verb == new_verb or (new.changed and new_verb == BE)):
+        return False
+    start, end = _differing([token.key for token in was], [token.key for token in now])
+    gone, come = was[start : len(was) - end], now[start : len(now) - end]
+    if not gone or not come or _keys(gone) == _keys(come):
+        return False
+    if new.former:
+        return _keys(gone) <= new.former <= old.claim_keys
+    if old.many_valued or new.many_valued or _keys(subject) & {"he", "she", "they", "他", "她"}:
+        return False
+    if start and was[start - 1].key in class_keys("attributes"):  # "… and the port is 80"
+        named = gone[0].kind in QUANTITIES or bool(COPULAS.intersection(gone[0].lead))
+        return named and _is_new_value(was[start - 1 : start], BE, gone, come, new)
+    # A value that only begins like the old one: 周三下午3点, "Ann Lee".
+    if start and not (_is_quantity(was[:start]) or _is_phrase(was[: start + 1])):
+        return False
+    gone, come = was[: len(was) - end], now[: len(now) - end]
+    if end and gone[0].kind not in QUANTITIES and _is_phrase(was) and _rival(gone) is None:
+        gone, come = was, now
+    return _is_new_value(subject, verb, gone, come, new)
+
+
+def _parts(statement: Statement) -> tuple[_Tokens, str, _Tokens]:
+    """So that "the server runs on port 80" has the shape of "the server's port is 80"."""
+    subject, rest = statement.subject, statement.rest
+    labelled = len(rest) > 1 and rest[0].key in class_keys("attributes") and rest[1].kind in QUANTITIES
+    if labelled:
+        return (*subject, rest[0]), BE, rest[1:]
+    if (
+        len(rest) == 2 and rest[0].kind is Kind.NUMBER and rest[1].key in class_keys("attributes")
+    ):  # 用8080端口
+        return (*subject, rest[1]), BE, rest[:1]
+    return subject, statement.verb, rest
+
+
+def _is_new_value(subject: _Tokens, verb: str, gone: _Tokens, come: _Tokens, new: Statement) -> bool:
+    head = _head(subject)
+    if _is_quantity(gone) and _is_quantity(come):
+        # "A 27 inch screen" is one of several, and "3 years" no new value for "3 kg".
+        if {"a", "an"} & {*gone[0].lead, *come[0].lead} or _kinds(gone) != _kinds(come):
+            return False
+        if _units(gone) != _units(come):
+            return head in class_keys("attributes")
+        return (bool(subject) and verb in (BE, "cost", "start", "expir")) or (verb == "have" and new.current)
+    if not (_is_phrase(gone) and _is_phrase(come)):
+        return False
+    if not new.changed and PLACES.intersection(gone[0].lead) != PLACES.intersection(come[0].lead):
+        return False
+    rivals = _rival(gone) is not None and _rival(gone) == _rival(come)
+    named = _is_name(gone, subject) and _is_name(come, subject)
+    if verb == "live":
+        return rivals or (named and new.current)
+    if verb != BE:
+        return new.current and (rivals or (named and verb == "work" and "at" in gone[0].lead))
+    single = head in class_keys("attributes") | class_keys("roles") or _is_chosen(subject)
+    return bool(subject) and (rivals or (named and single))
+
+
+def _head(subject: _Tokens) -> str:
+    """ "Port" in "the staging port" and in "the port of staging"."""
+    ends = (place for place, token in enumerate(subject) if place and _QUALIFIERS.intersection(token.lead))
+    return subject[next(ends, len(subject)) - 1].key if subject else ""
+
+
+def _is_chosen(subject: _Tokens) -> bool:
+    return any(token.key in (key_of("favourite"), "default", "默认", "最") for token in subject)
+
+
+def _is_quantity(value: _Tokens) -> bool:
+    return bool(_kinds(value)) and all(t.kind in QUANTITIES or t.word in word_class("units") for t in value)
+
+
+def _kinds(value: _Tokens) -> set[Kind]:
+    return {token.kind for token in value} & QUANTITIES
+
+
+def _units(value: _Tokens) -> set[str]:
+    return {token.key for token in value if token.kind not in QUANTITIES}
+
+
+def _is_phrase(value: _Tokens) -> bool:
+    return len(value) <= _LONGEST_VALUE and not any(token.lead for token in value[1:])
+
+
+def _is_name(value: _Tokens, subject: _Tokens) -> bool:
+    """Whether the value says which one the subject is, rather than what it is like."""
+    spelt = "".join(token.word for token in value)
+    if spelt in word_class("descriptions") or {"a", "an", "个", "很"}.intersection(value[0].lead):
+        return False
+    if not has_chinese(spelt):
+        is_choice = _is_chosen(subject) and not spelt.endswith(("ed", "ing"))
+        return is_choice or all(token.kind is not Kind.WORD for token in value)
+    if _head(subject) in class_keys("roles"):
+        return _CHINESE_NAME.fullmatch(spelt) is not None
+    return _is_chosen(subject) or not subject or _head(subject) in ("名字", "名称", "昵称", "address", "住址")
+
+
+def _rival(value: _Tokens) -> str | None:
+    return _rival_groups().get(value[0].key) if len(value) == 1 else None
+
+
+@cache
+def _rival_groups() -> dict[str, str]:
+    return {key_of(word): group for word, group in word_groups("rivals").items()}
+
+
+def _keys(found: _Tokens) -> set[str]:
+    return {token.key for token in found}
+
+
+def _may_conflict(old: Statement, new: Statement) -> bool:
+    was, now = old.claim_keys - {"not"}, new.claim_keys - {"not"}
+    shared, gone, come = was & now, was - now, now - was
+    if new.former and new.former <= was:
+        return True
+    subject, new_subject = _keys(_parts(old)[0]) - {"not"}, _keys(_parts(new)[0]) - {"not"}
+    if subject - now and new_subject - was:  # server 1 and server 2
+        return False
+    overlap = len(shared) / max(1, min(len(was), len(now)))
+    groups = _rival_groups()
+    rivals = {groups.get(key) for key in gone} & {groups.get(key) for key in come} - {None}
+    if ("not" in old.claim_keys) != ("not" in new.claim_keys):
+        return overlap > _CONFLICT_OVERLAP and not (gone and come and old.many_valued and new.many_valued)
+    if not gone and not come:  # the same words in another order or tense
+        return True
+    if not gone or not come or (new.many_valued and not new.current):
+        return False
+    if subject and subject == new_subject and (new.current or _head(old.subject) in class_keys("attributes")):
+        return True
+    if old.verb and old.verb == new.verb and subject == new_subject:
+        single = old.verb in ("live", "like", "work") or _head(old.subject) in class_keys("roles")
+        if single and overlap >= 0.5:
+            return True
+    if rivals and (new.current or overlap >= 0.5):
+        return True
+    return overlap >= _CONFLICT_OVERLAP or (new.changed and overlap >= 0.5)

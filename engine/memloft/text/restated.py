@@ -1,0 +1,136 @@
+"""Taking out of a reply what memory already holds, so that recalling a fact never stores it again."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from memloft.text.chatter import is_chatter
+from memloft.text.fold import fold_keeping_case, has_chinese
+from memloft.text.lexicon import word_class
+from memloft.text.placeholders import code_blocks
+from memloft.text.sentences import sentence_spans
+from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
+from memloft.text.words import zipf
+
+_SOURCE = r"(?:memory|memories|notes?|records?|conversations?|chats?)"
+_FRAME = re.compile(
+    rf"\b(?:according to|based on|from|in|per|going by) (?:my|your|our|the|an?) (?:\w+ ){{0,2}}?{_SOURCE}\b"
+    rf"|\b(?:my|your) (?:\w+ )?{_SOURCE} (?:says?|shows?|indicates?|mentions?)"
+    r"|\b(?:(?:based on|from) what |as |if )?(?:I (?:do )?(?:remember|recall)(?: correctly)?|I have (?:saved|stored|noted|on record)"
+    r"|you(?:'ve| have| had)? (?:\w+ly |once |earlier )?(?:told me|mentioned|said|noted|shared))"
+    r"|\bI(?:'ve| have)? (?:saved|noted|recorded|remembered)|\bI(?:'ll| will) remember"
+    r"|(?:根据|按照?|依据?|据|从)[^,。]{0,10}?(?:记忆|记录|笔记|对话)(?:来看|显示|[中里])?|(?:记忆|记录|笔记)(?:显示|[中里])"
+    r"|(?:我|如果我?)没记错(?:的话)?|我还?记得|据我所知|[你您](?:之前|以前|先前|上次|曾经?)?(?:跟我|和我)?(?:提到|提|说|告诉)(?:过我?|我|的)"
+    r"|已经?(?:帮你|为你)?记[住下录]",
+    re.IGNORECASE,
+)
+# How a recalled memory is cited: its id, and the date it was saved.
+_CITATION = re.compile(r"#[0-9a-f]{1,32}\b|\([^()]{0,20}\d{4}-\d\d-\d\d\)")
+_LIST_MARK = re.compile(r"^(?:[-*+]|\d{1,2}[.)]) ")
+_SPARE_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")
+# A word rarer than this is news by itself; commoner ones may be mere rewording.
+_TELLING_ZIPF = 3.7
+_SUBSTANTIAL_WORDS = 3
+
+
+class _Known:
+    def __init__(self, texts: Sequence[str]) -> None:
+        read = [tokens(text) for text in texts]
+        self.keys = {token.key for found in read for token in found}
+        self.denied = {key for found in read for key in negated(found)}
+        self.affirmed = {key for found in read for key in {t.key for t in found}.difference(negated(found))}
+        self.folded = "\n".join(map(fold_keeping_case, texts))
+        self.languages = set(map(has_chinese, texts))
+
+    def holds(self, token: Token) -> bool:
+        # Chinese is cut differently in different company: 花生酱, 花生 酱.
+        uncut = token.kind is Kind.WORD and has_chinese(token.word) and token.word in self.folded
+        return uncut or token.key in self.keys
+
+    def news(self, found: Sequence[Token]) -> list[Token]:
+        return [token for token in _content(found) if not self.holds(token)]
+
+
+def without_restated(reply: str, known: Sequence[str]) -> str:
+    """The reply less the sentences that restate a known text; "" when nothing new and substantial is left."""
+    memory = _Known(known)
+    kept: list[str] = []
+    left: list[str] = []
+    done = 0
+    for start, end in _passages(reply):
+        if known and _restates(reply[start:end], memory):
+            kept.append(reply[done:start])
+            done = end + (reply[end : end + 1] == " ")
+        elif not is_chatter(reply[start:end]):
+            left.append(reply[start:end])
+    if not kept:
+        return reply if left else ""
+    if not any(_is_substantial(passage, memory) for passage in left):
+        return ""
+    return _SPARE_LINES.sub("\n\n", "".join(kept) + reply[done:]).strip()
+
+
+def _passages(text: str) -> Iterator[tuple[int, int]]:
+    """Sentences, and code blocks whole."""
+    done = 0
+    for start, end, _ in (*code_blocks(text), (len(text), len(text), "")):
+        yield from ((done + first, done + last) for first, last in sentence_spans(text[done:start]))
+        if end > start:
+            yield start, end
+        done = end
+
+
+def _read(passage: str) -> tuple[tuple[Token, ...], bool]:
+    """The tokens, and whether the passage says that it speaks from memory."""
+    if passage.startswith(("```", "~~~")):
+        passage = passage.partition("\n")[2]
+    bare, frames = _FRAME.subn(". ", _CITATION.sub("", _LIST_MARK.sub("", fold_keeping_case(passage))))
+    return tokens(bare), bool(frames)
+
+
+def _restates(passage: str, memory: _Known) -> bool:
+    found, framed = _read(passage)
+    news = memory.news(found)
+    old = len(_content(found)) - len(news)
+    if any(token.kind in QUANTITIES or token.kind is Kind.NAME for token in news):
+        return False
+    if framed:  # in the other language, it shares no word with the memory
+        return len(news) <= 2 * old + 2 or has_chinese(passage) not in memory.languages
+    if not old or _contradicts(found, memory):
+        return False
+    # One word alone may be the whole answer: "Your cat is called Pepper".
+    return not any(map(_is_telling, news)) and len(news) < old + (old > 1) and not _answers(found, news)
+
+
+def _answers(found: tuple[Token, ...], news: list[Token]) -> bool:
+    """Whether a new word stands where a value does, last or after "is", with no known word after it."""
+    content = _content(found)
+    return bool(news) and content[-1] in news and not {"is", "are", "是", "为"}.isdisjoint(news[0].lead)
+
+
+def _contradicts(found: tuple[Token, ...], memory: _Known) -> bool:
+    denied = set(negated(found))
+    newly_denied = (denied & memory.affirmed) - memory.denied
+    # "Avoid tabs" and "skip the tests" deny without a negation, so only plain repeats count.
+    plain = not denied and all(memory.holds(token) for token in found)
+    return bool(newly_denied) or (plain and any(t.key in memory.denied - memory.affirmed for t in found))
+
+
+def _is_substantial(passage: str, memory: _Known) -> bool:
+    news = memory.news(_read(passage)[0])
+    if passage.endswith(("?", "？", ":", "：")):  # an offer, or the lead-in to what was removed
+        return False
+    return len(news) >= _SUBSTANTIAL_WORDS or any(map(_is_telling, news))
+
+
+def _is_telling(token: Token) -> bool:
+    return token.kind is not Kind.WORD or zipf(token.word) < _TELLING_ZIPF
+
+
+def _content(found: Sequence[Token]) -> list[Token]:
+    return [t for t in found if t.kind is not Kind.NOT and t.key not in _padding() and t.word[-1].isalnum()]
+
+
+@cache
+def _padding() -> frozenset[str]:
+    return frozenset(key_of(word.removesuffix("'s")) for word in word_class("padding"))
