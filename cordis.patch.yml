@@ -1,0 +1,4 @@
+- insert:
+    - id: memloft
+      name: dsh-memloft
+      config: {}
