@@ -201,3 +201,17 @@ def test_chunks_fit_stand_at_their_line_and_lose_no_word(note, max_chars):
     for letter in "wx中b":
         assert sum((chunk.heading + chunk.text).count(letter) for chunk in found) >= note.count(letter)
         assert sum(chunk.text.count(letter) for chunk in found) <= note.count(letter)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_wide_space_after_a_marker_still_makes_a_heading_or_an_item(space):
+    note = f"#{space}健康\n-{space}我对花生过敏\n-{space}每天早上吃药"
+    assert chunks(note) == [(2, "健康", f"-{space}我对花生过敏"), (3, "健康", f"-{space}每天早上吃药")]
+
+
+@pytest.mark.parametrize("unit", ["x", "some words ", "一句话。"])
+def test_one_enormous_line_is_cut_to_size_with_nothing_lost(unit):
+    note = unit * (120_000 // len(unit))
+    pieces = texts(note)
+    assert max(map(len, pieces)) <= 600
+    assert "".join(pieces).replace(" ", "") == note.replace(" ", "")

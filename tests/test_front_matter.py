@@ -99,6 +99,7 @@ def test_only_the_exact_name_gives_a_level(name, level):
     ("properties", "level"),
     [
         ("visibility: public", Level.PUBLIC),
+        ("visibility:\xa0public", Level.PUBLIC),
         ("Level: 'Public' # not secret", Level.PUBLIC),
         ("visibility:\n  - 公開", Level.PUBLIC),
         ("{visibility: public, title: x}", Level.PUBLIC),

@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
 
 _TABLE_RULE = re.compile(r"(?=[^|]*+\|)(?=[^-]*+-)[-|: \t]++")
+# What a paste from the web or a Chinese keyboard puts after `#` or `-`.
+_WIDE_SPACE_AFTER_MARKER = re.compile("(?<=[-#*+.)])[\xa0\u3000]")
 
 
 class Kind(Enum):
@@ -55,7 +57,7 @@ def _parser() -> MarkdownIt:
 
 def blocks(text: str, lines: list[str]) -> Iterator[Block]:
     """In order; each runs to the start of the next. Every item of a list is a block."""
-    tokens = _parser().parse(text)
+    tokens = _parser().parse(_WIDE_SPACE_AFTER_MARKER.sub(" ", text))
     for index, token in enumerate(tokens):
         if token.map is None or token.type in ("inline", "bullet_list_open", "ordered_list_open"):
             continue

@@ -134,7 +134,7 @@ def _names(entry: _Property, kind: str) -> Iterator[str]:
 def _mapping(source: str) -> yaml.MappingNode | None:
     """None when the YAML is broken, is past a limit, or is not a set of properties."""
     # YAML also breaks lines at these three, which would put its line numbers out of step with ours.
-    source = re.sub("[\x85\u2028\u2029]", " ", source)
+    source = re.sub("[\x85\u2028\u2029]", " ", source).replace("\xa0", " ")
     try:
         node = yaml.compose(source, _LOADER) if _is_within_limits(source) else None
     except (yaml.YAMLError, UnicodeError):

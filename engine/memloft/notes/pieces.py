@@ -14,6 +14,8 @@ from zlib import crc32
 from memloft.text.sentences import sentence_spans
 
 _HASHED_CHARS = 24
+# Every seam takes memory, so a longer passage is halved first.
+_MOST_CHARS_AT_ONCE = 100_000
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”’」』)）*]{0,3}\s*\Z")
 _ITEM_MARKER = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s")
 _MARGIN = re.compile(r"[\s>]*+")
@@ -42,6 +44,10 @@ def piece_starts(text: str, max_chars: int, *, is_prose: bool, lead_in_end: int 
     """Offsets that cut the text into pieces of at most `max_chars`, the first being 0."""
     if len(text) <= max_chars:
         return [0]
+    if len(text) > max(_MOST_CHARS_AT_ONCE, 4 * max_chars):
+        half = _middle(text)
+        first = piece_starts(text[:half], max_chars, is_prose=is_prose, lead_in_end=lead_in_end)
+        return first + [half + start for start in piece_starts(text[half:], max_chars, is_prose=is_prose)]
     seams = dict(_line_seams(text, max_chars, is_prose))
     if lead_in_end in seams:
         seams[lead_in_end] = Seam.BOUND
@@ -61,6 +67,14 @@ def piece_starts(text: str, max_chars: int, *, is_prose: bool, lead_in_end: int 
             after[left], before[right] = right, left
             del seams[cuts[index]]
     return [0, *sorted(seams)]
+
+
+def _middle(text: str) -> int:
+    middle = len(text) // 2
+    for separator in ("\n", "。", ". ", " "):
+        if (found := text.find(separator, middle, middle + middle // 2)) >= 0:
+            return found + len(separator)
+    return middle
 
 
 def _line_seams(text: str, max_chars: int, is_prose: bool) -> Iterator[tuple[int, int]]:
