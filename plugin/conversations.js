@@ -50,9 +50,9 @@ export class Conversations {
       if (isTyped(event.data)) {
         conversation.turn = id;
         conversation.typed = true;
-      } else if (source?.kind === 'subagent-settled') {
-        // The answer to the prompt that started the subagent comes in this later turn.
-        conversation.turn ??= conversation.delegated.get(source.senderSessionId ?? '');
+      } else if (source?.senderSessionId) {
+        // A subagent has reported or settled, so this turn answers the prompt that started it.
+        conversation.turn ??= conversation.delegated.get(source.senderSessionId);
       }
     }
   }

@@ -1,0 +1,95 @@
+"""A chat model on loopback that says what it is told to, and keeps what it was sent."""
+
+import json
+import threading
+import uuid
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Call:
+    """A step in which the model calls a tool."""
+
+    name: str
+    arguments: dict
+
+
+@dataclass
+class Request:
+    body: dict
+
+    @property
+    def blocks(self):
+        """Everything on the user's side of the conversation, oldest first."""
+        found = []
+        for message in self.body["messages"]:
+            if message["role"] == "user":
+                content = message["content"]
+                found += [{"type": "text", "text": content}] if isinstance(content, str) else content
+        return found
+
+    @property
+    def texts(self):
+        return [block["text"] for block in self.blocks if block["type"] == "text"]
+
+    @property
+    def tool_results(self):
+        results = [block["content"] for block in self.blocks if block["type"] == "tool_result"]
+        return [r if isinstance(r, str) else "".join(part["text"] for part in r) for r in results]
+
+    @property
+    def everything(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self._scripts = {}
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def expect(self, prompt, *steps):
+        """Answer `prompt` with these steps, then "OK". The list returned fills with its requests."""
+        requests = []
+        self._scripts[prompt] = (list(steps), requests)
+        return requests
+
+    def answer(self, request):
+        prompt = next((text for text in reversed(request.texts) if text in self._scripts), None)
+        steps, requests = self._scripts.get(prompt, ([], []))
+        requests.append(request)
+        return steps.pop(0) if steps else "OK"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in _events(self.server.answer(Request(body))):
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _events(step):
+    if isinstance(step, Call):
+        block = {"type": "tool_use", "id": f"call_{uuid.uuid4().hex}", "name": step.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": uuid.uuid4().hex, "type": "message", "role": "assistant", "content": [], "usage": usage}
+    reason = "tool_use" if isinstance(step, Call) else "end_turn"
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+        {"type": "message_stop"},
+    ]
