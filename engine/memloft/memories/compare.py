@@ -176,7 +176,7 @@ def _is_new_value(subject: _Tokens, verb: str, gone: _Tokens, come: _Tokens, new
 
 
 def _head(subject: _Tokens) -> str:
-    """ "Port" in "the staging port" and in "the port of staging"."""
+    """The word "port", both in "the staging port" and in "the port of staging"."""
     ends = (place for place, token in enumerate(subject) if place and _QUALIFIERS.intersection(token.lead))
     return subject[next(ends, len(subject)) - 1].key if subject else ""
 
@@ -230,7 +230,7 @@ def _keys(found: _Tokens) -> set[str]:
 def _may_conflict(old: Statement, new: Statement) -> bool:
     was, now = old.claim_keys - {"not"}, new.claim_keys - {"not"}
     shared, gone, come = was & now, was - now, now - was
-    if new.former and new.former <= was:
+    if new.former and new.former <= was and (shared or new.changed):
         return True
     subject, new_subject = _keys(_parts(old)[0]) - {"not"}, _keys(_parts(new)[0]) - {"not"}
     if subject - now and new_subject - was:  # server 1 and server 2
@@ -244,8 +244,8 @@ def _may_conflict(old: Statement, new: Statement) -> bool:
         return True
     if not gone or not come or (new.many_valued and not new.current):
         return False
-    if subject and subject == new_subject and (new.current or _head(old.subject) in class_keys("attributes")):
-        return True
+    if subject and new_subject and (new.current or subject & new_subject & class_keys("attributes")):
+        return subject <= new_subject or new_subject <= subject or overlap >= _CONFLICT_OVERLAP
     if old.verb and old.verb == new.verb and subject == new_subject:
         single = old.verb in ("live", "like", "work") or _head(old.subject) in class_keys("roles")
         if single and overlap >= 0.5:

@@ -1,4 +1,4 @@
-"""A memory read as "subject, verb, value", with the signs that it reports a change or is not a plain claim."""
+"""A memory read as "subject, verb, value", with the signs of a change or of doubt."""
 
 import re
 from functools import cache, lru_cache
@@ -7,7 +7,7 @@ import msgspec
 
 from memloft.text.fold import fold_keeping_case
 from memloft.text.lexicon import word_class
-from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
+from memloft.text.tokens import QUANTITIES, Token, key_of, negated, tokens
 
 COPULAS = frozenset({"is", "are", "am", "be", "was", "were", "i'm", "=", ":", "是", "为"})
 PLACES = frozenset({"in", "on", "at", "在"})
@@ -55,7 +55,8 @@ _CHANGES = tuple(
         (rf"{_FROM_ZH}搬家?[到去]了?", "住在"),
         (rf"{_FROM_ZH}[改换]用了?", "用"),
         (
-            rf"{_FROM_ZH}(?:修改|更改|变更|更新|调整|升级|迁移|推迟|提前|延期|切换|更换|[改换变调涨降挪迁])[成为到至]了?",
+            rf"{_FROM_ZH}(?:修改|更改|变更|更新|调整|升级|迁移|推迟|提前|延期|切换|更换"
+            r"|[改换变调涨降挪迁])[成为到至]了?",
             "是",
         ),
     )
@@ -64,7 +65,8 @@ _FORMER = tuple(
     map(
         _pattern,
         (
-            r"(?:, ?not|\binstead of|\brather than|\((?:was|not|previously)|, ?(?:而?不是|不再是|不再?用)|而不是|\(原来?是?)"
+            r"(?:, ?not|\binstead of|\brather than"
+            r"|\((?:was|not|previously)|, ?(?:而?不是|不再是|不再?用)|而不是|\(原来?是?)"
             r"(?P<former>[^,;。()\n]{1,40})\)?[.。!]?$",
             r"(?:不再?是|不再用|不用)(?P<former>[^,;。\n]{1,30}),而?(?=是|改|换|用|现在)",
         ),
@@ -78,9 +80,12 @@ _NEW = _pattern(r"(?:(?<=^my )|(?<=^our )|(?<=^the ))new |(?<=的)新(?=[地住�
 _AGE = _pattern(r"(?<!\d)(\d{1,3})(?: years old| ?岁)")
 _NAMED = re.compile("^(?:我|用户)叫")
 _HEDGE = _pattern(
-    r"\?|\b(?:if|maybe|might|perhaps|probably|possibly|whether|suppose|could|would|sometimes|think|thinks|guess"
-    r"|today|tonight|yesterday|tomorrow|temporarily|for now|this (?:time|week|month))\b|(?:not|n't) (?:always|only|just|sure)"
-    r"|如果|假如|要是|可能|也许|或许|大概|好像|似乎|是否|是不是|有时|不一定|不总是|不只|不仅|今天|今晚|昨天|明天|这次|这周|本周|暂时|临时|[吗呢]\W?$"
+    r"\?|\b(?:if|maybe|might|perhaps|probably|possibly|whether|suppose|could|would|sometimes|think|thinks"
+    r"|guess"
+    r"|today|tonight|yesterday|tomorrow|temporarily|for now|this (?:time|week|month))\b"
+    r"|(?:not|n't) (?:always|only|just|sure)"
+    r"|如果|假如|要是|可能|也许|或许|大概|好像|似乎|是否|是不是|有时|不一定|不总是|不只|不仅|今天|今晚|昨天"
+    r"|明天|这次|这周|本周|暂时|临时|[吗呢]\W?$"
 )
 _PAST = _pattern(
     r"\b(?:was|were|had|did|used to|previously|formerly)(?:n't)?\b|以前|之前|原来|原先|曾经|过去|当时"
@@ -145,6 +150,7 @@ def _split(claim: tuple[Token, ...]) -> tuple[tuple[Token, ...], str, tuple[Toke
     for place, token in enumerate(claim[1:], 1):
         # 会议在周三, and 端口 8080 with no verb at all.
         labelled = claim[place - 1].key in class_keys("attributes") and token.kind in QUANTITIES
-        if "在" in token.lead or (labelled and all(t.kind is not Kind.WORD for t in claim[place:-1])):
+        event = any(t.word.endswith("ed") or "了" in t.lead for t in claim[: place + 1])  # "opened port 80"
+        if "在" in token.lead or (labelled and not event and len(claim) - place <= 2):
             return claim[:place], BE, claim[place:]
     return (), "", ()

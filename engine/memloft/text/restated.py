@@ -16,16 +16,19 @@ _SOURCE = r"(?:memory|memories|notes?|records?|conversations?|chats?)"
 _FRAME = re.compile(
     rf"\b(?:according to|based on|from|in|per|going by) (?:my|your|our|the|an?) (?:\w+ ){{0,2}}?{_SOURCE}\b"
     rf"|\b(?:my|your) (?:\w+ )?{_SOURCE} (?:says?|shows?|indicates?|mentions?)"
-    r"|\b(?:(?:based on|from) what |as |if )?(?:I (?:do )?(?:remember|recall)(?: correctly)?|I have (?:saved|stored|noted|on record)"
+    r"|\b(?:(?:based on|from) what |as |if )?(?:I (?:do )?(?:remember|recall)(?: correctly)?"
+    r"|I have (?:saved|stored|noted|on record)"
     r"|you(?:'ve| have| had)? (?:\w+ly |once |earlier )?(?:told me|mentioned|said|noted|shared))"
     r"|\bI(?:'ve| have)? (?:saved|noted|recorded|remembered)|\bI(?:'ll| will) remember"
-    r"|(?:根据|按照?|依据?|据|从)[^,。]{0,10}?(?:记忆|记录|笔记|对话)(?:来看|显示|[中里])?|(?:记忆|记录|笔记)(?:显示|[中里])"
-    r"|(?:我|如果我?)没记错(?:的话)?|我还?记得|据我所知|[你您](?:之前|以前|先前|上次|曾经?)?(?:跟我|和我)?(?:提到|提|说|告诉)(?:过我?|我|的)"
+    r"|(?:根据|按照?|依据?|据|从)[^,。]{0,10}?(?:记忆|记录|笔记|对话)(?:来看|显示|[中里])?"
+    r"|(?:记忆|记录|笔记)(?:显示|[中里])"
+    r"|(?:我|如果我?)没记错(?:的话)?|我还?记得|据我所知"
+    r"|[你您](?:之前|以前|先前|上次|曾经?)?(?:跟我|和我)?(?:提到|提|说|告诉)(?:过我?|我|的)"
     r"|已经?(?:帮你|为你)?记[住下录]",
     re.IGNORECASE,
 )
 # How a recalled memory is cited: its id, and the date it was saved.
-_CITATION = re.compile(r"#[0-9a-f]{1,32}\b|\([^()]{0,20}\d{4}-\d\d-\d\d\)")
+_CITATION = re.compile(r"(?:memory |记忆 ?)?#[0-9a-f]{1,32}\b|\([^()]{0,40}\d{4}-\d\d-\d\d\)")
 _LIST_MARK = re.compile(r"^(?:[-*+]|\d{1,2}[.)]) ")
 _SPARE_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")
 # A word rarer than this is news by itself; commoner ones may be mere rewording.
@@ -44,8 +47,9 @@ class _Known:
 
     def holds(self, token: Token) -> bool:
         # Chinese is cut differently in different company: 花生酱, 花生 酱.
-        uncut = token.kind is Kind.WORD and has_chinese(token.word) and token.word in self.folded
-        return uncut or token.key in self.keys
+        if token.kind is Kind.WORD and has_chinese(token.word):
+            return token.key in self.keys or token.word in self.folded
+        return token.key in self.keys
 
     def news(self, found: Sequence[Token]) -> list[Token]:
         return [token for token in _content(found) if not self.holds(token)]

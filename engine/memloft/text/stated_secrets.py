@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from memloft.text.fold import HAN, fold
 from memloft.text.lexicon import word_class
 
 MASK = "[redacted]"
@@ -28,7 +29,7 @@ _SAYS = (
     r"(?:[是为為用]|(?:修改|更改|更新|重置|重[设設]|[设設][置定]?|[改换換变變])[成为為了]了?))"
 )
 _LABEL = re.compile(
-    rf"(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])(?:_?\d(?=[=:]))?(?:\\?[\"'`]\]?|\*\*)?"
+    rf"(?:(?P<password>{_PASSWORD})|{_KEY})(?!(?<=[a-z])[a-z])(?:_?\d(?=[=:]))?(?:\\?[\"'`]\]?|\*\*)?"
     rf"(?:{_OWNER}{_GAP}(?:{_SAYS}{_GAP}[:：]?|{_ASSIGNS}(?:\*\*(?= ))?)|(?P<element>>))?{_GAP}",
     re.IGNORECASE,
 )
@@ -40,7 +41,9 @@ _QUOTED = re.compile(
 )
 _LETTER = "!#-&(-_a-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－"
 # A bare value ends where the next field of a query or connection string begins.
-_BARE = re.compile(rf"[\"'`“‘「『]?((?:(?![&;,][\w ]{{1,30}}=|</)[{_LETTER}]|[\"'](?=[A-Za-z0-9]))++)")
+_BARE = re.compile(
+    rf"[\"'`“‘「『]?((?:(?![&;,][\w ]{{1,30}}=|</)[{_LETTER}]|[\"'！？](?=[A-Za-z0-9＠＃]))++)"
+)
 _REFERENCE = re.compile(
     r"\$\{.*|\$\(.*|\$[A-Z_][A-Z_]+\d?|%[A-Z_]+%|\{\{.*|\{[a-z_.]*\}?|<[^>]*>?|\[redacted\]|[*x.•…_-]+"
     r"|(?:your|YOUR)[_-][A-Za-z_-]+"
@@ -54,6 +57,17 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*(?:['-][a-z]+)*")
 _DESCRIPTION = re.compile(r".{3,}(?:ed|ing|ly|[ai]ble|less)")
 _FOLLOWING_WORDS = re.compile(r"[A-Za-z]+(?: [a-z]+(?![\w-])){0,11}")
 _GENERATED = re.compile(r"\d\D|\D\d|[a-z][A-Z]+[a-z]+[A-Z]|\d{10}|[A-Za-z]{20}")
+_CHINESE_VALUE = re.compile(rf"[{HAN}]{{2,12}}+[{_LETTER}]{{0,32}}+(?![{HAN}？?])")
+_CHINESE_DESCRIPTION = re.compile(
+    r"[的了吗呢啥谁哪不没很在个位]|什么|多少|怎[么样]|错|正确|必[填须需]|可选|随机|加密|[明密]文|哈希|默认|空|[保储]存|存[储放]"
+    r"|生成|输入|敏感|重要|一样|相同|字[段符母]|数字|用[来于户]|要求|至少|如下|这|那|我们|环境|配置"
+)
+_VALUE_FIRST = re.compile(
+    r"(?<![!-~])(?=[!-~]{0,63}[\d@#$%!])([!-~]{6,64}+)"
+    r"(?: is (?:my|our|the) (?:\w{1,20} ){0,2}password(?= (?:for|to|on|now)\b| ?[^\w ]|\Z)"
+    rf"| ?就?是(?:[{HAN}\w]{{0,10}}的|新)?密[码碼](?![{HAN}]))",
+    re.IGNORECASE,
+)
 # Enough of a value to judge it by; reading each one to its end would be quadratic.
 _LOOK_AHEAD = 200
 
@@ -70,6 +84,9 @@ def stated_secrets(text: str) -> Iterator[tuple[int, int]]:
         if label.start() >= done and (span := _secret_after(label)):
             done = span[1]
             yield span
+    for match in _VALUE_FIRST.finditer(text):
+        if not is_reference(match[1]) and MASK not in match[1]:
+            yield match.span(1)
 
 
 def _secret_after(label: re.Match[str]) -> tuple[int, int] | None:
@@ -82,6 +99,10 @@ def _secret_after(label: re.Match[str]) -> tuple[int, int] | None:
     if stated and (quoted := _QUOTED.match(text, start)):
         group = quoted.lastindex or 0
         return quoted.span(group) if _is_secret(quoted[group], label, sure=True) else None
+    if stated and label["password"] and (chinese := _CHINESE_VALUE.match(text, start)):
+        verb = label["says"] or label["assigns"] or ""
+        names_it = len(chinese[0]) >= 4 and not verb.endswith("用") and not label[0].isascii()
+        return chinese.span() if names_it and not _CHINESE_DESCRIPTION.search(fold(chinese[0])) else None
     glimpse = _BARE.match(text, start, start + _LOOK_AHEAD)
     if not glimpse or (not stated and text[start - 1].isascii() and not text[start - 1].isspace()):
         return None

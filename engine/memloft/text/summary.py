@@ -25,13 +25,16 @@ _ENDS = 150
 _REPEAT_OVERLAP = 0.7
 
 _CONCLUSION = re.compile(
-    r"\b(?:in (?:short|summary|conclusion)|to sum up|overall|bottom line|tl;?dr|therefore|conclusion|summary:)"
+    r"\b(?:in (?:short|summary|conclusion)|to sum up|overall|bottom line|tl;?dr|therefore|conclusion"
+    r"|summary:)"
     r"|总之|综上|总结|总的来说|结论|简而言之|一句话|因此"
 )
 _KEY_POINT = re.compile(
-    r"\b(?:root cause|caused by|because|the (?:fix|problem|cause|reason)|fixed|decided|chose|agreed|recommend|must|never"
+    r"\b(?:root cause|caused by|because|the (?:fix|problem|cause|reason)|fixed|decided|chose|agreed"
+    r"|recommend|must|never"
     r"|always|important|note that|remember|warning|deadline|prefer|instead|allergic|from now on|by the way)"
-    r"|原因|根因|因为|导致|修复|解决|决定|最终|建议|推荐|必须|务必|不要|注意|重要|关键|记住|截止|偏好|喜欢|过敏|以后|改成|改为|顺便|对了"
+    r"|原因|根因|因为|导致|修复|解决|决定|最终|建议|推荐|必须|务必|不要|注意|重要|关键|记住|截止|偏好|喜欢"
+    r"|过敏|以后|改成|改为|顺便|对了"
 )
 _PERSONAL = re.compile(r"\b(?:my|our|i'm|i am|we)\b|我(?![来先将会])")
 _SPECIFIC = re.compile(r"`|\d|\w/\w|[a-z]_[a-z]")
@@ -119,7 +122,7 @@ def _by_worth(found: list[_Sentence]) -> list[_Sentence]:
     if len(conclusion.text) < 12 and conclusion is not prose[-1]:  # a heading
         conclusion = prose[prose.index(conclusion) + 1]
     ranked = sorted(found, key=lambda s: -_worth(s, [spread[term] for term in held[s.place]], len(found)))
-    kept = list(dict.fromkeys((prose[0], conclusion)))
+    kept = [prose[0]] if conclusion.folded == prose[0].folded else [prose[0], conclusion]
     for sentence in ranked:
         own = held[sentence.place]
         if len(kept) < 40 and all(len(own & held[k.place]) < _REPEAT_OVERLAP * len(own) for k in kept):

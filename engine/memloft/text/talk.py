@@ -13,52 +13,67 @@ _ASKING = (
     r"(?:^|[,;:] ?|\b(?:please|pls|just|now|and|also|then|so|ok|okay|actually|kindly|let's)"
     r" |\b(?:can|could|would|will) you |\byou (?:can|should|must|may) |\b(?:want|need|like) you to )"
 )
-_MEMORY = r"(?:your |the |long-term |my )*memor(?:y|ies)(?! (?:leak|cache|limit|usage|pool|map|barrier|alloc|address|buffer))\b"
+_MEMORY = (
+    r"(?:your |the |long-term |my ){0,3}memor(?:y|ies)"
+    r"(?! (?:leak|cache|limit|usage|pool|map|barrier|alloc|address|buffer))\b"
+)
 _FORGET = re.compile(
     rf"{_ASKING}(?:forget(?! (?:about )?it\W*$)(?![-_(])\b|unlearn\b|stop remembering\b"
     r"|(?:don't|dont|do not|never) (?:remember|memori[sz]e)\b"
-    r"|(?:don't|dont|do not) (?:save|store|record|keep) (?:this|that|it|any of this|what i)(?: conversation| chat)?(?:\W*$|,| (?:just|said|told)\b)"
+    r"|(?:don't|dont|do not) (?:save|store|record|keep) (?:this|that|it|any of this|what i)(?: conversation"
+    r"| chat)?(?:\W*$|,| (?:just|said|told)\b)"
     rf"|(?:delete|remove|erase|clear|wipe|drop|purge)\b(?:.{{0,120}} from {_MEMORY}"
     r"| (?:(?:all|of|the|that|this|those|these|your|my|any|old|saved) ){1,4}memor(?:y|ies)"
     r"(?:\W*$|,| (?:about|of|that|where|on|regarding|saying)\b)| memory #?[0-9a-f]{1,32}\b"
-    r"| (?:what|everything|anything|all) (?:that )?(?:you (?:know|remember|saved|stored)|i (?:said|told you))))"
-    r"|(?:^|[,;: ]|请|麻烦|帮我|给我|你|可以|能不能|能否|那就|现在|先)[你您就先]?(?:彻底|全部)?(?:忘掉|忘记(?![了过带]|密码)|遗忘)(?!.{0,12}(?:怎么办|了吗))"
+    r"| (?:what|everything|anything|all) (?:that )?(?:you (?:know|remember|saved|stored)"
+    r"|i (?:said|told you))))"
+    r"|(?:^|[,;: ]|请|麻烦|帮我|给我|你|可以|能|能不能|能否|那就|现在|先)[你您就先]?(?:彻底|全部)?(?:忘掉"
+    r"|忘记(?![了过带]|密码)|遗忘)(?!.{0,12}(?:怎么办|了吗))"
     r"|(?:^|[,;: ]|请|麻烦|帮我|你|可以)[把将][^,。]{1,60}(?:忘掉(?!了)|忘记(?!了)|忘了吧|忘掉了吧)"
     r"|(?:^|[, ])(?:请你?忘了|忘了(?:我刚|我之前|我说|刚才)|忘了[^,。]{1,30}吧)"
     r"|(?:删除|删掉|删了|清除|清空|抹掉|抹去|移除|去掉)[^,。]{0,40}记忆(?![体棒卡化力功模])"
     r"|记忆(?![体棒卡化力功模])[^,。]{0,30}(?:删除|删掉|删了|清除|清空|抹掉|移除|去掉)"
-    r"|(?:不要|别|不用|不必|无需|不许)再?(?:记住|记着|记得|记下|(?:记录?|保存)(?:这|刚才|我说|了|\W*$))|当我没说"
+    r"|(?:不要|别|不用|不必|无需|不许)再?(?:记住|记着|记得|记下|(?:记录?|保存)(?:这|刚才|我说|了|\W*$))"
+    r"|当我没说"
 )
 _KEEP_IN_MIND = re.compile(
-    r"(?:不要|别|不能|不可以?|不许|不会|不准|勿)再?(?:[把将][^,。]{1,60}?)?(?:忘掉|忘记|遗忘|忘了|删除|删掉|清除|清空)"
+    r"(?:不要|别|不能|不可以?|不许|不会|不准|勿)再?(?:[把将][^,。]{1,60}?)?(?:忘掉|忘记|遗忘|忘了|删除|删掉"
+    r"|清除|清空)"
 )
 _SOMEONE_FORGOT = re.compile(
-    r"(?:我|他|她|我们|他们)(?:总是?|老是?|经常|常常|又|也|都|已经|差点|好像)? ?(?:忘掉|忘记|忘了)(?<!帮我忘.)(?<!给我忘.)"
+    r"(?:我|他|她|我们|他们)(?:总是?|老是?|经常|常常|又|也|都|已经|差点|好像)? ?(?:忘掉|忘记"
+    r"|忘了)(?<!帮我忘.)(?<!给我忘.)"
 )
 
 _QUESTION = re.compile(
     r"\?\W{0,4}$|[吗呢么]\W{0,4}$"
-    r"|^(?:(?:what|who|where|when|why|how|which)(?:'s|s| (?:is|are|was|were|do|does|did|can|could|should|would|will|to|many|much|long|about))"
-    r"|(?:what|which) \w+ (?:is|are|do|does|did|should)|(?:is|are|does|did|can|could|should|would|will) (?:i|you|we|it|there|my|the|this|that)"
+    r"|^(?:(?:what|who|where|when|why|how|which)(?:'s|s"
+    r"| (?:is|are|was|were|do|does|did|can|could|should|would|will|to|many|much|long|about))"
+    r"|(?:what|which) \w+ (?:is|are|do|does|did|should)"
+    r"|(?:is|are|does|did|can|could|should|would|will) (?:i|you|we|it|there|my|the|this|that)"
     r"|do (?:i|you|we)|tell me|remind me (?:what|which|where|who|how)|explain|show me)\b"
     r"|^(?:请问|告诉我|解释|介绍一下)"
 )
 _ASKING_WORD = re.compile(
-    r"(?<!没)(?<!没有)什么(?![都也的])|(?<!不)怎[么样]|如何(?![都也])|为何|哪(?![怕都])(?![里儿个][都也])|多少|多久|几[点号个岁天时]|谁(?![都也])|啥(?![都也])"
+    r"(?<!没)(?<!没有)什么(?![都也的])|(?<!不)怎[么样]|如何(?![都也])|为何|哪(?![怕都])(?![里儿个][都也])"
+    r"|多少|多久|几[点号个岁天时]|谁(?![都也])|啥(?![都也])"
     r"|是否|([是有能会要对行好可用])[不没]\1|来着"
 )
 _LEAD_IN = re.compile(
-    r"(?:(?:i have |just )?(?:a |one |another )?(?:quick |more )?question|i forg[eo]t|i can't remember|just curious|remind me"
+    r"(?:(?:i have |just )?(?:a |one |another )?(?:quick |more )?question|i forg[eo]t|i can't remember"
+    r"|just curious|remind me"
     r"|我?(?:有|问)一?个问题|我?想?(?:问|请教)一下|我忘了|我不记得了)\W*"
 )
 _REPORTED = re.compile(r"不知道|不确定|无论|不管|决定|讨论|记录|知道了")
 _CLAUSE_BREAK = re.compile(r"[,;]|(?= (?:because|since|given that|now that|but) )| - |—")
 _OWN_WORLD = re.compile(
     r"^(?:(?:because|since|given that|given|now that|but|and|so|as|btw|also) )*"
-    r"(?:(?:i|we)(?:'m|'ve|'re|'ll)? (?!(?:was |am |just )?(?:wonder|curious|forg[eo]t|ask|mean|want to (?:know|ask)|have a (?:quick )?question"
+    r"(?:(?:i|we)(?:'m|'ve|'re|'ll)? (?!(?:was |am |just )?(?:wonder|curious|forg[eo]t|ask|mean"
+    r"|want to (?:know|ask)|have a (?:quick )?question"
     r"|not sure|(?:don't|do not|can't) (?:know|remember|recall|understand)))\w"
     r"|(?:my|our|the) .{1,60}\b(?:is|are|was|were|has|have|\w+s|\w+ed) |as an? )"
-    r"|^(?:因为|由于|既然|但是?|不过|另外|对了)?(?:我|咱)(?!们?(?:想问|想知道|问|想请教|忘|不记得|记不|不知道|不确定|不明白|有个问题|好奇))..."
+    r"|^(?:因为|由于|既然|但是?|不过|另外|对了)?(?:我"
+    r"|咱)(?!们?(?:想问|想知道|问|想请教|忘|不记得|记不|不知道|不确定|不明白|有个问题|好奇))..."
     r"|^[^如假要若].{1,20}(?:是|用的|改成|已经).{2}"
 )
 

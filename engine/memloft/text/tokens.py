@@ -43,7 +43,8 @@ _NEGATED = re.compile(r"\b(?:can(?:not|'t)|won't|(do|does|did|is|are|was)nt)\b|n
 _AVERSION = re.compile(r"\b(?:dislike|hate)s?\b|(讨厌)", re.IGNORECASE)
 _LETTER = rf"[^\W{HAN}]"
 _PIECES = re.compile(
-    rf"(?P<day>周[一二三四五六日]|\d{{4}}[-/]\d\d?[-/]\d\d?(?!\d)|\d{{1,4}} ?[年月日号](?![楼机线房服])|\d\d?(?:st|nd|rd|th)\b)"
+    rf"(?P<day>周[一二三四五六日]|\d{{4}}[-/]\d\d?[-/]\d\d?(?!\d)|\d{{1,4}} ?[年月日号](?![楼机线房服])"
+    r"|\d\d?(?:st|nd|rd|th)\b)"
     r"|(?P<clock>\d\d?(?::\d\d){1,2}(?!\d)(?: ?[ap]m\b)?|\d\d? ?(?:[ap]m\b|点(?:半|钟|\d\d?分?)?))"
     r"|(?P<number>(?:(?<![0-9a-z])[-v])?\d++(?:[.,:]\d++)*+)"
     rf"(?=(?:[kmgt]b?|ms|s|h|min|kg)?(?!{_LETTER}|[-/@.]{_LETTER}))"
