@@ -12,7 +12,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from memloft.text import dates_chinese, dates_english, dates_numeric, holidays
-from memloft.text.date_rules import Period, Reading, before, compiled, fixed, one_day
+from memloft.text.date_rules import Period, Reading, after, before, compiled, fixed, one_day
 
 _RULES = (dates_numeric.RULES, dates_english.RULES, dates_chinese.RULES, holidays.RULES)
 _YEAR_FIRST = r" ?的? ?"
@@ -57,9 +57,8 @@ def find_dates(text: str, now: datetime) -> list[DateMention]:
     phrases = _widened(text, phrases, lambda *place: _counted_from(text, today, *place))
     found = (
         DateMention(start, end, *period, any_year)
-        for start, end, readings in phrases
+        for start, end, readings in _confirmed(text, phrases)
         for reading in readings
-        if not reading.doubtful or dates_english.is_introduced(text, start)
         for period, any_year in _placed(reading, today)
     )
     return list(dict.fromkeys(found))
@@ -105,7 +104,8 @@ def _gap_is(pattern: str, text: str, left: _Phrase, right: _Phrase) -> bool:
 
 
 def _with_year_or_week(text: str, left: _Phrase, right: _Phrase) -> Sequence[Reading]:
-    for outer, inner, gap in ((left, right, _YEAR_FIRST), (right, left, _YEAR_LAST)):
+    year_first = "-" if after(text, left.end, r"-[qh]\d") else _YEAR_FIRST  # 2024-Q2 is no range
+    for outer, inner, gap in ((left, right, year_first), (right, left, _YEAR_LAST)):
         frame, first = outer.readings[0], inner.readings[0]
         if frame.year is None or not _gap_is(gap, text, left, right):
             continue
@@ -180,6 +180,19 @@ def _counted_from(
         if periods := [fixed((first, today)) for first in firsts if first]:
             return _Phrase(min(start, since.start()), max(end, since.end()), periods)
     return None
+
+
+def _confirmed(text: str, phrases: list[_Phrase]) -> list[_Phrase]:
+    """Keep a doubtful phrase only after a preposition or another date: "in May and June"."""
+    kept: list[_Phrase] = []
+    for phrase in phrases:
+        if (
+            not phrase.readings[0].doubtful
+            or dates_english.is_introduced(text, phrase.start)
+            or (kept and _gap_is(",? (?:and|or) ", text, kept[-1], phrase))
+        ):
+            kept.append(phrase)
+    return kept
 
 
 def _periods(reading: Reading, today: date) -> Iterator[Period]:

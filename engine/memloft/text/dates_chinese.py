@@ -104,12 +104,15 @@ def _near_year(match: re.Match[str], today: date) -> list[Reading]:
 @RULES.add(
     "月",
     rf"{_OPEN}{_MONTH} ?月份? ?{_DAY}"
-    rf"(?: ?[日号]?{_TO}{_DAY} ?[日号]| ?[日号]|(?<=[\d十]){_COUNTED}|(?<=十.){_COUNTED})",
+    rf"(?: ?[日号]?(?:{_TO}|[和、]){_DAY} ?[日号]| ?[日号]|(?<=[\d十]){_COUNTED}|(?<=十.){_COUNTED})",
 )
 def _month_and_day(match: re.Match[str], today: date) -> list[Reading]:
     if _is_lunar(match):
         return []
-    return [calendar.days_of_month(_number(match[1]), _number(match[2]), _number(match[3] or match[2]))]
+    month, first, last = _number(match[1]), _number(match[2]), _number(match[3] or match[2])
+    if re.search("[和、]", match[0]) and not after(match.string, match.end(), "之间"):
+        return [calendar.days_of_month(month, day) for day in (first, last)]
+    return [calendar.days_of_month(month, first, last)]
 
 
 @RULES.add(

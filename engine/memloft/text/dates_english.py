@@ -240,6 +240,15 @@ def _lately(match: re.Match[str], today: date) -> list[Reading]:
     return [calendar.ago(today, "day", 1, 7)]
 
 
+@RULES.add(["days", "weeks"], rf"\bin {_COUNT} (day|week)s\b")
+def _ahead(match: re.Match[str], today: date) -> list[Reading]:
+    # "We built it in three days" is a length of time.
+    if not before(match.string, match.start(), r"\b(?:due|is|are|starts?|begins?|ends?|expires?) ", 10):
+        return []
+    fewest, most = _count(match[1])
+    return [calendar.ago(today, match[2].lower(), -fewest, -most)]
+
+
 @RULES.add(["st", "nd", "rd", "th"], r"\bon the (\d\d?)(?:st|nd|rd|th)\b(?! ?[a-z-])")
 def _day_of_the_latest_month(match: re.Match[str], today: date) -> list[Reading]:
     day = int(match[1])
@@ -259,7 +268,8 @@ def is_introduced(text: str, start: int, also: str = "in") -> bool:
     if before(text, start, rf"\b(?:{words}) (?:the )?|\b(?:over|for) the ", 16):
         return True
     # A letter from June may be from a person, but a photo from 2019 is from that year.
-    return text[start].isdigit() and before(text, start, r"\b(?:from|by|for) ", 8) is not None
+    words = "from|by|for" if text[start].isdigit() else "my|our|your|their"
+    return before(text, start, rf"\b(?:{words}) ", 8) is not None
 
 
 def part_before(text: str, start: int) -> Change | None:

@@ -92,9 +92,11 @@ def _day_without_a_year(match: re.Match[str], today: date) -> list[Reading]:
     return [reading(month, day) for month, day in orders if month <= 12]
 
 
-@RULES.add("12", rf"(?=\d)(?<![\w#$¥€£=@:/])(?<!\d\.)(?<!\d\d\d,)({_YEAR})(?!\d|[.,:/]\d|(?![qh]\d)[a-z_])")
+@RULES.add("12", rf"(?=\d)(?<![\d_#$¥€£=@:/])(?<!\d\.)(?<!\d\d\d,)({_YEAR})(?!\d|[.,:/]\d|(?![qh]\d)[a-z_])")
 def _bare_year(match: re.Match[str], today: date) -> list[Reading]:
     year = int(match[1])
+    if after(match.string, match.end(), rf"(?: to | and | ?- ?)\d+{UNITS}"):
+        return []
     # What is left of an impossible date such as 2024-13-45 is no year.
     if (
         year > today.year + _YEARS_AHEAD

@@ -64,7 +64,10 @@ _HOLIDAYS = [
         days_of_month(1, 1),
     ),
     ("除 年", "除夕夜?|大?年三十", _lunar(_NEW_YEAR, -1)),
-    ("初", "(?:大年|正月)初一", _lunar(_NEW_YEAR)),
+    *(
+        ("初", f"(?:大年|正月)初{day}", _lunar(_NEW_YEAR, shift))
+        for shift, day in enumerate("一二三四五六七八九十")
+    ),
     ("lantern 宵", "lantern festival|元宵节", _lunar(_NEW_YEAR, 14)),
     ("valentine valentines 情", r"valentine'?s(?: day)?|(?<!七夕)情人节", days_of_month(2, 14)),
     ("women womens 妇", r"women'?s day|(?:三八)?妇女节", days_of_month(3, 8)),

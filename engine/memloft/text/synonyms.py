@@ -147,19 +147,22 @@ class Thesaurus:
         for end in range(min(start + limit, len(text)), start + 1, -1):
             word = text[start:end]
             if (word in self._entries or word in mainland) and not word.isascii():
-                seam = text[end - 1 : end + 1]
-                if not (len(seam) == 2 and seam.isascii() and seam.isalnum()):
+                # 卡拉ok must not end in the middle of a longer Latin word.
+                following = text[end : end + 1]
+                if not (word[-1].isascii() and following.isascii() and following.isalnum()):
                     return word
         return ""
 
     def _in_run(
         self, text: str, start: int, end: int, longest: dict[str, int], mainland: dict[str, str]
     ) -> Iterator[tuple[int, int, str]]:
-        place = boundary = start
-        while place < end:
+        entries, boundary = self._entries, start
+        for place in range(start, end):
+            if place < boundary:
+                continue
             limit = longest.get(text[place : place + 2])
             word = self._longest_at(text, place, limit, mainland) if limit else ""
-            if not word and text[place] in self._entries:
+            if not word and text[place] in entries:
                 opens = place == boundary or text[place - 1] in _BEFORE_A_WORD
                 closes = place + 1 == end or text[place + 1] in _AFTER_A_WORD
                 if opens and (closes or self._longest_at(text, place + 1, 4, mainland)):
@@ -167,7 +170,6 @@ class Thesaurus:
             if word:
                 boundary = place + len(word)
                 yield place, boundary, word
-            place += len(word) or 1
 
     def _phrase_at(self, text: str, tokens: list[tuple[int, str]], index: int) -> tuple[int, str] | None:
         """The end and the entry of the longest phrase that begins with this token."""
@@ -177,7 +179,8 @@ class Thesaurus:
             end = _end_of_phrase(text, tokens, index, _stems(entry))
             if end:
                 # "training" and "train" share a stem: the entry spelled most like the text wins.
-                candidate = (end, sum(map(eq, text[start:end], entry)), -len(entry), entry)
+                likeness = 2 * sum(map(eq, text[start:end], entry)) - len(entry)
+                candidate = (end, likeness, -len(entry), entry)
                 if best is None or candidate > best:
                     best = candidate
         return (best[0], best[3]) if best else None

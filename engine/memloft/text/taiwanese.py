@@ -27,11 +27,12 @@ _convert_phrase = lru_cache(maxsize=5_000)(_convert)
 
 def mainland_spellings(text: str) -> dict[str, str]:
     """Each Taiwanese word of the text, folded, with the mainland's word for it."""
-    if text.isascii():
+    # 著 is folded too, but the mainland also writes it.
+    text = unicodedata.normalize("NFKC", text).replace("著", "着")
+    if fold_keeping_case(text) == text:
         return {}
     found: dict[str, str] = {}
-    # 著 is folded too, but the mainland also writes it.
-    for _, run in runs(unicodedata.normalize("NFKC", text).replace("著", "着")):
+    for _, run in runs(text):
         # The table spoils Simplified text (程序 becomes 进程), so a clause must show that it is Traditional.
         folded = fold_keeping_case(run)
         if folded != run and len(folded) == len(run) and (converted := _convert(run)) != folded:
