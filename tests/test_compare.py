@@ -26,6 +26,7 @@ Remember that the port is 8080 | The port is 8080
 我喜欢用深色主题 | 我比较喜欢使用深色主题
 端口是8080 | 端口是 ８０８０。
 例会在星期三下午三点 | 例会在周三下午3点
+部署前要先跑测试 | 部署之前要先跑测试
 👍 | 👍
 """)
 def test_the_same_fact_told_again_is_a_duplicate(old, new):
@@ -62,6 +63,16 @@ I drink coffee | I don't drink coffee anymore
 I eat meat | I no longer eat meat
 I'm not allergic to peanuts | I'm allergic to peanuts
 The cache is enabled | The cache is disabled
+The port is 8080 | Sorry, I was wrong. The port is 9090.
+The service listens on 8080 | The service listens on 9090
+The project uses Python 3.11 | The project now uses Python 3.12
+Deploys happen on Tuesdays | Deploys happen on Thursdays now
+每周三发版 | 改成每周四发版了
+项目用 Node 18 | 项目升级到 Node 20 了
+房租是每月3000元 | 房租涨到每月3500元了
+我最喜欢的颜色是蓝色 | 我最喜欢的颜色是绿色
+我的端口是8080 | 我刚把端口改成9090了
+端口是8080 | 不对，端口应该是9090
 端口是8080 | 端口改成9090了
 端口是8080 | 端口是9090
 端口8080 | 端口9090
@@ -159,6 +170,16 @@ Copy the nightly backup from Paris to London | Copy the nightly backup from Lond
 The big file is kept in /srv/data/a | The big file is kept in /srv/data/b
 I used to live in a small flat near the old harbour | I live in a small flat near the old harbour
 张伟负责公司后端服务的发布和线上问题的排查 | 李娜负责公司后端服务的发布和线上问题的排查
+My name is Ann | Your name is Max
+This port is 80 | That port is 81
+A meeting is at 3pm | A meeting is at 4pm
+Monday's class is online | Tuesday's class is now online
+Server 1 has port 80 | Server 2 now has port 80
+Send the report to Ann | Send the report by Ann
+Ann owes me 5 dollars | I owe Ann 5 dollars
+Use `ls -r` | Use `ls -R`
+我欠小王100元 | 小王欠我100元
+客户在北京 | 客户在上海
 小王给小李 | 小李给小王
 我的经理是张伟 | 我的经理是北京人
 我今天跑了5公里 | 我今天跑了8公里

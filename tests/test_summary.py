@@ -77,6 +77,14 @@ def test_opening_key_point_and_conclusion_are_kept(greeting, opening, asides, po
     assert summary.endswith(conclusion.strip())
 
 
+def test_headings_announcements_and_offers_give_way_to_the_substance():
+    reply = (
+        f"Let me look.\n## Findings\nThe export **stalls**.\n{ASIDES}\n## Summary\nIt runs in 40 s now.\n"
+        "Would you like me to add a test?"
+    )
+    assert summarise(reply, 45) == "The export stalls. … It runs in 40 s now."
+
+
 def test_a_fact_buried_in_a_pasted_log_is_kept():
     log = "".join(f"2025-03-01 10:00:{n % 60:02} INFO worker {n} polled queue-{n}\n" for n in range(400))
     summary = summarise(f"{log}By the way, our broker is on port 5673.\n{log}Why is it slow?")

@@ -76,7 +76,8 @@ I'm allergic to peanuts. Can I eat satay?|I moved to Berlin, where can I buy a b
 Which laptop should I buy, given that I travel a lot?|My server runs Debian, how do I add a user?
 What I need is a quiet keyboard|我对花生过敏，能吃沙嗲吗？
 我們用 PostgreSQL。怎麼備份？|我什么都吃|端口是8080，怎么改？
-我不喜欢这么啰嗦的回答|有什么推荐的餐厅，我不吃辣
+Can you always answer in Chinese?|Did you know I'm vegan?|Tell me before you delete files
+以后能不能都用中文？|你能记住我不吃辣吗|这几天禁止上线|我不喜欢这么啰嗦的回答|有什么推荐的餐厅，我不吃辣
 """)
 def test_a_statement_is_not_only_a_question(text):
     assert not is_only_question(text)
@@ -96,6 +97,7 @@ The staging port is 8080.
 According to my memory, staging runs on port 8080. Let me know if you need anything else!
 Yes, you have a peanut allergy.|You told me earlier that you're allergic to peanuts, so you should avoid them.
 Sure! Staging listens on **8080** (memory #a1b2c3, 2025-03-01).|You can't eat peanuts, as you are allergic.
+Staging is on port 8080, as you told me on 2025-03-01.
 You don't drink coffee. Would you like some other suggestions?|根据我的记忆，你对花生过敏。
 """)
 def test_an_english_restatement_leaves_nothing(text):

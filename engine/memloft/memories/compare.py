@@ -24,6 +24,9 @@ _COMMON_ZIPF = 4.4
 _CONFLICT_OVERLAP = 0.6
 _LONGEST_VALUE = 4
 _AND = frozenset({"and", ",", "、", "和", "与", "及", "以及", "跟"})
+_DIRECTIONS = frozenset({"to", "by", "for", "as"})
+_POINTERS = frozenset({"this", "that", "这个", "那个", "这", "那"})
+_INDEFINITE = frozenset({"a", "an"})
 _QUALIFIERS = frozenset({"of", "for", *PLACES})
 _CHINESE_NAME = re.compile(
     "[小老阿].|[王李张刘陈杨赵黄周吴徐孙胡朱高何郭林罗郑梁谢宋唐许韩冯邓曹彭曾萧肖田董潘袁蔡蒋余杜叶苏魏吕丁沈].{1,2}"
@@ -36,10 +39,11 @@ def relate(old: str, new: str) -> Relation:
     before, after = read_statement(old), read_statement(new)
     if not before.keys or not after.keys:
         return Relation.DUPLICATE if old.split() == new.split() else Relation.DISTINCT
-    if _is_duplicate(before, after):
-        return Relation.DUPLICATE
-    if _is_correction(before, after):
-        return Relation.CORRECTION
+    if before.persons == after.persons:
+        if _is_duplicate(before, after):
+            return Relation.DUPLICATE
+        if _is_correction(before, after):
+            return Relation.CORRECTION
     return Relation.UNSURE if _may_conflict(before, after) else Relation.DISTINCT
 
 
@@ -74,7 +78,7 @@ def _in_like_order(one: _Tokens, other: _Tokens) -> bool:
     """A phrase may move ("on Fridays we deploy"), but two may not trade places ("Ann pays Bob")."""
     first, second = [token.key for token in one], [token.key for token in other]
     if first == second:
-        return True
+        return not any(_contrast(a, b, _DIRECTIONS) for a, b in zip(one, other, strict=True))
     start, end = _differing(first, second)
     first, second = first[start : len(first) - end], second[start : len(second) - end]
     if len(first) != len(second) or f" {' '.join(first)} " not in f" {' '.join(second * 2)} ":
@@ -83,6 +87,12 @@ def _in_like_order(one: _Tokens, other: _Tokens) -> bool:
     moved = other[start + second.index(first[0])]
     left_behind = one[start + first.index(second[0])]
     return moved.lead != left_behind.lead or not moved.lead or not _AND.isdisjoint(moved.lead)
+
+
+def _contrast(one: Token, other: Token, rivals: frozenset[str]) -> bool:
+    """Whether different ones of these filler words lead to the tokens: "to Ann", "by Ann"."""
+    first, second = rivals.intersection(one.lead), rivals.intersection(other.lead)
+    return bool(first and second and first != second)
 
 
 def _differing(first: list[str], second: list[str]) -> tuple[int, int]:
@@ -98,9 +108,23 @@ def _is_correction(old: Statement, new: Statement) -> bool:
         return False
     if ("not" in old.claim_keys) != ("not" in new.claim_keys):
         return _is_denial(old, new)
-    if "not" in old.claim_keys or not old.verb or not new.verb:
+    if "not" in old.claim_keys or not old.claim or not new.claim:
         return False
-    return _replaces_value(old, new)
+    if _contrast(old.claim[0], new.claim[0], _POINTERS) or _INDEFINITE.intersection(old.claim[0].lead):
+        return False
+    return _moves_time(old, new) or (bool(old.verb and new.verb) and _replaces_value(old, new))
+
+
+def _moves_time(old: Statement, new: Statement) -> bool:
+    """Whatever the sentence's shape, "now" with only another day or hour: 改成每周四发版了."""
+    if not new.current or new.many_valued or new.former or len(old.claim) != len(new.claim):
+        return False
+    changes = [(a, b) for a, b in zip(old.claim, new.claim, strict=True) if a.key != b.key]
+    if len(changes) != 1 or any(_INDEFINITE.intersection(token.lead) for token in new.claim):
+        return False
+    was, now = changes[0]
+    # In the subject it picks one out: "Monday's class is now online".
+    return was.kind is now.kind and was.kind in (Kind.DAY, Kind.CLOCK) and was not in old.subject
 
 
 def _is_denial(old: Statement, new: Statement) -> bool:
@@ -130,8 +154,10 @@ def _replaces_value(old: Statement, new: Statement) -> bool:
     if start and was[start - 1].key in class_keys("attributes"):  # "… and the port is 80"
         named = gone[0].kind in QUANTITIES or bool(COPULAS.intersection(gone[0].lead))
         return named and _is_new_value(was[start - 1 : start], BE, gone, come, new)
+    if start == 1 and was[0].kind is Kind.NAME and _is_quantity(gone) and _is_quantity(come):  # "Node 18"
+        return new.current and not end
     # A value that only begins like the old one: 周三下午3点, "Ann Lee".
-    if start and not (_is_quantity(was[:start]) or _is_phrase(was[: start + 1])):
+    if start and not (_is_quantity(was[: start + 1]) or _is_phrase(was[: start + 1])):
         return False
     gone, come = was[: len(was) - end], now[: len(now) - end]
     if end and gone[0].kind not in QUANTITIES and _is_phrase(was) and _rival(gone) is None:
@@ -156,11 +182,13 @@ def _is_new_value(subject: _Tokens, verb: str, gone: _Tokens, come: _Tokens, new
     head = _head(subject)
     if _is_quantity(gone) and _is_quantity(come):
         # "A 27 inch screen" is one of several, and "3 years" no new value for "3 kg".
-        if {"a", "an"} & {*gone[0].lead, *come[0].lead} or _kinds(gone) != _kinds(come):
+        if _INDEFINITE & {*gone[0].lead, *come[0].lead} or _kinds(gone) != _kinds(come):
             return False
         if _units(gone) != _units(come):
             return head in class_keys("attributes")
-        return (bool(subject) and verb in (BE, "cost", "start", "expir")) or (verb == "have" and new.current)
+        return (bool(subject) and verb in (BE, "listen", "cost", "start", "expir")) or (
+            verb == "have" and new.current
+        )
     if not (_is_phrase(gone) and _is_phrase(come)):
         return False
     if not new.changed and PLACES.intersection(gone[0].lead) != PLACES.intersection(come[0].lead):
@@ -172,6 +200,8 @@ def _is_new_value(subject: _Tokens, verb: str, gone: _Tokens, come: _Tokens, new
     if verb != BE:
         return new.current and (rivals or (named and verb == "work" and "at" in gone[0].lead))
     single = head in class_keys("attributes") | class_keys("roles") or _is_chosen(subject)
+    if PLACES.intersection(gone[0].lead) and not (single or new.current):  # there may be two offices
+        return False
     return bool(subject) and (rivals or (named and single))
 
 

@@ -30,6 +30,8 @@ class Statement(msgspec.Struct, frozen=True):
     hedged: bool  # a question, a guess, a condition, or true of one day
     past: bool
     many_valued: bool
+    # Tokens leave out "I" and "you", yet "your name" is not "my name", nor "Ann owes me" "I owe Ann".
+    persons: tuple[bool, bool]
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -43,11 +45,15 @@ _CHANGED = (
 _FROM = r"(?: from (?P<former>[^,;\n]{1,40}?))?"
 _FROM_ZH = r"(?:[从由](?P<former>[^,;。\n]{1,30}?))?"
 _WE = r"^(?:I|we|(?:the )?user)(?:'ve| have| has)?(?: just)?"
+_RETRACTION = (
+    "correction|update|sorry|(?:no,? )?wait|oops|my mistake|I was wrong|scratch that"
+    "|(?:更正|纠正|更新)(?:一下)?|我?(?:刚才)?[说记写]错了|不对|抱歉"
+)
 # Each is rewritten as the plain statement that it amounts to.
 _CHANGES = tuple(
     (_pattern(source), plain)
     for source, plain in (
-        (r"^(?:correction|update|sorry|更正|纠正|更新|说错了|不对)(?:一下)?[:,] ?", ""),
+        (rf"^(?:(?:{_RETRACTION})[:,.!。] ?){{1,3}}", ""),
         (rf"^(?:I|(?:the )?user)(?:'ve| have| has)?(?: just)? moved{_FROM} to\b", "I live in"),
         (rf"{_WE} {_CHANGED}{_FROM} to\b", "we use"),
         (rf"(?:{_WE} |^){_CHANGED} (?P<subject>[^,;\n]{{1,60}}?){_FROM} to\b", r"\g<subject> is"),
@@ -88,8 +94,12 @@ _HEDGE = _pattern(
     r"|明天|这次|这周|本周|暂时|临时|[吗呢]\W?$"
 )
 _PAST = _pattern(
-    r"\b(?:was|were|had|did|used to|previously|formerly)(?:n't)?\b|以前|之前|原来|原先|曾经|过去|当时"
+    r"\b(?:was|were|had|did|used to|previously|formerly)(?:n't)?\b"
+    r"|(?<![^\W我户们他她])[以之]前|原来|原先|曾经|过去|当时"
 )
+_YOU = _pattern(r"\byour?\b|[你您]")
+_ME = _pattern(r"\b(?-i:me|us)\b|[^\W在前实为是以时后住]我(?![的们])")
+_SUPERLATIVE = re.compile("最(?:喜欢|爱)")
 _LONGEST_CLAIM = 600
 
 
@@ -108,7 +118,10 @@ def read_statement(text: str) -> Statement:
     claim = whole if plain == text else tokens(plain)
     subject, verb, rest = ((), "", ()) if is_long else _split(claim)
     spoken = {word for token in claim for word in (token.word, *token.lead)}
+    if _SUPERLATIVE.search(text):
+        spoken -= {"喜欢", "爱"}
     return Statement(
+        persons=(bool(_YOU.search(text)), bool(_ME.search(text))),
         tokens=whole,
         keys=frozenset(token.key for token in whole),
         negated=tuple(negated(whole)),
@@ -137,6 +150,8 @@ def _plain_claim(text: str) -> tuple[str, str, bool]:
             text, changed = text[: match.start()] + match.expand(plain) + text[match.end() :], True
     text, renewed = _NEW.subn("", text)
     text = _AGE.sub(lambda match: f"{'年龄是' if '岁' in match[0] else 'age is '}{match[1]}", text)
+    if changed:
+        text = text.replace("应该是", "是").replace("should be", "is")
     return _NO_LONGER.sub("not", _NAMED.sub("名字是", text)), former, changed or bool(renewed)
 
 

@@ -29,6 +29,7 @@ _FRAME = re.compile(
 )
 # How a recalled memory is cited: its id, and the date it was saved.
 _CITATION = re.compile(r"(?:memory |记忆 ?)?#[0-9a-f]{1,32}\b|\([^()]{0,40}\d{4}-\d\d-\d\d\)")
+_SAVED_ON = re.compile(r"(?<=\. ) ?(?:on|from) \d{4}-\d\d-\d\d")
 _LIST_MARK = re.compile(r"^(?:[-*+]|\d{1,2}[.)]) ")
 _SPARE_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")
 # A word rarer than this is news by itself; commoner ones may be mere rewording.
@@ -48,7 +49,8 @@ class _Known:
     def holds(self, token: Token) -> bool:
         # Chinese is cut differently in different company: 花生酱, 花生 酱.
         if token.kind is Kind.WORD and has_chinese(token.word):
-            return token.key in self.keys or token.word in self.folded
+            stem = token.word[:-1] if len(token.word) > 2 else token.key  # 杭州市, 过敏症
+            return token.key in self.keys or stem in self.keys or token.word in self.folded
         return token.key in self.keys
 
     def news(self, found: Sequence[Token]) -> list[Token]:
@@ -89,7 +91,7 @@ def _read(passage: str) -> tuple[tuple[Token, ...], bool]:
     if passage.startswith(("```", "~~~")):
         passage = passage.partition("\n")[2]
     bare, frames = _FRAME.subn(". ", _CITATION.sub("", _LIST_MARK.sub("", fold_keeping_case(passage))))
-    return tokens(bare), bool(frames)
+    return tokens(_SAVED_ON.sub("", bare) if frames else bare), bool(frames)
 
 
 def _restates(passage: str, memory: _Known) -> bool:

@@ -23,6 +23,7 @@ _SENTENCE_SHARE = 0.38
 # Of a very long text, only this many sentences from each end are weighed, and those between with a cue.
 _ENDS = 150
 _REPEAT_OVERLAP = 0.7
+_MOST_SENTENCES = 40
 
 _CONCLUSION = re.compile(
     r"\b(?:in (?:short|summary|conclusion)|to sum up|overall|bottom line|tl;?dr|therefore|conclusion"
@@ -42,7 +43,11 @@ _LOG_LINE = re.compile(
     r"\[?\d{4}[-/]\d\d[-/]\d\d[ t]\d\d:\d\d:|\[?\d\d:\d\d:\d\d|\[?(?:debug|info|warn|trace)\b[\]: ]"
     r"|at [\w.$<>]++ ?\(|file \"|npm (?:warn|err)"
 )
-_FILLER = re.compile(r"(?:let me|here(?:'s| is| are)|below (?:is|are))\b|让我|我来|下面|以下是")
+_FILLER = re.compile(
+    r"(?:\w{1,5}, ?)?(?:let me\b|here(?:'s| is| are)\b.{0,60}:$|below (?:is|are)\b"
+    r"|让我|我来|(?:下面|以下)是.{0,30}:$)"
+    r"|would you like me|(?:do you )?want me to|shall i\b|需要我|要不要我"
+)
 _MARKUP = re.compile(
     r"^(?:#{1,6}|[-*+>•]|\d{1,2}[.)])[ \t]+|\*\*(?=\w)(?<![\w/*]\*\*)|(?<=[^\s/*])\*\*(?![\d/*])"
 )
@@ -55,6 +60,7 @@ class _Sentence(NamedTuple):
     text: str
     before: str  # what separates it from the previous sentence
     folded: str
+    is_heading: bool
 
 
 def summarise(text: str, limit: int = SUMMARY_CHARS) -> str:
@@ -107,7 +113,8 @@ def _sentences(text: str) -> list[_Sentence]:
         if in_the_middle and (len(found) > 2 * _ENDS or not _KEY_POINT.search(folded)):
             continue
         if not is_chatter(sentence):
-            found.append(_Sentence(number, sentence, "\n" if "\n" in space else space[:1] and " ", folded))
+            before = "\n" if "\n" in space else space[:1] and " "
+            found.append(_Sentence(number, sentence, before, folded, text.startswith(("# ", "##"), start)))
     # Pleasantries and rules leave no gap worth marking.
     return found if len(spans) > 2 * _ENDS else [s._replace(place=n) for n, s in enumerate(found)]
 
@@ -116,16 +123,17 @@ def _by_worth(found: list[_Sentence]) -> list[_Sentence]:
     """The opening, the conclusion, then the rest from most to least telling, less those that repeat."""
     held = {sentence.place: set(terms(sentence.text[:SUMMARY_CHARS])) for sentence in found}
     spread = Counter(term for kept in held.values() for term in kept)
-    prose = [s for s in found if not _LOG_LINE.match(s.folded) and not _FILLER.match(s.folded)] or found
-    concluding = [s for s in prose[1:] if _CONCLUSION.search(s.folded)]
-    conclusion = concluding[-1] if concluding else prose[-1]
-    if len(conclusion.text) < 12 and conclusion is not prose[-1]:  # a heading
-        conclusion = prose[prose.index(conclusion) + 1]
+    telling = [s for s in found if not _LOG_LINE.match(s.folded) and not _FILLER.match(s.folded)] or found
+    prose = [s for s in telling if not s.is_heading] or telling
+    cued = max((s.place for s in telling[1:] if _CONCLUSION.search(s.folded)), default=prose[-1].place)
+    conclusion = next((s for s in prose if s.place >= cued), prose[-1])
     ranked = sorted(found, key=lambda s: -_worth(s, [spread[term] for term in held[s.place]], len(found)))
     kept = [prose[0]] if conclusion.folded == prose[0].folded else [prose[0], conclusion]
     for sentence in ranked:
         own = held[sentence.place]
-        if len(kept) < 40 and all(len(own & held[k.place]) < _REPEAT_OVERLAP * len(own) for k in kept):
+        if len(kept) == _MOST_SENTENCES or _FILLER.match(sentence.folded):
+            continue
+        if all(len(own & held[k.place]) < _REPEAT_OVERLAP * len(own) for k in kept):
             kept.append(sentence)
     return kept
 
@@ -136,14 +144,14 @@ def _worth(sentence: _Sentence, spreads: list[int], count: int) -> float:
     topical = sum(1 < spread <= max(2, count / 2) for spread in spreads) / (len(spreads) + 4)
     rare = sum(spread == 1 for spread in spreads) / (len(spreads) + 4)
     return (
-        2.0 * bool(_KEY_POINT.search(folded) or _CONCLUSION.search(folded))
+        2.0 * bool(not sentence.is_heading and (_KEY_POINT.search(folded) or _CONCLUSION.search(folded)))
         + 1.0 * bool(_SPECIFIC.search(folded))
         + 0.7 * bool(_PERSONAL.search(folded))
         + 0.3 * (sentence.before == "\n")
         + 0.5 * (topical + rare)
         + 0.1 * math.log1p(len(spreads))
         - 3.0 * bool(_LOG_LINE.match(folded))
-        - 1.5 * bool(_FILLER.match(folded) or len(spreads) < 3)
+        - 1.5 * (sentence.is_heading or len(spreads) < 3)
     )
 
 

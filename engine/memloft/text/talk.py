@@ -56,13 +56,20 @@ _QUESTION = re.compile(
 )
 _ASKING_WORD = re.compile(
     r"(?<!没)(?<!没有)什么(?![都也的])|(?<!不)怎[么样]|如何(?![都也])|为何|哪(?![怕都])(?![里儿个][都也])"
-    r"|多少|多久|几[点号个岁天时]|谁(?![都也])|啥(?![都也])"
+    r"|多少|多久|(?<![这那好前十过没有了])几[点号个岁天时]|谁(?![都也])|啥(?![都也])"
     r"|是否|([是有能会要对行好可用])[不没]\1|来着"
 )
 _LEAD_IN = re.compile(
     r"(?:(?:i have |just )?(?:a |one |another )?(?:quick |more )?question|i forg[eo]t|i can't remember"
     r"|just curious|remind me"
     r"|我?(?:有|问)一?个问题|我?想?(?:问|请教)一下|我忘了|我不记得了)\W*"
+)
+# A question in form that sets a rule or brings news.
+_TELLS = re.compile(
+    r"\b(?:from now on|going forward|in future|you (?:please )?(?:always|never|stop)"
+    r"|(?:did you know|remember that|note that) (?:that )?(?:i|my|we|our))\b"
+    r"|^(?:tell me|show me|explain)\b.{0,200}\b(?:before|whenever|always|every time|instead of)\b"
+    r"|(?:^|[,你])(?:以后|今后|下次)(?:能|可|都|别|请)|从现在起|记住|记一下"
 )
 _REPORTED = re.compile(r"不知道|不确定|无论|不管|决定|讨论|记录|知道了")
 _CLAUSE_BREAK = re.compile(r"[,;]|(?= (?:because|since|given that|now that|but) )| - |—")
@@ -102,6 +109,8 @@ def _is_question(sentence: str) -> bool:
 
 
 def _also_states(question: str) -> bool:
+    if _TELLS.search(question):
+        return True
     clauses = [clause.strip() for clause in _CLAUSE_BREAK.split(question)]
     if len(clauses) == 1:
         return False

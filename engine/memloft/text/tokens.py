@@ -122,6 +122,8 @@ def _pieces(text: str) -> Iterator[tuple[str, Kind]]:
 
 @lru_cache(maxsize=20_000)
 def _spaced_word(spelt: str, opening: bool, among_chinese: bool) -> tuple[str, Kind]:
+    if spelt.startswith("-"):  # -r and -R are two options
+        return spelt, Kind.NAME
     word = spelt.casefold()
     # "A" in "plan A" and "US" are names.
     if word in word_class("filler") and (opening or not spelt.isupper() or word == "i"):
