@@ -20,7 +20,9 @@ _ROWS_AT_ONCE = 8192
 _PAGE = 4096
 # Seven bits: with eight, sums overflow on x86 processors without VNNI, and vectors would differ by machine.
 _MATRIX_PEAK = 63
-_TABLE_PEAK = 127
+_FULL_PEAK = 127
+_BLOCK = 128
+_INT8_ARITHMETIC = 4
 
 
 def write_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
@@ -42,12 +44,12 @@ class _Encoder:
         self._source, self._config, self._data = source, config, data
         self._nodes: list[onnx.NodeProto] = []
         self._tensors: list[TensorProto] = []
+        self._names = set(source.keys())
         # A checkpoint saved with a task head keeps the encoder under a prefix such as "bert.".
-        names = source.keys()
-        prefixes = [name.removesuffix(_WORDS) for name in names if name.endswith(_WORDS)]
+        prefixes = [name.removesuffix(_WORDS) for name in self._names if name.endswith(_WORDS)]
         if not prefixes:
             raise ValueError(f"its weights have no {_WORDS}")
-        self._prefix = prefixes[0]
+        self._prefix = min(prefixes)
 
     def graph(self) -> onnx.GraphProto:
         states = self._embeddings()
@@ -65,7 +67,7 @@ class _Encoder:
         table = self._source.get_slice(self._prefix + _WORDS)
         count = table.get_shape()[0]
         parts = [
-            _quantised(table[start : min(start + _ROWS_AT_ONCE, count)], _TABLE_PEAK)
+            _quantised(table[start : min(start + _ROWS_AT_ONCE, count)], _FULL_PEAK)
             for start in range(0, count, _ROWS_AT_ONCE)
         ]
         codes = self._node("Gather", self._tensor(np.concatenate([part[0] for part in parts])), "input_ids")
@@ -87,7 +89,9 @@ class _Encoder:
         mixed = self._linear(mixed, f"{name}.attention.output.dense")
         states = self._normalised(mixed, states, f"{name}.attention.output")
         wide = self._node("Gelu", self._linear(states, f"{name}.intermediate.dense"), domain=_FUSED)
-        return self._normalised(self._linear(wide, f"{name}.output.dense"), states, f"{name}.output")
+        return self._normalised(
+            self._blockwise_linear(wide, f"{name}.output.dense"), states, f"{name}.output"
+        )
 
     def _linear(self, states: str, name: str) -> str:
         codes, scales = _quantised(self._weight(f"{name}.weight"), _MATRIX_PEAK)
@@ -102,12 +106,36 @@ class _Encoder:
             domain=_FUSED,
         )
 
+    def _blockwise_linear(self, states: str, name: str) -> str:
+        """Slower, with a scale for each block of inputs: after GELU a few huge values drown the rest."""
+        weight = self._weight(f"{name}.weight")
+        outputs, inputs = weight.shape
+        blocks = np.pad(weight, ((0, 0), (0, -inputs % _BLOCK))).reshape(-1, _BLOCK)
+        codes, scales = _quantised(blocks, _FULL_PEAK)
+        return self._node(
+            "MatMulNBits",
+            states,
+            self._tensor((codes.astype(np.int16) + 128).astype(np.uint8).reshape(outputs, -1, _BLOCK)),
+            self._tensor(scales.reshape(outputs, -1)),
+            "",
+            "",
+            self._tensor(self._weight(f"{name}.bias")),
+            domain=_FUSED,
+            K=inputs,
+            N=outputs,
+            bits=8,
+            block_size=_BLOCK,
+            accuracy_level=_INT8_ARITHMETIC,
+        )
+
     def _normalised(self, states: str, skip: str, name: str) -> str:
         gain, bias = (self._tensor(self._weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
         epsilon = self._config.get("layer_norm_eps", 1e-12)
         return self._node("SkipLayerNormalization", states, skip, gain, bias, domain=_FUSED, epsilon=epsilon)
 
     def _weight(self, name: str) -> NDArray[np.float32]:
+        if self._prefix + name not in self._names:  # checkpoints from TensorFlow
+            name = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta")
         return np.asarray(self._source.get_tensor(self._prefix + name), dtype=np.float32)
 
     def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:

@@ -13,7 +13,7 @@ from memloft.embeddings.models import gguf_file, names, onnx_build, sources
 from memloft.embeddings.models.catalogue import find
 from memloft.embeddings.models.extras import ensure_extra
 from memloft.embeddings.models.loading import load, start
-from memloft.embeddings.models.manifest import Checksum, Manifest, Recipe
+from memloft.embeddings.models.manifest import BUILD_VERSION, Checksum, Manifest, Recipe
 from memloft.embeddings.models.model import MULTILINGUAL, MULTILINGUAL_ON_HUB, Model, Options, Runtime
 from memloft.embeddings.models.recipe import read_recipe
 from memloft.errors import ModelError
@@ -29,7 +29,10 @@ def install_model(name: str, models_dir: Path) -> Model:
     if names.is_local(name):
         return _install_folder(name, folder)
     with _locked(folder):
-        return _working(name, folder) or _install_from_hub(name, folder)
+        model = _working(name, folder)
+        if model and Manifest.read(folder).version == BUILD_VERSION:
+            return model
+        return _install_from_hub(name, folder)
 
 
 def _use_in_place(path: Path) -> Model:
@@ -79,16 +82,20 @@ def _install_onnx(name: str, folder: Path, source: Path, weights: list[str], is_
         return model
     with _new_build(folder) as build:
         entry = onnx_build.build(source, weights, recipe, build)
-        return _record(
-            Manifest(name, identity, Runtime.ONNX, build.name, entry, _sums(build), recipe), folder
+        manifest = Manifest(
+            name, identity, Runtime.ONNX, build.name, entry, _sums(build), recipe, BUILD_VERSION
         )
+        return _record(manifest, folder)
 
 
 def _install_gguf(name: str, folder: Path, file: Path) -> Model:
     identity = gguf_file.describe(file).identity
     with _new_build(folder) as build:
         file.replace(build / file.name)
-        return _record(Manifest(name, identity, Runtime.GGUF, build.name, file.name, _sums(build)), folder)
+        manifest = Manifest(
+            name, identity, Runtime.GGUF, build.name, file.name, _sums(build), None, BUILD_VERSION
+        )
+        return _record(manifest, folder)
 
 
 def _working(name: str, folder: Path) -> Model | None:

@@ -10,6 +10,8 @@ import msgspec
 from memloft.embeddings.models.model import Model, Runtime
 
 MANIFEST = "model.json"
+# Raise this when a change to the build changes vectors. An older build runs on until it is installed again.
+BUILD_VERSION = 2
 
 
 class Pooling(StrEnum):
@@ -50,6 +52,7 @@ class Manifest(msgspec.Struct, frozen=True):
     entry: str
     files: dict[str, Checksum]
     recipe: Recipe | None = None  # a GGUF file carries its own
+    version: int = 1
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

@@ -6,13 +6,11 @@ import sys
 from pathlib import Path
 
 from memloft.embeddings.models import tokens
-from memloft.embeddings.models.manifest import Recipe
+from memloft.embeddings.models.manifest import BUILD_VERSION, Recipe
 from memloft.embeddings.models.model import MULTILINGUAL
 from memloft.embeddings.models.recipe import read_json
 from memloft.embeddings.models.sources import PIECES, SAFETENSORS, TOKENIZER, check_buildable
 
-# Raise this when a change to the graph or to the runtime changes passages' vectors.
-_VECTORS_VERSION = 1
 _MULTILINGUAL_SHA256 = "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"
 _MULTILINGUAL_BYTES = 470_641_600
 _SHAPE_KEYS = ("model_type", "num_hidden_layers", "num_attention_heads", "layer_norm_eps")
@@ -30,7 +28,7 @@ def identify(source: Path, weights: list[str], recipe: Recipe, is_multilingual: 
     """From the published files, because a built graph's bytes vary with the libraries that wrote it."""
     config = read_json(source / "config.json")
     facts = [
-        _VECTORS_VERSION,
+        BUILD_VERSION,
         *(_sha256(source / name) for name in (*weights, TOKENIZER)),
         *(config.get(key) for key in _SHAPE_KEYS),
         recipe.pooling.value,
