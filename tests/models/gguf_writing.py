@@ -2,9 +2,12 @@
 
 import json
 
-import gguf
 import numpy as np
-from safetensors.numpy import load_file
+import pytest
+
+gguf = pytest.importorskip("gguf", reason="needs the test extra")
+safetensors = pytest.importorskip("safetensors.numpy", reason="needs the semantic extra")
+pytest.importorskip("xllamacpp", reason="needs the gguf extra")
 
 END_OF_TEXT = 256
 
@@ -42,7 +45,7 @@ def write_bert(folder, target, pooling=gguf.PoolingType.MEAN):
     writer.add_token_type_count(config["type_vocab_size"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
-    for name, values in load_file(folder / "model.safetensors").items():
+    for name, values in safetensors.load_file(folder / "model.safetensors").items():
         if not name.startswith("pooler") and not name.endswith("position_ids"):
             halved = name.startswith("encoder") and values.ndim == 2
             known_as = names.get_name(name, try_suffixes=(".weight", ".bias"))
@@ -58,12 +61,11 @@ def _byte_tokens():
     return [chr(byte if byte in printable else next(spare)) for byte in range(256)]
 
 
-def write_qwen3(target, name="Qwen3 Embedding Tiny", pooling=gguf.PoolingType.LAST, adds_end=True, seed=0):
+def write_qwen3(target, pooling=gguf.PoolingType.LAST, adds_end=True, seed=0):
     """Qwen3-Embedding's architecture with one token for each byte. Its vectors are exact but mean nothing."""
     width, head, layers = 64, 32, 2
     tokens = [*_byte_tokens(), "<|endoftext|>", "<|im_end|>", "ĀĀ"]
     writer = gguf.GGUFWriter(target, "qwen3")
-    writer.add_name(name)
     writer.add_context_length(4096)
     writer.add_embedding_length(width)
     writer.add_feed_forward_length(width)
@@ -95,3 +97,30 @@ def write_qwen3(target, name="Qwen3 Embedding Tiny", pooling=gguf.PoolingType.LA
             writer.add_tensor(f"blk.{layer}.{part}.weight", values)
     _save(writer)
     return target
+
+
+def exact_qwen3_vector(path, text):
+    """The last token's state in numpy, for the text followed by the end token."""
+    weights = {t.name.removesuffix(".weight"): np.array(t.data) for t in gguf.GGUFReader(path).tensors}
+    states = weights["token_embd"][[*text.encode(), END_OF_TEXT]]
+    count = len(states)
+    turns = np.exp(1j * np.arange(count)[:, None] * 10_000 ** -(np.arange(16) / 16))
+
+    def scaled(values):
+        return values / np.sqrt((values**2).mean(-1, keepdims=True) + 1e-6)
+
+    def rotated(heads):
+        pairs = (heads[..., :16] + 1j * heads[..., 16:]) * turns
+        return np.concatenate([pairs.real, pairs.imag], axis=-1)
+
+    for layer in ("blk.0", "blk.1"):
+        query, key, value = (
+            (scaled(states) @ weights[f"{layer}.attn_{part}"].T).reshape(count, 2, 32).swapaxes(0, 1)
+            for part in "qkv"
+        )
+        shares = np.tril(np.exp(rotated(scaled(query)) @ rotated(scaled(key)).swapaxes(1, 2) / 32**0.5))
+        mixed = (shares / shares.sum(-1, keepdims=True) @ value).swapaxes(0, 1).reshape(count, 64)
+        states = states + mixed @ weights[f"{layer}.attn_output"].T
+        gate, up = (scaled(states) @ weights[f"{layer}.ffn_{part}"].T for part in ("gate", "up"))
+        states = states + (gate / (1 + np.exp(-gate)) * up) @ weights[f"{layer}.ffn_down"].T
+    return states[-1] / np.linalg.norm(states[-1])

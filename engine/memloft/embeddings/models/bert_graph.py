@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 _FUSED = "com.microsoft"
 _INPUTS = ("input_ids", "position_ids")
@@ -26,8 +26,11 @@ _INT8_ARITHMETIC = 4
 
 
 def write_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
-    with safe_open(weights, framework="numpy") as source, target.with_suffix(".data").open("wb") as data:
-        graph = _Encoder(source, config, data).graph()
+    try:
+        with safe_open(weights, framework="numpy") as source, target.with_suffix(".data").open("wb") as data:
+            graph = _Encoder(source, config, data).graph()
+    except SafetensorError as error:
+        raise ValueError(f"{weights.name} is damaged or incomplete ({error})") from error
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), target)
 

@@ -75,6 +75,8 @@ def _install_from_hub(name: str, folder: Path) -> Model:
 
 
 def _install_onnx(name: str, folder: Path, source: Path, weights: list[str], is_multilingual: bool) -> Model:
+    if weights == [sources.SAFETENSORS]:
+        sources.check_buildable(source)
     recipe = read_recipe(source)
     identity = onnx_build.identify(source, weights, recipe, is_multilingual)
     model = _working(name, folder)

@@ -9,7 +9,7 @@ from memloft.embeddings.models import tokens
 from memloft.embeddings.models.manifest import BUILD_VERSION, Recipe
 from memloft.embeddings.models.model import MULTILINGUAL
 from memloft.embeddings.models.recipe import read_json
-from memloft.embeddings.models.sources import PIECES, SAFETENSORS, TOKENIZER, check_buildable
+from memloft.embeddings.models.sources import PIECES, SAFETENSORS, TOKENIZER
 
 _MULTILINGUAL_SHA256 = "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"
 _MULTILINGUAL_BYTES = 470_641_600
@@ -50,7 +50,6 @@ def build(source: Path, weights: list[str], recipe: Recipe, target: Path) -> str
 
     from memloft.embeddings.models.bert_graph import write_graph
 
-    check_buildable(source)
     print("Building the int8 graph", file=sys.stderr, flush=True)
     write_graph(source / SAFETENSORS, read_json(source / "config.json"), target / "model.onnx")
     return "model.onnx"
