@@ -9,6 +9,7 @@ as a part ("early May"), then as a range, then as a starting point ("since May")
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
+from operator import add
 from typing import NamedTuple
 
 from memloft.text import dates_chinese, dates_english, dates_numeric, holidays
@@ -66,6 +67,8 @@ def find_dates(text: str, now: datetime) -> list[DateMention]:
 
 def _plain_phrases(text: str, today: date) -> list[_Phrase]:
     cues = {*text, *compiled("[a-z]{2,}").findall(text.lower())}
+    if not text.isascii():
+        cues.update(map(add, text, text[1:]))
     found = [_Phrase(*phrase) for rules in _RULES for phrase in rules.read(text, cues, today)]
     kept: list[_Phrase] = []
     for phrase in sorted(found, key=lambda phrase: (phrase.start, -phrase.end)):

@@ -32,7 +32,8 @@ _THIRDS = {"初": 0, "上旬": 0, "中": 1, "中旬": 1, "底": 2, "末": 2, "�
 _ROC_YEAR_ZERO = 1911
 
 _NUMERALS = "一二三四五六七八九十"
-_OPEN = rf"(?<![\d.{_NUMERALS}百千万第])"
+# A pattern that opens by looking ahead for its first character skips other text much faster.
+_OPEN = rf"(?=[\d{_NUMERALS}〇零○两元好几半])(?<![\d.{_NUMERALS}百千万第])"
 _MONTH = r"(1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九元])"
 _DAY = r"(3[01]|[12]\d|0?[1-9]|(?:[二三]?十|廿)[一二三四五六七八九]?|[一二三四五六七八九])"
 _COUNT = rf"(\d{{1,3}}|[{_NUMERALS}两]{{1,3}}|好?几|半)"
@@ -44,7 +45,7 @@ _WEEKDAY = (
     r"|日(?![志程报记常期历本语])|天(?![气天]))"
 )
 _WHICH = (
-    r"((?<![加马晚早网线以身路楼手赶遇碰])上上?|(?<![一以线楼剩留记写私])下下?"
+    r"(?=[上下这本])((?<![加马晚早网线以身路楼手赶遇碰])上上?|(?<![一以线楼剩留记写私])下下?"
     r"|这|(?<![版成基根文脚日样副资])本)一?个?"
 )
 # After a figure without 日 or 号, these show that it counts something.
@@ -94,7 +95,8 @@ def _year(match: re.Match[str], today: date) -> list[Reading]:
 
 @RULES.add(
     "年",
-    r"(大前|大后|(?<![目之以提当从眼\d年月天周])前|(?<![过失除减])去|(?<![如至])今|(?<![说证表声聪文发注])明"
+    r"(?=[大前去今明后本上下])(大前|大后|(?<![目之以提当从眼\d年月天周])前"
+    r"|(?<![过失除减])去|(?<![如至])今|(?<![说证表声聪文发注])明"
     r"|(?<![然之以最随此\d年月天周])后|(?<![版成基根日资])本|上一|下一)年(?![级轻龄纪薪])度?",
 )
 def _near_year(match: re.Match[str], today: date) -> list[Reading]:
@@ -148,7 +150,7 @@ def _near_week(match: re.Match[str], today: date) -> list[Reading]:
     return [calendar.shifted(today, "weekend" if match[2] else "week", _shift(match[1]))]
 
 
-@RULES.add("周期拜", rf"(?<![每逢两几\d{_NUMERALS}])(?<!每个){_WEEK}{_WEEKDAY}")
+@RULES.add("周期拜", rf"(?=[周星礼])(?<![每逢两几\d{_NUMERALS}])(?<!每个){_WEEK}{_WEEKDAY}")
 def _weekday(match: re.Match[str], today: date) -> list[Reading]:
     if before(match.string, match.start(), rf"每个?{_WEEK}.[到至和、]", 6):
         return []
@@ -176,7 +178,7 @@ def _season(match: re.Match[str], today: date) -> list[Reading]:
 
 @RULES.add(
     "前昨今明后",
-    r"(大前|大后|(?<![目之以提当从眼年月天周])前(?=天|晚)|昨|(?<![如至])今|(?<![说证表声聪文发注])明"
+    r"(?=[大前昨今明后])(大前|大后|(?<![目之以提当从眼年月天周])前(?=天|晚)|昨|(?<![如至])今|(?<![说证表声聪文发注])明"
     r"|(?<![然之以最随此年月天周])后(?=天(?![性的天])))(?:天(?!天)|日(?!志)|晚|早|夜|晨|儿)",
 )
 def _near_day(match: re.Match[str], today: date) -> list[Reading]:
@@ -202,6 +204,7 @@ def _ago(match: re.Match[str], today: date) -> list[Reading]:
 
 @RULES.add(
     "近去这未接前",
+    rf"(?=[最过近这未接前])"
     rf"(最近|过去|(?<![将接附靠])近|这|未来|接下来|(?<![目之以提])前(?=[几两]))的?这? ?{_COUNT}{_UNIT}",
 )
 def _stretch(match: re.Match[str], today: date) -> list[Reading]:
@@ -218,7 +221,8 @@ def _stretch(match: re.Match[str], today: date) -> list[Reading]:
 
 
 @RULES.add(
-    "年月", rf"(?<![每个\d{_NUMERALS}两几半当那同次成青少老童过新全])([年月])(?=[初底末]|中旬|[上下]旬)"
+    "年月",
+    rf"(?=[年月])(?<![每个\d{_NUMERALS}两几半当那同次成青少老童过新全])([年月])(?=[初底末]|中旬|[上下]旬)",
 )
 def _this_year_or_month(match: re.Match[str], today: date) -> list[Reading]:
     """The 年 of a bare 年底. `part_after` reads the rest."""

@@ -50,11 +50,11 @@ def _easter(year: int) -> Period:
     return one_day(date(year, 3, 22), moon + sunday - 7 * week_early)
 
 
-# Each holiday has the words or characters that cue it, its names and its days.
+# Each holiday has the words, characters or pairs of characters that cue it, its names and its days.
 _HOLIDAYS = [
     ("eve 跨", r"new year'?s eve|跨年(?![度级])夜?", days_of_month(12, 31)),
     (
-        "chinese lunar festival 春 过",
+        "chinese lunar festival 春节 过年",
         r"(?:chinese|lunar) new year|spring festival|春节|(?<![不超经通难错度去])过年(?![龄度薪级])",
         _lunar(_NEW_YEAR, -1, 8),
     ),
@@ -63,9 +63,9 @@ _HOLIDAYS = [
         r"(?<!chinese )(?<!lunar )new year(?:'?s day|'s(?! eve| resolution))|元旦节?",
         days_of_month(1, 1),
     ),
-    ("除 年", "除夕夜?|大?年三十", _lunar(_NEW_YEAR, -1)),
+    ("除夕 年三", "除夕夜?|大?年三十", _lunar(_NEW_YEAR, -1)),
     *(
-        ("初", f"(?:大年|正月)初{day}", _lunar(_NEW_YEAR, shift))
+        ("大年 正月", f"(?:大年|正月)初{day}", _lunar(_NEW_YEAR, shift))
         for shift, day in enumerate("一二三四五六七八九十")
     ),
     ("lantern 宵", "lantern festival|元宵节", _lunar(_NEW_YEAR, 14)),
@@ -76,14 +76,14 @@ _HOLIDAYS = [
     ("qingming 清", "qingming|清明(?:节|(?=假期|期间|小长假))", days_of_month(4, 4, 6)),
     ("easter 活", "easter(?! egg)|复活节", Reading(_easter)),
     (
-        "may 劳 五",
+        "may 劳动 五一",
         r"may day|(?:五一)?劳动节|(?<![周期拜十第\d])五一(?![路十起直点个下定般些样])",
         days_of_month(5, 1, 5),
     ),
     ("mother mothers 母", r"mother'?s day|母亲节", _nth_weekday(5, 6, 1)),
     ("memorial", "memorial day", _nth_weekday(5, 0, -1)),
     ("童", "(?:六一)?儿童节", days_of_month(6, 1)),
-    ("dragon 端", "dragon boat festival|(?<![前后终云户])端午节?", _lunar(_DRAGON_BOAT)),
+    ("dragon 端午", "dragon boat festival|(?<![前后终云户])端午节?", _lunar(_DRAGON_BOAT)),
     ("father fathers 父", r"father'?s day|父亲节", _nth_weekday(6, 6, 2)),
     ("independence", "independence day", days_of_month(7, 4)),
     ("qixi 夕", "qixi|七夕(?:情人节|节)?", _lunar(_QIXI)),
@@ -91,7 +91,7 @@ _HOLIDAYS = [
     ("师", "教师节", days_of_month(9, 10)),
     ("festival 秋", "(?:mid[- ]autumn|moon) festival|中秋节?", _lunar(_MID_AUTUMN)),
     (
-        "庆 十",
+        "国庆 十一",
         r"(?:十一)?国庆节?(?!祝)|(?<![二三四五六七八九双])十一(?=假期|长假|期间|黄金周)",
         days_of_month(10, 1, 7),
     ),
