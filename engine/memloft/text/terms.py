@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from operator import add
 
 import Stemmer
@@ -13,14 +14,29 @@ from memloft.text.fold import HAN, fold_keeping_case
 # Longer runs are hashes and encoded data, which their beginning identifies.
 MAX_WORD_CHARS = 64
 
-_UNSPACED = HAN + "\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"
+# Besides Han: Thai, kana, Bopomofo and Hangul.
+_UNSPACED = HAN + "\u0e01-\u0e4e\u3041-\u3096\u30a1-\u30fa\u30fc\u3105-\u312f\uac00-\ud7a3"
 _EMOJI = "\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 _LETTERS = rf"[^\W_{_UNSPACED}]+"
-_JOINER = r"(?:[-_']|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{3}(?!\d)))"
+_JOINER = r"(?:[-_']|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{3}(?!\d))|\.(?=js\b))"
 _WORD = rf"\b[cCfF](?:\+\+|#)|{_LETTERS}(?:{_JOINER}{_LETTERS})*(?:(?<=[cCfF])(?:\+\+|#))?"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|({_WORD}|[{_EMOJI}])")
 _IDENTIFIER_PARTS = re.compile(r"\d+(?:\.\d+)*|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+
+# Forms that no suffix rule reaches, less those that are also words of their own, such as "left" and "saw".
+_IRREGULAR = """
+become became, begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
+child children, choose chose chosen, come came, draw drew drawn, drink drank drunk, drive drove driven,
+eat ate eaten, feel felt, find found, fly flew flown, foot feet, forget forgot forgotten, freeze froze frozen,
+get got gotten, give gave given, go went gone goes, grow grew grown, hear heard, hide hid hidden, hold held,
+index indices, keep kept, know knew known, lose lost, make made, man men, meet met, mouse mice, pay paid,
+ride rode ridden, run ran, say said, see seen, sell sold, send sent, sing sang sung, sleep slept,
+speak spoke spoken, spend spent, stand stood, steal stole stolen, swim swam swum, take took taken,
+teach taught, tell told, think thought, throw threw thrown, tooth teeth, understand understood, wake woke,
+wear wore worn, wife wives, win won, woman women, write wrote written
+"""
+_REGULAR_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
 
 # A stemmer keeps state, so each thread has its own.
 _thread = threading.local()
@@ -29,7 +45,8 @@ _thread = threading.local()
 def stem(word: str) -> str:
     if not hasattr(_thread, "stemmer"):
         _thread.stemmer = Stemmer.Stemmer("english", 0)
-    return str(_thread.stemmer.stemWord(word.casefold()))
+    folded = word.casefold()
+    return str(_thread.stemmer.stemWord(_REGULAR_FORMS.get(folded, folded)))
 
 
 @lru_cache(maxsize=50_000)
@@ -38,12 +55,17 @@ def word_terms(word: str) -> tuple[str, ...]:
     word = word[:MAX_WORD_CHARS].replace(",", "").removesuffix("'s").replace("'", "")
     if word.endswith(("+", "#")):
         return (word.casefold(),)
-    pieces = re.split("[-_]", word)
+    pieces = re.split(r"[-_]|\.(?=js)", word)
     parts = [part for piece in pieces for part in _IDENTIFIER_PARTS.findall(piece)]
     if len(parts) > 2 * len(pieces) + 4:  # a hash, whose fragments mean nothing
         parts = []
-    numbers = [number for part in parts if "." in part for number in part.split(".")]
-    found = (stem(form) for form in ("".join(pieces), *pieces, *parts, *numbers) if form)
+    # Case does not always mark a boundary: iPhone15 holds "iphone", and GraphQLClient "graphql".
+    names = [
+        a + b for a, b in pairwise(parts) if a.isalpha() and b.isalpha() and (len(a) == 1 or b.isupper())
+    ]
+    versions = [part.split(".") for part in parts if "." in part]
+    numbers = [form for version in versions for form in (".".join(version[:2]), *version)]
+    found = (stem(form) for form in ("".join(pieces), *pieces, *parts, *names, *numbers) if form)
     return tuple(dict.fromkeys(found))
 
 
