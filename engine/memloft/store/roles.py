@@ -1,0 +1,78 @@
+"""Who is asking, and so what they may see."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from memloft.notices import notice
+from memloft.store.settings import Settings
+from memloft.text.levels import Level
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    GUEST = "guest"
+    GROUP = "group"
+    UNKNOWN = "unknown"
+
+    @property
+    def clearance(self) -> Level:
+        """The one visibility rule: the strictest level that this role may see."""
+        return Level.SECRET if self is Role.OWNER else Level.PUBLIC
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Without a session the caller is whoever holds the key, that is, the owner."""
+
+    session: str | None = None
+    cwd: str | None = None
+    turn: str | None = None
+    parent: str | None = None  # a subagent's conversation, whose role it has
+
+
+class Roles:
+    def __init__(self) -> None:
+        self._source: tuple[str, int, int] | None = None
+        self._keys: dict[str, str] = {}
+        self.problem: str | None = None
+
+    def of(self, caller: Caller, settings: Settings) -> Role:
+        if caller.session is None or not settings.session_map:
+            return Role.OWNER
+        self.refresh(settings.session_map)
+        key = self._keys.get(caller.parent or caller.session)
+        if key is None:
+            return Role.UNKNOWN
+        channel, colon, person = key.partition(":")
+        if channel in ("group", "grp"):
+            return Role.GROUP
+        is_owner = channel == "bot" or (person if colon else key) in settings.owner_ids
+        return Role.OWNER if is_owner else Role.GUEST
+
+    def refresh(self, path: str) -> None:
+        """A map that cannot be read leaves the last good one in force."""
+        if self._source and self._source[0] != path:
+            self._source, self._keys = None, {}
+        try:
+            status = Path(path).stat()
+            source = (path, status.st_mtime_ns, status.st_size)
+            if source != self._source:
+                self._keys = _keys_by_session(json.loads(Path(path).read_bytes()))
+                self._source = source
+            self.problem = None
+        except (OSError, ValueError, RecursionError) as error:
+            outcome = "the last good map stays" if self._source else "conversations see only public text"
+            self.problem = f"Cannot read the session map {path} ({error}); {outcome} until it is fixed."
+            notice(self.problem)
+
+
+def _keys_by_session(entries: object) -> dict[str, str]:
+    if not isinstance(entries, dict):
+        raise ValueError("it is not a JSON object")
+    return {
+        entry["sessionId"]: key
+        for key, entry in entries.items()
+        if isinstance(entry, dict) and isinstance(entry.get("sessionId"), str)
+    }

@@ -1,0 +1,196 @@
+-- Values are JSON, under dotted keys such as recall.limit.
+CREATE TABLE settings (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Folders given to `memloft notes add`, with their own exclusions as a JSON list.
+CREATE TABLE added_folders (
+    path TEXT PRIMARY KEY,
+    exclude TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- A path with other exclusions is another folder, so processes that disagree never undo each other's work.
+CREATE TABLE note_folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path TEXT NOT NULL,
+    exclude TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'indexing' CHECK (state IN ('indexing', 'ready', 'offline')),
+    named_at REAL, -- when a process last had it among its roots
+    UNIQUE (path, exclude)
+);
+
+CREATE TABLE note_files (
+    id INTEGER PRIMARY KEY,
+    folder_id INTEGER NOT NULL REFERENCES note_folders,
+    path TEXT NOT NULL, -- below the folder, with forward slashes
+    real_path TEXT NOT NULL,
+    mtime_ns INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    spec TEXT NOT NULL, -- the chunking rules and settings that cut it
+    labels TEXT NOT NULL, -- file name, title, aliases and tags, one a line
+    day TEXT, -- the date in a daily note's name
+    skipped TEXT, -- why it could not be read
+    UNIQUE (folder_id, path)
+);
+CREATE INDEX note_files_by_day ON note_files (day) WHERE day IS NOT NULL;
+
+-- Only `line` ever changes. Ids only grow, which is how back-fill knows what is new.
+CREATE TABLE note_chunks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    folder_id INTEGER NOT NULL,
+    level INTEGER NOT NULL, -- 0 public, 1 personal, 2 secret
+    line INTEGER NOT NULL,
+    text_hash INTEGER NOT NULL,
+    heading TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX note_chunks_by_file ON note_chunks (file_id);
+CREATE INDEX note_chunks_by_folder ON note_chunks (folder_id, id, level);
+CREATE INDEX note_chunks_by_text ON note_chunks (text_hash);
+
+-- Python cuts the terms; the tokenizer only splits at the spaces between them.
+CREATE VIRTUAL TABLE note_index USING fts5 (
+    body, context, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'"
+);
+
+-- A row whose text or tags change gets a new id, for back-fill's sake. Everything else refers to `uid`.
+CREATE TABLE memory_items (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL CHECK (kind IN ('saved', 'captured')),
+    replaced_by TEXT, -- set on history, which no index holds
+    time REAL NOT NULL, -- when it was last said, in seconds since 1970
+    stored_at REAL NOT NULL,
+    session TEXT,
+    position INTEGER, -- among the captures of its conversation
+    speaker TEXT,
+    project_key TEXT,
+    project TEXT,
+    category TEXT NOT NULL,
+    confidence REAL NOT NULL,
+    category_is_manual INTEGER NOT NULL,
+    importance REAL NOT NULL,
+    pinned INTEGER NOT NULL,
+    blocked INTEGER NOT NULL,
+    useful INTEGER NOT NULL,
+    useless INTEGER NOT NULL,
+    useless_in_a_row INTEGER NOT NULL,
+    merges INTEGER NOT NULL,
+    recalls INTEGER NOT NULL,
+    only_asks INTEGER NOT NULL, -- a question still without its answer
+    text_hash INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    prompt TEXT, -- the user's half of an episode
+    tags TEXT NOT NULL,
+    runners_up TEXT NOT NULL,
+    category_reasons TEXT NOT NULL
+);
+CREATE INDEX memory_items_by_successor ON memory_items (replaced_by) WHERE replaced_by IS NOT NULL;
+CREATE INDEX memory_items_by_time ON memory_items (time) WHERE replaced_by IS NULL;
+CREATE INDEX memory_items_by_category ON memory_items (category, importance) WHERE replaced_by IS NULL;
+CREATE INDEX memory_items_by_conversation ON memory_items (session, position);
+CREATE INDEX memory_items_by_text ON memory_items (text_hash);
+CREATE INDEX memory_items_pinned ON memory_items (time) WHERE pinned;
+
+-- Apart from the notes' index and without contentless_delete, which would keep a forgotten memory's terms.
+CREATE VIRTUAL TABLE memory_index USING fts5 (body, context, content = '', tokenize = "ascii tokenchars '.+#'");
+INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1);
+
+-- How many rows hold each term. FTS5 can only tell by walking the term's whole list.
+CREATE TABLE term_counts (
+    term TEXT PRIMARY KEY,
+    notes INTEGER NOT NULL DEFAULT 0,
+    memories INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+
+CREATE TABLE index_sizes (
+    name TEXT PRIMARY KEY,
+    items INTEGER NOT NULL,
+    terms INTEGER NOT NULL
+) WITHOUT ROWID;
+INSERT INTO index_sizes VALUES ('notes', 0, 0), ('memories', 0, 0);
+
+CREATE TABLE vector_models (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    identity TEXT NOT NULL UNIQUE,
+    used_at REAL NOT NULL,
+    centre BLOB NOT NULL, -- float32; what the model's vectors have in common, taken off before the sign bits
+    unrelated REAL NOT NULL -- its usual cosine between texts that have nothing to do with each other
+);
+
+-- Keyed by text, so a moved or renamed note is not embedded again. Vectors are int8.
+CREATE TABLE embeddings (
+    text_hash INTEGER NOT NULL,
+    model_id INTEGER NOT NULL REFERENCES vector_models,
+    vector BLOB NOT NULL,
+    UNIQUE (text_hash, model_id)
+);
+
+-- Texts that lost a chunk. Their vectors wait for the end of a sync, in case the text only moved.
+CREATE TABLE released_texts (text_hash INTEGER PRIMARY KEY);
+
+-- Sign bits, scanned first because decrypting pages is what a scan costs. Folder 0 holds the memories.
+-- rowid is model_id * 2^40 + the chunk's or memory's id * 2, plus 1 for a memory.
+CREATE VIRTUAL TABLE vector_index USING vec0 (
+    model_id INTEGER PARTITION KEY, folder_id INTEGER PARTITION KEY, level INTEGER, bits BIT[512]
+);
+
+-- Every row of the folder up to `through_id` has its vector.
+CREATE TABLE vector_progress (
+    model_id INTEGER NOT NULL REFERENCES vector_models,
+    folder_id INTEGER NOT NULL,
+    through_id INTEGER NOT NULL,
+    PRIMARY KEY (model_id, folder_id)
+) WITHOUT ROWID;
+
+CREATE TABLE conversations (
+    session TEXT PRIMARY KEY,
+    capture_off INTEGER NOT NULL DEFAULT 0,
+    compacted_at REAL NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+
+-- What a turn has done so far, which decides whether and how it is captured. It holds no text.
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    name TEXT, -- the host's own id for it
+    started_at REAL NOT NULL,
+    prompt_hash INTEGER,
+    prompted INTEGER NOT NULL DEFAULT 0,
+    replied INTEGER NOT NULL DEFAULT 0,
+    sealed TEXT CHECK (sealed IN ('saved', 'forgot', 'secret', 'off')),
+    captured_uid TEXT,
+    repeated_uid TEXT, -- the older memory that its prompt said again
+    saved_uid TEXT
+);
+CREATE INDEX turns_by_conversation ON turns (session, id);
+
+-- Makes a retried capture harmless.
+CREATE TABLE capture_receipts (
+    fingerprint INTEGER PRIMARY KEY,
+    memory_uid TEXT,
+    stored_at REAL NOT NULL
+);
+
+-- Each time a conversation was given text, or asked and given none. The prompt itself is not kept.
+CREATE TABLE recall_events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session TEXT NOT NULL,
+    time REAL NOT NULL,
+    automatic INTEGER NOT NULL,
+    confidence REAL
+);
+CREATE INDEX recall_events_by_conversation ON recall_events (session, time);
+
+CREATE TABLE recall_items (
+    event_id INTEGER NOT NULL REFERENCES recall_events ON DELETE CASCADE,
+    text_hash INTEGER NOT NULL,
+    memory_uid TEXT,
+    place TEXT, -- a note's path:line
+    score REAL NOT NULL,
+    reasons TEXT NOT NULL
+);
+CREATE INDEX recall_items_by_event ON recall_items (event_id);
+CREATE INDEX recall_items_by_memory ON recall_items (memory_uid) WHERE memory_uid IS NOT NULL;
