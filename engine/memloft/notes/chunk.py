@@ -2,6 +2,7 @@
 
 A chunk's text is a stretch of the note exactly as written. Where a chunk ends depends only on the
 text nearby, so an edit leaves the other chunks, and their vectors, as they were.
+A change to these rules needs a new RULES_VERSION in spec.py.
 """
 
 import re
@@ -15,8 +16,6 @@ from memloft.notes.blocks import Block, Kind, blocks
 from memloft.notes.pieces import piece_starts
 from memloft.text.fold import HAN
 
-# Raise this whenever the same note would give other chunks.
-RULES_VERSION = 1
 DEFAULT_MAX_CHARS = 600
 MIN_MAX_CHARS = 20
 # A trail is repeated with every chunk under it. A longer heading is also indexed as text.

@@ -1,0 +1,99 @@
+"""Which folders are indexed, and which of them a process searches."""
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from memloft.errors import InputError
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+from memloft.store.settings import Settings
+
+DAY_SECONDS = 86_400
+UNNAMED_DAYS = 30
+
+FolderState = Literal["indexing", "ready", "offline"]
+_Identity = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: int
+    path: str
+    exclude: tuple[str, ...]
+    state: FolderState
+    added: bool
+    named_at: float | None
+
+    @property
+    def identity(self) -> _Identity:
+        return _identity(self.path, self.exclude)
+
+    @property
+    def watch_lock(self) -> str:
+        return f"watch-{self.id}"
+
+    @property
+    def is_abandoned(self) -> bool:
+        return not self.added and (self.named_at or 0) < time.time() - UNNAMED_DAYS * DAY_SECONDS
+
+
+def resolved(path: str | os.PathLike[str]) -> str:
+    real = os.path.realpath(Path(path).expanduser())
+    if real.encode("utf-8", "replace").decode() != real:
+        raise InputError(f"The name of {real!r} is not valid Unicode. Rename the folder.")
+    return real
+
+
+# A root is resolved once, so that no search touches a slow or absent drive.
+_resolved_root = lru_cache(maxsize=256)(resolved)
+
+
+def _identity(path: str, exclude: Iterable[str]) -> _Identity:
+    return path, json.dumps(sorted(set(exclude)), ensure_ascii=False)
+
+
+def _added(db: Connection, shared: Settings) -> set[_Identity]:
+    rows = db.execute("SELECT path, exclude FROM added_folders")
+    return {_identity(path, [*shared.exclude, *json.loads(own)]) for path, own in rows}
+
+
+def known_folders(db: Connection, shared: Settings) -> list[Folder]:
+    added = _added(db, shared)
+    rows = db.execute("SELECT id, path, exclude, state, named_at FROM note_folders ORDER BY path, id")
+    return [
+        Folder(folder_id, path, tuple(json.loads(exclude)), state, (path, exclude) in added, named_at)
+        for folder_id, path, exclude, state, named_at in rows
+    ]
+
+
+def folders_in_scope(store: Store, settings: Settings, shared: Settings) -> list[Folder]:
+    """The added folders and this process's roots, entered in the store if they are new."""
+    named = {_identity(_resolved_root(root), settings.exclude) for root in settings.roots}
+    with store.read() as db:
+        wanted = named | _added(db, shared)
+        folders = [folder for folder in known_folders(db, shared) if folder.identity in wanted]
+    yesterday = time.time() - DAY_SECONDS
+    if len(folders) == len(wanted) and all(
+        (folder.named_at or 0) > yesterday for folder in folders if folder.identity in named
+    ):
+        return folders
+    with store.write(durable=False) as db:
+        wanted = named | _added(db, shared)
+        db.executemany("INSERT OR IGNORE INTO note_folders (path, exclude) VALUES (?, ?)", sorted(wanted))
+        db.executemany(
+            "UPDATE note_folders SET named_at = ? WHERE path = ? AND exclude = ?",
+            ((time.time(), *identity) for identity in named),
+        )
+        return [folder for folder in known_folders(db, shared) if folder.identity in wanted]
+
+
+def require_folder(path: str) -> None:
+    if not Path(path).is_dir():
+        problem = "is a file; give the folder that holds it" if Path(path).exists() else "does not exist"
+        raise InputError(f"{path} {problem}.")

@@ -1,0 +1,116 @@
+"""Write notes to the store, touching only the chunks that changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from memloft.notes.chunk import Chunk
+from memloft.notes.scan import FileState
+from memloft.store.connection import Connection, Row
+from memloft.store.keyword_index import NOTE_INDEX, Entry
+from memloft.store.vector_index import drop_unused_embeddings, remove_vectors
+from memloft.text.identity import passage, text_hash
+from memloft.text.levels import Level
+
+
+@dataclass
+class ReadNote:
+    """A file as it was read, ready to be written."""
+
+    path: str
+    state: FileState
+    spec: str
+    labels: str = ""
+    day: str | None = None
+    level: Level = Level.PERSONAL
+    chunks: Sequence[Chunk] = ()
+    skipped: str | None = None
+    _entries: dict[Chunk, Entry] = field(default_factory=dict)
+
+    def entry(self, chunk: Chunk) -> Entry:
+        if chunk not in self._entries:
+            self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.text)
+        return self._entries[chunk]
+
+
+def chunk_entry(labels: str, heading: str, text: str) -> Entry:
+    return Entry.of(text, f"{labels}\n{heading}")
+
+
+def _stored_chunks(db: Connection, folder_id: int, path: str) -> list[Row]:
+    return db.execute(
+        """SELECT c.*, f.labels FROM note_files f JOIN note_chunks c ON c.file_id = f.id
+           WHERE f.folder_id = ? AND f.path = ? ORDER BY c.line DESC""",
+        (folder_id, path),
+    ).fetchall()
+
+
+def compare_chunks(
+    db: Connection, folder_id: int, note: ReadNote
+) -> tuple[list[Chunk], list[tuple[int, int]], list[Row]]:
+    """The new chunks, the (line, id) of those that only moved, and the rows that are gone."""
+    stored = defaultdict(list)
+    for row in _stored_chunks(db, folder_id, note.path):
+        stored[row["labels"], row["level"], row["heading"], row["text"]].append(row)
+    new, moved = [], []
+    for chunk in note.chunks:
+        if same := stored.get((note.labels, note.level, chunk.heading, chunk.text)):
+            row = same.pop()
+            if row["line"] != chunk.line:
+                moved.append((chunk.line, row["id"]))
+        else:
+            new.append(chunk)
+    return new, moved, [row for rows in stored.values() for row in rows]
+
+
+def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tuple[int, int]:
+    """Returns how many chunks were added and how many removed."""
+    added: list[tuple[int, Entry]] = []
+    removed: list[Row] = []
+    for note in notes:
+        new, moved, gone = compare_chunks(db, folder_id, note)
+        removed += gone
+        (file_id,) = db.execute(
+            """INSERT INTO note_files (folder_id, path, real_path, mtime_ns, size, spec, labels, day, skipped)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+               ON CONFLICT DO UPDATE SET (real_path, mtime_ns, size, spec, labels, day, skipped)
+                                       = (?3, ?4, ?5, ?6, ?7, ?8, ?9)
+               RETURNING id""",
+            (folder_id, note.path, *note.state, note.spec, note.labels, note.day, note.skipped),
+        ).fetchone()
+        db.executemany("UPDATE note_chunks SET line = ? WHERE id = ?", moved)
+        for chunk in new:
+            identity = text_hash(passage(chunk.heading, chunk.text))
+            inserted = db.execute(
+                """INSERT INTO note_chunks (file_id, folder_id, level, line, text_hash, heading, text)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)""",
+                (file_id, folder_id, int(note.level), chunk.line, identity, chunk.heading, chunk.text),
+            )
+            added.append((inserted.lastrowid or 0, note.entry(chunk)))
+    _remove_chunks(db, folder_id, removed)
+    NOTE_INDEX.add(db, added)  # last and all at once, so that FTS5 writes one segment
+    return len(added), len(removed)
+
+
+def remove_files(db: Connection, folder_id: int, paths: Sequence[str]) -> int:
+    """Returns how many chunks went with them."""
+    chunks = [row for path in paths for row in _stored_chunks(db, folder_id, path)]
+    _remove_chunks(db, folder_id, chunks)
+    db.executemany("DELETE FROM note_files WHERE folder_id = ? AND path = ?", ((folder_id, p) for p in paths))
+    return len(chunks)
+
+
+def _remove_chunks(db: Connection, folder_id: int, rows: list[Row]) -> None:
+    rows = sorted(rows, key=lambda row: row["id"])
+    db.executemany("DELETE FROM note_chunks WHERE id = ?", ((row["id"],) for row in rows))
+    db.executemany("INSERT OR IGNORE INTO released_texts VALUES (?)", ((row["text_hash"],) for row in rows))
+    remove_vectors(db, folder_id, [row["id"] for row in rows])
+    NOTE_INDEX.remove(
+        db, [(row["id"], chunk_entry(row["labels"], row["heading"], row["text"])) for row in rows]
+    )
+
+
+def sweep_released_texts(db: Connection) -> None:
+    drop_unused_embeddings(
+        db, [row[0] for row in db.execute("DELETE FROM released_texts RETURNING text_hash")]
+    )

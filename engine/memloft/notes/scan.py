@@ -1,0 +1,104 @@
+"""List a folder's notes without opening them."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+NOTE_SUFFIXES = (".md", ".markdown")
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
+
+
+class FileState(NamedTuple):
+    real_path: str
+    mtime_ns: int
+    size: int
+
+
+@dataclass
+class Scan:
+    """Paths are below the folder, with forward slashes."""
+
+    files: dict[str, FileState] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    unreadable_folders: list[str] = field(default_factory=list)
+
+
+def exclusion_test(root: str, globs: Iterable[str]) -> Callable[[str], bool]:
+    """A glob may match the whole path or the path below the root. Only * and ** are wildcards."""
+    patterns = (
+        "".join(
+            _WILDCARDS.get(part, re.escape(part))
+            for part in re.split(r"(\*\*/|\*\*|\*)", re.sub(r"\*{3,}", "**", glob.replace("\\", "/")))
+        )
+        for glob in globs
+    )
+    # Naming a folder leaves out what is in it.
+    excluded = re.compile(
+        "|".join(f"(?:{p.removesuffix('/')})(?:/.*)?" for p in patterns) or "(?!)", re.I | re.S
+    )
+    prefix = Path(root).as_posix().rstrip("/")
+    return lambda path: bool(excluded.fullmatch(path) or excluded.fullmatch(f"{prefix}/{path}"))
+
+
+def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:
+    """None when the folder itself is missing or unreadable."""
+    is_excluded = exclusion_test(root, exclude)
+    scan = Scan()
+    pending = [("", root)]
+    while pending:
+        below, folder = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if not entry.name.startswith(".")]
+        except OSError as error:
+            if not below:
+                return None
+            if not isinstance(error, FileNotFoundError):
+                scan.unreadable_folders.append(below)
+                scan.skipped[below] = f"unreadable folder: {error.strerror}"
+            continue
+        for entry in entries:
+            path = below + entry.name
+            is_folder = _is_folder(entry)
+            if not (is_folder or path.lower().endswith(NOTE_SUFFIXES)) or is_excluded(path + "/" * is_folder):
+                continue
+            if (printable := path.encode("utf-8", "backslashreplace").decode()) != path:
+                scan.skipped[printable] = "its name is not valid Unicode; rename it"
+            elif not is_folder:
+                _add_file(scan, path, entry)
+            elif not _is_link(entry):
+                pending.append((f"{path}/", entry.path))
+            elif not Path(os.path.realpath(entry)).is_relative_to(root):
+                scan.skipped[f"{path}/"] = "a link to a folder elsewhere; add that folder to search it"
+    # A drive that went away during the walk must not look like a folder that was emptied.
+    return scan if Path(root).is_dir() else None
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    # Windows junctions loop as links do, but are not reported as links.
+    return entry.is_symlink() or (os.name == "nt" and os.path.realpath(entry) != entry.path)
+
+
+def _add_file(scan: Scan, path: str, entry: os.DirEntry[str]) -> None:
+    try:
+        status = entry.stat()
+    except OSError as error:
+        if entry.is_symlink():
+            scan.skipped[path] = "a broken link"
+        elif not isinstance(error, FileNotFoundError):
+            scan.skipped[path] = f"unreadable: {error.strerror}"
+        return
+    real_path = (
+        os.path.realpath(entry).encode("utf-8", "replace").decode() if entry.is_symlink() else entry.path
+    )
+    scan.files[path] = FileState(real_path, status.st_mtime_ns, status.st_size)

@@ -1,0 +1,10 @@
+"""Names the rules by which a note was cut, so that a change of rules can wait for the user's consent."""
+
+from memloft.store.settings import Settings
+
+# Raise it whenever the same file would give other chunks.
+RULES_VERSION = 1
+
+
+def chunk_spec(settings: Settings) -> str:
+    return f"rules {RULES_VERSION}, at most {settings.chunk.max_chars} characters"

@@ -1,0 +1,202 @@
+"""Make the index mirror a folder. Any number of processes may do so at once."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from memloft.notes.folders import Folder, FolderState, known_folders
+from memloft.notes.rows import ReadNote, compare_chunks, remove_files, sweep_released_texts, write_notes
+from memloft.notes.scan import FileState, Scan, scan_folder
+from memloft.notes.spec import chunk_spec
+from memloft.progress import Progress, unreported
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+from memloft.store.settings import Settings
+
+# About a tenth of a second of writing, which is the longest that another writer waits.
+BATCH_CHUNKS = 1000
+BATCH_REMOVED_FILES = 50
+# Stands for a file that could not be opened. Fixing that changes no mtime, so it is tried every time.
+_NOT_OPENED = FileState("", -1, -1)
+
+
+class SyncReport(Struct, rename="camel"):
+    folders: int = 0
+    files_read: int = 0
+    files_unchanged: int = 0
+    files_removed: int = 0
+    files_skipped: int = 0
+    chunks_added: int = 0
+    chunks_removed: int = 0
+    embedded: int = 0
+    offline: list[str] = []
+
+
+class _Stored(NamedTuple):
+    state: FileState
+    spec: str
+    skipped: str | None
+
+
+class FolderSync:
+    """One pass over one folder. What it did is added to `report`."""
+
+    def __init__(self, store: Store, folder: Folder, settings: Settings, report: SyncReport) -> None:
+        self._store = store
+        self._folder = folder
+        self._settings = settings
+        self._report = report
+        self._spec = chunk_spec(settings)
+
+    def run(self, progress: Progress = unreported, touched: Collection[str] = ()) -> None:
+        """`touched` files are read even if their mtime and size are the same."""
+        self._report.folders += 1
+        with self._store.read() as db:
+            stored = self._stored(db)
+        scan = scan_folder(self._folder.path, self._folder.exclude)
+        if scan is None:
+            self._report.offline.append(self._folder.path)
+            self._set_state("offline")
+            return
+        if not stored and scan.files:
+            self._set_state("indexing")
+        stale = sorted(
+            path
+            for path, state in scan.files.items()
+            if path in touched or self._is_stale(stored.get(path), state)
+        )
+        self._report.files_unchanged += len(scan.files) - len(stale)
+        for batch in self._read_in_batches(stale, scan, progress):
+            self._write([note for note in batch if not self._is_skipped_as_before(note, stored)])
+        unopened = [
+            ReadNote(path, _NOT_OPENED, self._spec, skipped=why) for path, why in scan.skipped.items()
+        ]
+        self._write([note for note in unopened if not self._is_skipped_as_before(note, stored)])
+        out_of_reach = tuple(scan.unreadable_folders)
+        gone = stored.keys() - scan.files.keys() - scan.skipped.keys()
+        self._remove({path: stored[path] for path in gone if not path.startswith(out_of_reach)})
+        self._set_state("ready")
+        with self._store.read() as db:
+            self._report.files_skipped += db.execute(
+                "SELECT count(skipped) FROM note_files WHERE folder_id = ?", (self._folder.id,)
+            ).fetchone()[0]
+
+    def _stored(self, db: Connection, path: str | None = None) -> dict[str, _Stored]:
+        rows = db.execute(
+            "SELECT path, real_path, mtime_ns, size, spec, skipped FROM note_files WHERE folder_id = :folder"
+            + (" AND path = :path" if path else ""),
+            {"folder": self._folder.id, "path": path},
+        )
+        return {row[0]: _Stored(FileState(*row[1:4]), row[4], row[5]) for row in rows}
+
+    def _is_stale(self, stored: _Stored | None, state: FileState) -> bool:
+        if stored is None or stored.state != state:
+            return True
+        return stored.spec != self._spec and self._settings.accept_spec_change
+
+    @staticmethod
+    def _is_skipped_as_before(note: ReadNote, stored: dict[str, _Stored]) -> bool:
+        return note.skipped is not None and stored.get(note.path) == (note.state, note.spec, note.skipped)
+
+    def _read_in_batches(self, paths: list[str], scan: Scan, progress: Progress) -> Iterator[list[ReadNote]]:
+        batch, chunks = [], 0
+        for done, path in enumerate(paths):
+            progress("Reading notes", done, len(paths))
+            note = self._read(path, scan.files[path])
+            with self._store.read() as db:
+                new, _, _ = compare_chunks(db, self._folder.id, note)
+            for chunk in new:
+                note.entry(chunk)  # cut its terms now, outside the transaction
+            batch.append(note)
+            chunks += len(new) + 1
+            if chunks >= BATCH_CHUNKS:
+                yield batch
+                batch, chunks = [], 0
+        yield batch
+        if paths:
+            progress("Reading notes", len(paths), len(paths))
+
+    def _read(self, path: str, state: FileState) -> ReadNote:
+        # The parsers take a while to import, and most syncs read nothing.
+        from memloft.notes.labels import day_of, labels_of, level_of
+        from memloft.notes.note import parse_note
+        from memloft.notes.read import SkippedNote, read_text
+
+        name = PurePosixPath(path).name
+        try:
+            note = parse_note(read_text(Path(self._folder.path, path)), name, self._settings.chunk.max_chars)
+        except SkippedNote as skipped:
+            was_opened = not isinstance(skipped.__cause__, OSError)
+            return ReadNote(path, state if was_opened else _NOT_OPENED, self._spec, skipped=str(skipped))
+        self._report.files_read += 1
+        level = level_of(note, state.real_path)
+        return ReadNote(path, state, self._spec, labels_of(note, name), day_of(name), level, note.chunks)
+
+    def _write(self, notes: list[ReadNote]) -> None:
+        if not notes:
+            return
+        with self._store.write(durable=False) as db:
+            if db.execute("SELECT 1 FROM note_folders WHERE id = ?", (self._folder.id,)).fetchone():
+                current = (note for note in notes if not self._was_overtaken(db, note))
+                added, removed = write_notes(db, self._folder.id, current)
+                self._report.chunks_added += added
+                self._report.chunks_removed += removed
+
+    def _was_overtaken(self, db: Connection, note: ReadNote) -> bool:
+        """Whether another process has meanwhile stored a later version of the file."""
+        stored = self._stored(db, note.path).get(note.path)
+        if stored is None or stored.state[1:] == note.state[1:] or note.state == _NOT_OPENED:
+            return False
+        try:
+            status = Path(self._folder.path, note.path).stat()
+        except OSError:
+            return False
+        return stored.state[1:] == (status.st_mtime_ns, status.st_size)
+
+    def _remove(self, gone: dict[str, _Stored]) -> None:
+        paths = sorted(gone)
+        for start in range(0, len(paths), BATCH_REMOVED_FILES):
+            with self._store.write(durable=False) as db:
+                # A row that changed since the scan belongs to a file that has come back.
+                batch = [
+                    path
+                    for path in paths[start : start + BATCH_REMOVED_FILES]
+                    if self._stored(db, path).get(path) == gone[path]
+                ]
+                self._report.chunks_removed += remove_files(db, self._folder.id, batch)
+                self._report.files_removed += len(batch)
+
+    def _set_state(self, state: FolderState) -> None:
+        with self._store.read() as db:
+            row = db.execute("SELECT state FROM note_folders WHERE id = ?", (self._folder.id,)).fetchone()
+        if row and row["state"] != state:
+            with self._store.write(durable=False) as db:
+                db.execute("UPDATE note_folders SET state = ? WHERE id = ?", (state, self._folder.id))
+
+
+def drop_folder(store: Store, folder_id: int) -> None:
+    while True:
+        with store.write() as db:
+            rows = db.execute(
+                "SELECT path FROM note_files WHERE folder_id = ? LIMIT ?", (folder_id, BATCH_REMOVED_FILES)
+            ).fetchall()
+            remove_files(db, folder_id, [row["path"] for row in rows])
+            if len(rows) < BATCH_REMOVED_FILES:
+                db.execute("DELETE FROM vector_progress WHERE folder_id = ?", (folder_id,))
+                db.execute("DELETE FROM note_folders WHERE id = ?", (folder_id,))
+                return
+
+
+def tidy_notes(store: Store, shared: Settings) -> None:
+    """Run after every folder has been synced, when a text that only moved has its new chunk."""
+    with store.read() as db:
+        abandoned = [folder.id for folder in known_folders(db, shared) if folder.is_abandoned]
+    for folder_id in abandoned:
+        drop_folder(store, folder_id)
+    with store.read() as db:
+        any_released = db.execute("SELECT 1 FROM released_texts").fetchone()
+    if any_released:
+        with store.write(durable=False) as db:
+            sweep_released_texts(db)
