@@ -1,0 +1,124 @@
+"""Give vectors to the rows that have none. Every batch is saved, so a kill loses at most one."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+
+import numpy as np
+from filelock import Timeout
+
+from memloft.embeddings.quantise import to_bits, to_int8
+from memloft.embeddings.space import VectorSpace
+from memloft.progress import Progress, unreported
+from memloft.store.database import Store
+from memloft.store.vector_index import MEMORY_FOLDER, add_vectors, count_waiting, waiting_rows
+from memloft.text.identity import passage
+
+HASHED_BATCH = 1000
+# Enough rows for sorting by length to pay, in calls short enough to stop between.
+MODEL_BATCH = 256
+MODEL_CALL = 16
+UNUSED_MODEL_SECONDS = 30 * 86_400
+
+
+class Backfill:
+    def __init__(self, store: Store, space: VectorSpace) -> None:
+        self._store = store
+        self._space = space
+        self._batch = HASHED_BATCH if space.is_hashed else MODEL_BATCH
+
+    def run(
+        self, folder_ids: Sequence[int], progress: Progress = unreported, seconds: float | None = None
+    ) -> int:
+        """Embed until nothing waits, memories first, or for about `seconds`. Returns how many texts it embedded."""
+        deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+        folders = [MEMORY_FOLDER, *folder_ids]
+        total = embedded = 0
+        while time.monotonic() < deadline:
+            with self._store.read() as db:
+                waiting = {folder: count_waiting(db, self._space.model_id, [folder]) for folder in folders}
+            left = sum(waiting.values())
+            total = max(total, left)
+            if total:
+                progress("Embedding", total - left, total)
+            if not left:
+                break
+            folder = next(folder for folder in folders if waiting[folder])
+
+            def part_done(rows: int, done: int = total - left, total: int = total) -> None:
+                progress("Embedding", done + rows, total)
+
+            # The lock only keeps two processes from embedding the same batch.
+            try:
+                with self._store.home.lock(f"embed-{self._space.model_id}").acquire(timeout=0.2):
+                    embedded += self._fill(folder, self._batch, part_done)
+            except Timeout:
+                continue
+        return embedded
+
+    def catch_up(self, folder_id: int) -> None:
+        """Embed what was just written, unless there is so much that it is the background's job."""
+        few = HASHED_BATCH // 10 if self._space.is_hashed else MODEL_CALL // 2
+        with self._store.read() as db:
+            waiting = count_waiting(db, self._space.model_id, [folder_id], few + 1)
+        if 0 < waiting <= few:
+            self._fill(folder_id, few, lambda rows: None)
+
+    def _fill(self, folder_id: int, limit: int, part_done: Callable[[int], None]) -> int:
+        model_id = self._space.model_id
+        with self._store.read() as db:
+            rows = waiting_rows(db, model_id, folder_id, limit)
+            texts = {row["text_hash"]: passage(row["heading"], row["text"]) for row in rows}
+            known = db.execute(
+                """SELECT text_hash, vector FROM json_each(?)
+                   CROSS JOIN embeddings ON text_hash = value AND model_id = ?""",
+                (json.dumps(list(texts)), model_id),
+            )
+            vectors: dict[int, bytes] = dict(known)
+        if not rows:
+            return 0
+        unknown = sorted(texts.keys() - vectors.keys(), key=lambda text_hash: len(texts[text_hash]))
+        call = limit if self._space.is_hashed else MODEL_CALL
+        for start in range(0, len(unknown), call):
+            part_done(start)
+            hashes = unknown[start : start + call]
+            embedded = to_int8(
+                self._space.embedder.embed_passages([texts[text_hash] for text_hash in hashes])
+            )
+            vectors.update(zip(hashes, (vector.tobytes() for vector in embedded), strict=True))
+        matrix = np.frombuffer(b"".join(vectors.values()), np.int8).reshape(len(vectors), -1)
+        bits = dict(zip(vectors, to_bits(matrix, self._space.centre), strict=True))
+
+        with self._store.write(durable=False) as db:
+            # Rows may have been deleted, or embedded by another process, meanwhile.
+            rows = list(
+                takewhile(
+                    lambda row: row["text_hash"] in vectors, waiting_rows(db, model_id, folder_id, limit)
+                )
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)",
+                ((row["text_hash"], model_id, vectors[row["text_hash"]]) for row in rows),
+            )
+            add_vectors(
+                db, model_id, folder_id, ((row["id"], row["level"], bits[row["text_hash"]]) for row in rows)
+            )
+            if rows:
+                db.execute(
+                    "INSERT OR REPLACE INTO vector_progress VALUES (?, ?, ?)",
+                    (model_id, folder_id, rows[-1]["id"]),
+                )
+        return len(unknown)
+
+
+def drop_unused_models(store: Store) -> None:
+    with store.read() as db:
+        unused = db.execute(
+            "SELECT id FROM vector_models WHERE used_at < ?", (time.time() - UNUSED_MODEL_SECONDS,)
+        ).fetchall()
+    for (model_id,) in unused:
+        with store.write(durable=False) as db:
+            for table in ("vector_index", "vector_progress", "embeddings"):
+                db.execute(f"DELETE FROM {table} WHERE model_id = ?", (model_id,))
+            db.execute("DELETE FROM vector_models WHERE id = ?", (model_id,))
