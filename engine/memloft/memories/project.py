@@ -21,6 +21,11 @@ def project_of(cwd: str) -> Project:
     return Project(key=str(root), name=root.name or str(root))
 
 
+def is_in_a_repository(cwd: str) -> bool:
+    folder = _resolve(cwd)
+    return any(map(_repository_at, (folder, *folder.parents)))
+
+
 def is_excluded(cwd: str, patterns: Sequence[str]) -> bool:
     """Whether a folder path, project name or glob among the patterns covers `cwd`."""
     if not patterns:

@@ -1,0 +1,38 @@
+"""Keep the pool under its cap, and drop bookkeeping that has had its day."""
+
+import time
+
+from memloft.memories import rows
+from memloft.store.connection import Connection
+
+# Finding the least valuable reads every row, so a full pool makes room for this share at once.
+SLACK = 0.002
+BOOKKEEPING_SECONDS = 90 * 86_400
+
+
+def evict(db: Connection, cap: int, newest_uid: str) -> None:
+    excess = db.execute("SELECT items FROM index_sizes WHERE name = 'memories'").fetchone()[0] - cap
+    if excess <= 0:
+        return
+    least_valuable = rows.select(
+        db,
+        """id IN (
+            SELECT id FROM memory_items WHERE replaced_by IS NULL AND NOT pinned AND uid <> ?1
+            ORDER BY importance  -- which feedback and merges have moved
+                + 0.5 * (kind = 'saved') - 0.2 * only_asks - 0.1 * min(useless_in_a_row, 3)
+                + 0.02 * min(recalls, 10)
+                + 0.3 / (1 + max(?2 - time, 0) / (90 * 86400.0)),  -- halved at 90 days
+                id
+            LIMIT ?3)""",
+        newest_uid,
+        time.time(),
+        excess + int(cap * SLACK),
+    )
+    rows.delete(db, least_valuable)
+
+
+def drop_old_bookkeeping(db: Connection) -> None:
+    cutoff = (time.time() - BOOKKEEPING_SECONDS,)
+    db.execute("DELETE FROM turns WHERE started_at < ?", cutoff)
+    db.execute("DELETE FROM capture_receipts WHERE stored_at < ?", cutoff)
+    db.execute("DELETE FROM recall_events WHERE time < ?", cutoff)

@@ -1,0 +1,128 @@
+"""Read and write memory_items, keeping the indexes in step."""
+
+import re
+import secrets
+from collections.abc import Iterable
+
+from memloft.errors import InputError
+from memloft.memories.memory import StoredMemory
+from memloft.store.connection import Connection
+from memloft.store.keyword_index import MEMORY_INDEX, Entry
+from memloft.store.vector_index import MEMORY_FOLDER, drop_unused_embeddings, remove_vectors
+from memloft.text.fold import fold
+from memloft.text.identity import passage, text_hash
+
+SHORTEST_PREFIX = 4
+_COLUMNS = StoredMemory.__struct_fields__
+_INSERT = f"INSERT INTO memory_items ({', '.join(_COLUMNS)}) VALUES ({', '.join(f':{c}' for c in _COLUMNS)})"
+
+
+def new_uid(db: Connection) -> str:
+    while by_uid(db, uid := secrets.token_hex(5)):
+        pass
+    return uid
+
+
+def select(db: Connection, condition: str, *values: object) -> list[StoredMemory]:
+    return [
+        StoredMemory.from_row(row)
+        for row in db.execute(f"SELECT * FROM memory_items WHERE {condition}", values)
+    ]
+
+
+def by_uid(db: Connection, uid: str | None) -> StoredMemory | None:
+    return next(iter(select(db, "uid = ?", uid)), None)
+
+
+def find(db: Connection, typed: str) -> StoredMemory:
+    """By its id or the start of it, with or without #."""
+    prefix = fold(typed[:100]).strip().removeprefix("memory:").removeprefix("#")
+    if not re.fullmatch(f"[0-9a-f]{{{SHORTEST_PREFIX},}}", prefix):
+        raise InputError(
+            f"{typed[:60]!r} is not a memory's id. Give the id, or at least its first {SHORTEST_PREFIX} "
+            "characters, as a search shows it."
+        )
+    found = select(db, "uid >= ?1 AND uid < ?1 || 'g' LIMIT 5", prefix)
+    if not found:
+        raise InputError(f"No memory has the id #{prefix}. Search for it to see its id.")
+    if len(found) > 1:
+        raise InputError(
+            f"#{prefix} could be {' or '.join(f'#{m.uid}' for m in found)}. Give more of the id."
+        )
+    return found[0]
+
+
+def current_version(db: Connection, memory: StoredMemory) -> StoredMemory:
+    while memory.replaced_by and (successor := by_uid(db, memory.replaced_by)):
+        memory = successor
+    return memory
+
+
+def history_of(db: Connection, uid: str) -> list[StoredMemory]:
+    """Newest first."""
+    return select(
+        db,
+        """uid IN (WITH RECURSIVE older (uid) AS (
+               SELECT uid FROM memory_items WHERE replaced_by = ?
+               UNION SELECT m.uid FROM older JOIN memory_items m ON m.replaced_by = older.uid)
+           SELECT uid FROM older) ORDER BY time DESC, id DESC""",
+        uid,
+    )
+
+
+def memory_entry(memory: StoredMemory) -> Entry:
+    return Entry.of(memory.text, memory.labels)
+
+
+def put(db: Connection, memory: StoredMemory) -> None:
+    """Store it, in place of any row with its uid."""
+    memory.text_hash = text_hash(passage("", memory.text))
+    old = by_uid(db, memory.uid)
+    if old and (old.text, old.labels, bool(old.replaced_by)) == (
+        memory.text,
+        memory.labels,
+        bool(memory.replaced_by),
+    ):
+        memory.id = old.id
+        changed = {
+            name: value
+            for name, value in memory.to_row().items()
+            if getattr(old, name) != getattr(memory, name)
+        }
+        if changed:
+            assignments = ", ".join(f"{name} = :{name}" for name in changed)
+            db.execute(f"UPDATE memory_items SET {assignments} WHERE id = :row", changed | {"row": old.id})
+        return
+    if old:
+        _remove_rows(db, [old])
+    memory.id = db.execute(_INSERT, memory.to_row() | {"id": None}).lastrowid or 0
+    if not memory.replaced_by:
+        MEMORY_INDEX.add(db, [(memory.id, memory_entry(memory))])
+    if old:
+        drop_unused_embeddings(db, [old.text_hash])
+
+
+def delete(db: Connection, memories: Iterable[StoredMemory]) -> list[StoredMemory]:
+    """Remove them with their history, vectors, index terms and recall log. Returns every removed row."""
+    doomed = {memory.uid: memory for memory in memories}
+    for uid in list(doomed):
+        doomed |= {old.uid: old for old in history_of(db, uid)}
+    _remove_rows(db, list(doomed.values()))
+    drop_unused_embeddings(db, {memory.text_hash for memory in doomed.values()})
+    db.executemany("DELETE FROM recall_items WHERE memory_uid = ?", ((uid,) for uid in doomed))
+    return list(doomed.values())
+
+
+def withdraw(db: Connection, memory: StoredMemory) -> None:
+    """Remove it as if it had never been said: what it replaced stands again."""
+    for old in select(db, "replaced_by = ?", memory.uid):
+        old.replaced_by = memory.replaced_by
+        put(db, old)
+    delete(db, [memory])
+
+
+def _remove_rows(db: Connection, memories: list[StoredMemory]) -> None:
+    db.executemany("DELETE FROM memory_items WHERE id = ?", ((memory.id,) for memory in memories))
+    indexed = sorted((memory for memory in memories if not memory.replaced_by), key=lambda m: m.id or 0)
+    MEMORY_INDEX.remove(db, [(memory.id or 0, memory_entry(memory)) for memory in indexed])
+    remove_vectors(db, MEMORY_FOLDER, [memory.id or 0 for memory in indexed])

@@ -1,0 +1,22 @@
+"""Moments as they cross the public surface: ISO 8601, local unless a zone is given."""
+
+from datetime import UTC, datetime
+
+from memloft.errors import InputError
+
+# Outside these years some systems cannot convert to local time.
+_YEARS = range(1971, 3000)
+
+
+def to_seconds(time: str | datetime) -> float:
+    try:
+        moment = time if isinstance(time, datetime) else datetime.fromisoformat(time.strip().upper())
+    except ValueError as error:
+        raise InputError(f"The time {time!r:.60} is not ISO 8601, such as 2025-03-05T14:30:00.") from error
+    if moment.year not in _YEARS:
+        raise InputError(f"The time {time} is outside the years {_YEARS[0]} to {_YEARS[-1]}.")
+    return moment.timestamp()
+
+
+def to_iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).astimezone().isoformat(timespec="seconds")
