@@ -1,0 +1,161 @@
+"""Stage 2: the pool of texts worth a closer look, from one SQL statement."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any
+
+from memloft.memories.memory import StoredMemory
+from memloft.search.plan import Plan
+from memloft.store.connection import Connection, Row, statement
+from memloft.store.keyword_index import match_any
+from memloft.store.settings import SearchSettings
+from memloft.text.levels import Level
+from memloft.text.stop_words import is_stop_term
+
+if TYPE_CHECKING:
+    from memloft.embeddings.space import QueryVector, VectorSpace
+
+# bm25() costs about a microsecond for each row that holds a term, so common terms are left to stage 3.
+RANKED_ROWS = 2500
+MOST_KEYWORDS = 24
+MOST_SYNONYMS = 24
+WITH_NEIGHBOURS = 12
+DATE_SLACK_DAYS = 3
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one search may see."""
+
+    clearance: Level
+    folder_ids: Sequence[int]
+    is_every_folder: bool
+
+
+@dataclass
+class Candidate:
+    text: str
+    text_hash: int
+    labels: str
+    day: date | None
+    note: Row | None = None
+    memory: StoredMemory | None = None
+    arms: dict[str, int] = field(default_factory=dict)
+    rrf: float = 0.0
+    rrf_rank: int | None = None
+    cosine: float | None = None
+
+    @property
+    def heading(self) -> str:
+        return str(self.note["heading"]) if self.note else ""
+
+
+def _within_budget(plan: Plan, groups: list[tuple[float, tuple[str, ...]]], column: int, most: int) -> str:
+    """FTS5 text for the groups that tell the most for the rows they cost."""
+    chosen: list[tuple[str, ...]] = []
+    rows = 0
+    costs = (
+        (min(plan.counts.get(term, (0, 0))[column] for term in group), worth, group)
+        for worth, group in groups
+    )
+    for cost, _, group in sorted((c for c in costs if c[0]), key=lambda c: (-c[1], c[0])):
+        if len(chosen) < most and (rows + cost <= RANKED_ROWS or not chosen):
+            chosen.append(group)
+            rows += cost
+    return match_any(chosen)
+
+
+def parameters(
+    plan: Plan,
+    scope: Scope,
+    settings: SearchSettings,
+    space: "VectorSpace | None",
+    vector: "QueryVector | None",
+    limit: int,
+) -> dict[str, Any]:
+    content = {
+        term: weight for term, weight in plan.weights.items() if not is_stop_term(term)
+    } or plan.weights
+    keywords: list[tuple[float, tuple[str, ...]]] = [(weight, (term,)) for term, weight in content.items()]
+    synonyms: list[tuple[float, tuple[str, ...]]] = []
+    for expansion in plan.expansions:
+        worth = sum(plan.weights[term] for term in expansion.terms)
+        for substitute in expansion.substitutes:
+            (keywords if substitute.relation == "typo" else synonyms).append(
+                (worth * substitute.share, substitute.terms)
+            )
+    pool = max(settings.candidate_pool, limit)
+    has_model = space is not None and not space.is_hashed
+    return {
+        "note_words": _within_budget(plan, keywords, 0, MOST_KEYWORDS),
+        "note_synonyms": _within_budget(plan, synonyms, 0, MOST_SYNONYMS),
+        "memory_words": _within_budget(plan, keywords, 1, MOST_KEYWORDS),
+        "memory_synonyms": _within_budget(plan, synonyms, 1, MOST_SYNONYMS),
+        "category": plan.intent.category if plan.intent else None,
+        "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
+        "model": space.model_id if space else None,
+        "vector": vector.int8 if vector else None,
+        "bits": vector.bits if vector else None,
+        "survivors": min(pool * 5 // 2 if has_model else pool, 4096),
+        "clearance": int(scope.clearance),
+        "folders": json.dumps(list(scope.folder_ids)),
+        "sees_every_note": int(scope.is_every_folder and scope.clearance is Level.SECRET),
+        "pool": pool,
+        "kept": pool * 3 // 2,
+        "with_neighbours": WITH_NEIGHBOURS,
+        "rrf_k": float(settings.rrf_k),
+        "arm_weights": json.dumps(
+            {"keyword": 1.0, "synonym": 0.5, "tag": 0.4, "date": 0.8, "vector": 1.0 if has_model else 0.3}
+        ),
+    }
+
+
+def runnable_statement(values: dict[str, Any]) -> str:
+    """The statement with its values written in, for `memloft sql`."""
+
+    def literal(name: re.Match[str]) -> str:
+        value = values[name[1]]
+        if isinstance(value, str):
+            return "'{}'".format(value.replace("'", "''"))
+        return "NULL" if value is None else f"x'{value.hex()}'" if isinstance(value, bytes) else repr(value)
+
+    return re.sub(r":(\w+)", literal, statement("candidates"))
+
+
+def fetch_candidates(db: Connection, values: dict[str, Any]) -> list[Candidate]:
+    pool = db.execute(statement("candidates"), values).fetchall()
+    ids = {
+        kind: json.dumps([row["id"] for row in pool if row["kind"] == kind]) for kind in ("note", "memory")
+    }
+    notes = db.execute(
+        """SELECT c.*, f.path, f.real_path, f.labels, f.day, d.path AS root FROM json_each(?) wanted
+           CROSS JOIN note_chunks c ON c.id = wanted.value
+           JOIN note_files f ON f.id = c.file_id JOIN note_folders d ON d.id = c.folder_id""",
+        (ids["note"],),
+    )
+    found = {("note", row["id"]): _note_candidate(row) for row in notes}
+    memories = db.execute(
+        "SELECT m.* FROM json_each(?) wanted CROSS JOIN memory_items m ON m.id = wanted.value",
+        (ids["memory"],),
+    )
+    found |= {("memory", row["id"]): memory_candidate(StoredMemory.from_row(row)) for row in memories}
+    candidates = []
+    for row in pool:
+        candidate = found[row["kind"], row["id"]]
+        candidate.arms, candidate.rrf = json.loads(row["arms"]), row["rrf"]
+        candidate.rrf_rank, candidate.cosine = row["rrf_rank"], row["cosine"]
+        candidates.append(candidate)
+    return candidates
+
+
+def _note_candidate(row: Row) -> Candidate:
+    day = date.fromisoformat(row["day"]) if row["day"] else None
+    return Candidate(row["text"], row["text_hash"], row["labels"], day, note=row)
+
+
+def memory_candidate(memory: StoredMemory) -> Candidate:
+    day = datetime.fromtimestamp(memory.time).date()
+    return Candidate(memory.text, memory.text_hash, memory.labels, day, memory=memory)

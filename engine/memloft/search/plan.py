@@ -1,0 +1,215 @@
+"""Stage 1: what a query asks for, and how much each part of it counts."""
+
+import heapq
+import math
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+from memloft.search.intent import Intent, intent_of
+from memloft.search.periods import Period, periods_of, spellings_of
+from memloft.search.typos import corrections
+from memloft.store.connection import Connection
+from memloft.store.keyword_index import count_terms
+from memloft.store.settings import Settings
+from memloft.text.dates import find_dates
+from memloft.text.fold import fold_keeping_case
+from memloft.text.stop_words import is_stop_term, straddles_words
+from memloft.text.synonyms import Thesaurus
+from memloft.text.terms import is_unspaced, runs, terms, word_terms
+
+MOST_TERMS = 160
+MOST_TYPOS = 4
+# Synonyms, typos and dates are looked for in this much of a query.
+READ_CHARS = 1500
+# Counted into every store, so that in a small one a word that it holds is not thought common.
+IMAGINED_ROWS = 20
+
+# A Chinese word of two characters gives three terms, which together should weigh as an English word does.
+CHARACTER_WEIGHT = 0.45
+PAIR_WEIGHT = 0.45
+STRADDLING_PAIR_WEIGHT = 0.2
+STOP_WEIGHT = 0.05
+
+Relation = Literal["synonym", "kind", "instance", "typo", "date"]
+_SHARES: dict[Relation, float] = {"synonym": 0.7, "instance": 0.5, "kind": 0.25, "typo": 0.85, "date": 1.0}
+
+
+@dataclass(frozen=True)
+class Substitute:
+    """Something that a text may say in place of the query's word."""
+
+    text: str
+    terms: tuple[str, ...]
+    relation: Relation
+    share: float
+    pattern: re.Pattern[str] | None = None
+
+
+@dataclass(frozen=True)
+class Expansion:
+    word: str
+    terms: frozenset[str]
+    substitutes: list[Substitute]
+
+
+@dataclass
+class Plan:
+    text: str
+    folded: str
+    counts: dict[str, tuple[int, int]]
+    """In how many chunks and memories each term is."""
+    rows: int
+    mean_length: dict[str, float]
+    weights: dict[str, float] = field(default_factory=dict)
+    links: list[tuple[str, ...]] = field(default_factory=list)
+    """Neighbouring words, and runs of three characters, which make a phrase."""
+    expansions: list[Expansion] = field(default_factory=list)
+    periods: list[Period] = field(default_factory=list)
+    intent: Intent | None = None
+
+    def frequency(self, term: str) -> int:
+        return sum(self.counts.get(term, (0, 0)))
+
+    def rarity(self, term: str) -> float:
+        frequency = self.frequency(term)
+        return math.log(1 + (self.rows + IMAGINED_ROWS - frequency + 0.5) / (max(frequency, 1) + 0.5))
+
+
+@lru_cache(maxsize=2)
+def _thesaurus(extra_groups: tuple[tuple[str, ...], ...]) -> Thesaurus:
+    return Thesaurus(extra_groups)
+
+
+def _kind_weight(term: str) -> float:
+    if is_stop_term(term):
+        return STOP_WEIGHT
+    if not is_unspaced(term):
+        return 1.0
+    return (
+        CHARACTER_WEIGHT
+        if len(term) == 1
+        else STRADDLING_PAIR_WEIGHT
+        if straddles_words(term)
+        else PAIR_WEIGHT
+    )
+
+
+@lru_cache(maxsize=20_000)
+def lookup_terms(phrase: str) -> tuple[str, ...]:
+    """The fewest terms that every text with this phrase holds."""
+    found: list[str] = []
+    for _, run in runs(fold_keeping_case(phrase)):
+        found += (
+            (["".join(pair) for pair in pairwise(run)] or [run]) if is_unspaced(run) else word_terms(run)[:1]
+        )
+    return tuple(dict.fromkeys(found))
+
+
+def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> Plan:
+    cased = fold_keeping_case(text)
+    kinds: dict[str, float] = {}
+    for _, run in runs(cased):
+        parts = terms(run)
+        for index, term in enumerate(parts):
+            # An identifier's parts share one word's weight.
+            share = 1.0 if is_unspaced(run) or not index else max(0.5, 1 / (len(parts) - 1))
+            kinds[term] = max(kinds.get(term, 0.0), share * _kind_weight(term))
+    sizes = db.execute("SELECT name, items, terms FROM index_sizes").fetchall()
+    plan = Plan(
+        text,
+        cased.casefold(),
+        count_terms(db, kinds),
+        rows=sum(items for _, items, _ in sizes),
+        mean_length={name: max(length / max(items, 1), 1.0) for name, items, length in sizes},
+    )
+    weights = {term: kind * plan.rarity(term) for term, kind in kinds.items()}
+    if len(weights) > MOST_TERMS:
+        kept = heapq.nlargest(MOST_TERMS, weights, key=lambda term: (term in plan.counts, weights[term]))
+        weights = {term: weights[term] for term in kept}
+    plan.weights = weights
+    head = cased[:READ_CHARS]
+    plan.links = _links(head, plan)
+    plan.intent = intent_of(head.casefold())
+    _expand(db, plan, text[:READ_CHARS], settings, now)
+    return plan
+
+
+def _links(cased: str, plan: Plan) -> list[tuple[str, ...]]:
+    links: list[tuple[str, ...]] = []
+    words: list[str] = []
+    for _, run in runs(cased):
+        if is_unspaced(run):
+            triples = (run[i : i + 3] for i in range(len(run) - 2))
+            links += (
+                (triple,) for triple in triples if not (is_stop_term(triple[:2]) or is_stop_term(triple[1:]))
+            )
+        elif (parts := word_terms(run)) and not is_stop_term(parts[0]):
+            words.append(parts[0])
+    return list(dict.fromkeys([*links, *pairwise(words)]))[:MOST_TERMS]
+
+
+def _expand(db: Connection, plan: Plan, text: str, settings: Settings, now: datetime) -> None:
+    cased = fold_keeping_case(text)
+    offers: list[tuple[str, list[tuple[str, Relation, re.Pattern[str] | None]]]] = []
+    for match in _thesaurus(settings.search.synonyms).matches(text):
+        groups: dict[Relation, tuple[str, ...]] = {
+            "synonym": match.synonyms,
+            "instance": match.narrower,
+            "kind": match.broader,
+        }
+        word = cased[match.start : match.end]
+        offers.append(
+            (word, [(other, relation, None) for relation, words in groups.items() for other in words])
+        )
+    mentions = find_dates(cased, now)[:4]
+    plan.periods = periods_of(db, mentions)
+    for mention in mentions:
+        written = cased[mention.start : mention.end]
+        offers.append((written, [(spelling, "date", pattern) for spelling, pattern in spellings_of(mention)]))
+    known = {word for word, _ in offers}
+    unknown = [
+        run.lower()
+        for _, run in runs(cased)
+        if run not in known and run.isascii() and run.isalpha() and word_terms(run)[0] not in plan.counts
+    ]
+    corrected = {
+        word: corrections(db, word) for word in sorted(set(unknown), key=lambda w: (-len(w), w))[:MOST_TYPOS]
+    }
+
+    wanted = {term for _, others in offers for other, _, _ in others for term in lookup_terms(other)}
+    plan.counts |= count_terms(db, wanted.union(*corrected.values()) - plan.counts.keys())
+    for word, others in dict(offers).items():
+        _add(
+            plan,
+            word,
+            [(other, lookup_terms(other), relation, pattern) for other, relation, pattern in others],
+        )
+    for word, meant in corrected.items():
+        _add(plan, word, [(term, (term,), "typo", None) for term in meant])
+
+
+def _add(
+    plan: Plan, word: str, others: list[tuple[str, tuple[str, ...], Relation, re.Pattern[str] | None]]
+) -> None:
+    own = frozenset(terms(word)).intersection(plan.weights)
+    if not own:
+        return
+    own_rarity = max(map(plan.rarity, own))
+    substitutes = [
+        # A common substitute says less than the rare word that it stands for.
+        Substitute(
+            text,
+            found,
+            relation,
+            _SHARES[relation] * min(1, max(map(plan.rarity, found)) / own_rarity),
+            pattern,
+        )
+        for text, found, relation, pattern in others
+        if found and all(term in plan.counts for term in found)
+    ]
+    if substitutes:
+        plan.expansions.append(Expansion(word, own, substitutes))

@@ -1,0 +1,230 @@
+"""Stage 3, second half: one score for each candidate. The two modes are two weightings of the same steps."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from memloft.memories.memory import STARTING_IMPORTANCE, StoredMemory
+from memloft.search.candidates import Candidate
+from memloft.search.evidence import Evidence, weigh
+from memloft.search.plan import Plan
+from memloft.store.settings import SearchSettings, Settings
+from memloft.text.fold import fold
+
+if TYPE_CHECKING:
+    from memloft.embeddings.space import VectorSpace
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Keywords count 1. Everything else is relative to the best keyword match."""
+
+    model: float
+    hashed: float
+    category: float
+    coverage: float = 0.0
+    phrase: float = 0.0
+    context: float = 0.0
+    date: float = 0.0
+    speaker: float = 0.0
+    diversity: float = 0.0
+    margin: float = 0.0
+    """A recall leaves out what scores below this share of its best hit."""
+
+
+WEIGHTINGS = {
+    "hybrid": Weighting(
+        model=0.6, hashed=0.05, category=0.08, coverage=0.3, phrase=0.15,
+        context=1.0, date=1.0, speaker=0.35, diversity=0.3, margin=0.55,
+    ),
+    "classic": Weighting(model=0.6, hashed=0.25, category=0.1),
+}  # fmt: skip
+
+# Shares of a nearby turn's score, by how many turns later it came, and of the conversation's best.
+TURN_SHARES = {-1: 0.4, 1: 0.2, -2: 0.15, 2: 0.15}
+CONVERSATION_SHARE = 0.5
+SAVED_WEIGHT = 1.25
+QUESTION_WEIGHT = 0.8
+SAME_PROJECT_WEIGHT = 1.08
+DATE_HALVING_DAYS = 3
+# Below this a model sees no likeness, and a text needs a shared word to count at all.
+LEAST_SIMILARITY = 0.2
+# Keywords that cover less of a short query than this are weak, even when nothing matches better.
+GOOD_MATCH = 0.5
+GOOD_MATCH_TERMS = 8
+ALIKE_FROM = 0.6
+DIVERSIFIED = 12
+
+_LEVEL_FILE = re.compile(r"(?:^|[/.])(?:public|personal|secret)\.(?:md|markdown)$", re.IGNORECASE)
+
+
+def rank(
+    plan: Plan,
+    candidates: list[Candidate],
+    settings: Settings,
+    space: "VectorSpace | None",
+    project_key: str | None,
+) -> list[Evidence]:
+    """Every candidate, best first. One with no real match has a score of 0."""
+    weighting = WEIGHTINGS[settings.recall.mode]
+    pool = [weigh(plan, candidate) for candidate in candidates]
+    _score_matches(plan, pool, weighting, space)
+    _add_context(pool, weighting)
+    for evidence in pool:
+        _boost(plan, evidence, weighting, settings.search, project_key)
+    pool.sort(key=_order)
+    return _diversified(_without_twins(pool), weighting)
+
+
+def _order(evidence: Evidence) -> tuple[float, float]:
+    memory = evidence.candidate.memory
+    return -round(evidence.score, 6), -memory.time if memory else 0.0
+
+
+def _score_matches(
+    plan: Plan, pool: list[Evidence], weighting: Weighting, space: "VectorSpace | None"
+) -> None:
+    good_match = GOOD_MATCH * sum(sorted(plan.weights.values())[-GOOD_MATCH_TERMS:])
+    best_bm25 = max([good_match, 1e-9, *(evidence.bm25 for evidence in pool)])
+    has_model = space is not None and not space.is_hashed
+    for evidence in pool:
+        cosine = evidence.candidate.cosine
+        evidence.similarity = max(space.similarity(cosine), 0.0) if space and cosine is not None else 0.0
+    best_similarity = max([0.5, *(evidence.similarity for evidence in pool)]) if has_model else 1.0
+    for evidence in pool:
+        memory = evidence.candidate.memory
+        in_category = bool(memory and plan.intent and memory.category == plan.intent.category)
+        is_asked_for = in_category and plan.intent is not None and plan.intent.named is not None
+        if not (
+            evidence.holds_a_word() or is_asked_for or (has_model and evidence.similarity >= LEAST_SIMILARITY)
+        ):
+            continue
+        evidence.score = (
+            evidence.bm25 / best_bm25
+            + (weighting.model if has_model else weighting.hashed) * evidence.similarity / best_similarity
+            + weighting.coverage * evidence.coverage
+            + weighting.phrase * evidence.phrase
+            + weighting.category * in_category
+        )
+        if memory and in_category:
+            evidence.boosts.append(f"in the category that the query asks about ({memory.category})")
+
+
+def _add_context(pool: list[Evidence], weighting: Weighting) -> None:
+    """An answer often shares no word with the question that the turn before it asked."""
+    conversations: dict[str, dict[int, Evidence]] = defaultdict(dict)
+    for evidence in pool:
+        memory = evidence.candidate.memory
+        if weighting.context and memory and memory.session and memory.position is not None:
+            conversations[memory.session][memory.position] = evidence
+    gains = []
+    for turns in conversations.values():
+        best = max(evidence.score for evidence in turns.values())
+        for position, evidence in turns.items():
+            near = sum(
+                share * turns[position + at].score
+                for at, share in TURN_SHARES.items()
+                if position + at in turns
+            )
+            if near or evidence.score:
+                gains.append(
+                    (evidence, evidence.score + weighting.context * (near + CONVERSATION_SHARE * best))
+                )
+            if near > evidence.score / 2:
+                evidence.boosts.append("next to a matching turn")
+    # Context reorders the turns. It must not lift talk as a whole above notes and saved facts.
+    before = max((evidence.score for evidence, _ in gains), default=0.0)
+    after = max((score for _, score in gains), default=0.0)
+    for evidence, score in gains:
+        evidence.score = score * before / after
+
+
+def _boost(
+    plan: Plan, evidence: Evidence, weighting: Weighting, settings: SearchSettings, project_key: str | None
+) -> None:
+    """These are guesses, so they boost and never filter."""
+    candidate = evidence.candidate
+    factors: dict[str, float] = {}
+    if candidate.day and plan.periods and weighting.date:
+        away = min((period.days_from(candidate.day) for period in plan.periods), key=abs)
+        nearness = 0.5 ** (abs(away) / DATE_HALVING_DAYS)
+        if not away:
+            evidence.score = max(evidence.score, 0.05)  # "what did we do yesterday" shares no word with it
+        if nearness > 0.05:
+            factors["from the time that the query names"] = 1 + weighting.date * nearness
+    if candidate.note:
+        factors |= _source_weights(candidate.note["root"], candidate.note["path"], settings)
+    if memory := candidate.memory:
+        factors |= _memory_weights(memory, project_key)
+        if memory.speaker and weighting.speaker and _names(plan.folded[:2000], memory.speaker):
+            factors[f"said by {memory.speaker}"] = 1 + weighting.speaker
+    for reason, factor in factors.items():
+        if factor != 1:
+            evidence.score *= factor
+            evidence.boosts.append(f"{reason} (×{factor:.2f})")
+
+
+def _source_weights(root: str, path: str, settings: SearchSettings) -> dict[str, float]:
+    if _LEVEL_FILE.search(path):
+        return {"a file named for its level": settings.level_file_weight}
+    folders = f"/{PurePosixPath(root.replace(chr(92), '/')).name}/{path}".casefold()
+    return {
+        f"below {name}": weight
+        for name, weight in settings.folder_weights.items()
+        if f"/{name.strip('/').casefold()}/" in folders
+    }
+
+
+def _memory_weights(memory: StoredMemory, project_key: str | None) -> dict[str, float]:
+    return {
+        "saved on purpose": SAVED_WEIGHT if memory.kind == "saved" else 1.0,
+        "only a question": QUESTION_WEIGHT if memory.only_asks else 1.0,
+        "from this project": SAME_PROJECT_WEIGHT
+        if project_key and memory.project_key == project_key
+        else 1.0,
+        "importance from feedback and repeats": 1
+        + round(memory.importance - STARTING_IMPORTANCE[memory.kind], 3) / 2,
+    }
+
+
+@lru_cache(maxsize=256)
+def _names(folded_query: str, speaker: str) -> bool:
+    name = fold(speaker)
+    forms = {name, name.split()[0]} if name.strip() else set()
+    return any(
+        len(form) > 1 and re.search(rf"(?<![a-z]){re.escape(form)}(?![a-z])", folded_query) for form in forms
+    )
+
+
+def _without_twins(pool: list[Evidence]) -> list[Evidence]:
+    """A file reached through two roots, or through a link, is one hit."""
+    places: dict[object, Evidence] = {}
+    for evidence in pool:
+        note = evidence.candidate.note
+        places.setdefault((note["real_path"], note["line"], note["text"]) if note else id(evidence), evidence)
+    return list(places.values())
+
+
+def _diversified(pool: list[Evidence], weighting: Weighting) -> list[Evidence]:
+    """Maximal marginal relevance: a text that mostly repeats a better one gives way to one that adds something."""
+    if not weighting.diversity:
+        return pool
+    waiting = [evidence for evidence in pool[:DIVERSIFIED] if evidence.score]
+    repeats: dict[int, float] = defaultdict(float)
+    while waiting:
+        chosen = max(
+            waiting, key=lambda evidence: evidence.score * (1 - weighting.diversity * repeats[id(evidence)])
+        )
+        waiting = [evidence for evidence in waiting if evidence is not chosen]
+        if repeats[id(chosen)]:
+            chosen.score *= 1 - weighting.diversity * repeats[id(chosen)]
+            chosen.boosts.append("mostly repeats a better hit")
+        ours = chosen.body.counts.keys()
+        for other in waiting:
+            shared = len(ours & other.body.counts.keys())
+            likeness = shared / max(len(ours) + len(other.body.counts) - shared, 1)
+            repeats[id(other)] = max(repeats[id(other)], (likeness - ALIKE_FROM) / (1 - ALIKE_FROM))
+    return sorted(pool, key=_order)

@@ -1,0 +1,165 @@
+"""Stage 4 for a turn: choose what the model is shown, and frame it."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from msgspec import structs
+
+from memloft.memories import conversations, rows, turns
+from memloft.memories.compare import Relation, relate
+from memloft.memories.conversations import Shown
+from memloft.search.candidates import memory_candidate
+from memloft.search.evidence import Evidence, weigh
+from memloft.search.gate import Verdict
+from memloft.search.ranking import WEIGHTINGS
+from memloft.search.results import Hit, hit_of, reasons_for
+from memloft.search.searcher import Found, Situation
+from memloft.search.wording import say
+from memloft.store.connection import Connection
+from memloft.text.frame import CLOSING, OPENING
+from memloft.text.guard import clean_for_model
+from memloft.text.levels import Level
+
+PINNED_LIMIT = 2
+PINNED_BUDGET_CHARS = 760
+# Less of a text than this is not worth showing.
+SHORTEST_EXCERPT = 40
+
+
+@dataclass
+class Selection:
+    """In the order shown. Each hit's text is exactly what its line holds."""
+
+    chosen: list[tuple[Evidence, Hit]] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+
+def may_be_recalled(evidence: Evidence, session: str | None, compacted_at: float) -> bool:
+    memory = evidence.candidate.memory
+    if memory is None:
+        return bool(evidence.candidate.text.strip())
+    is_still_in_view = (
+        memory.kind == "captured" and memory.session == session and memory.stored_at > compacted_at
+    )
+    return not (memory.blocked or memory.muted or memory.only_asks or is_still_in_view)
+
+
+def select(db: Connection, situation: Situation, found: Found, verdict: Verdict, prompt: str) -> Selection:
+    session, settings = situation.caller.session, situation.settings
+    seen = conversations.still_in_context(db, session) if session else set()
+    floor = WEIGHTINGS[settings.recall.mode].margin * max(
+        (evidence.score for evidence in verdict.admitted), default=0
+    )
+    admitted = [evidence for evidence in verdict.admitted if evidence.score >= floor]
+    selection = Selection()
+
+    def take(offered: list[Evidence], limit: int, budget: int, label: str = "") -> list[tuple[Evidence, Hit]]:
+        taken: list[tuple[Evidence, Hit]] = []
+        # What the model already has keeps its place, so that asking again does not bring in the next best.
+        for evidence in offered[:limit]:
+            if evidence.candidate.text_hash in seen:
+                continue
+            hit = hit_of(evidence, highlighted=False)
+            room = budget - len(_line(structs.replace(hit, text=""), label)) - 1
+            text = _one_line(hit.text)
+            if len(text) > room:
+                if taken or room < SHORTEST_EXCERPT:
+                    continue
+                text = _one_line(text[: room - 1] + "…")
+            hit = structs.replace(hit, text=text, heading=None)
+            budget -= len(_line(hit, label)) + 1
+            seen.add(evidence.candidate.text_hash)
+            taken.append((evidence, hit))
+        return taken
+
+    def show(taken: list[tuple[Evidence, Hit]], label: str = "") -> None:
+        selection.chosen += taken
+        selection.lines += [_line(hit, label) for _, hit in taken]
+
+    if situation.role.clearance >= Level.PERSONAL and (
+        not session or conversations.is_first_step(db, session)
+    ):
+        label = say("pinned", prompt)
+        show(take(_pinned(db, found), PINNED_LIMIT, PINNED_BUDGET_CHARS, label), label)
+    pinned = {hit.id for _, hit in selection.chosen}
+    memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in pinned]
+    taken = take(memories, settings.memory.recall_limit, settings.memory.budget_chars)
+    warnings = _conflicts(taken, prompt)
+    show(sorted(taken, key=_newest_first) if warnings else taken)
+    selection.lines += warnings
+    show(take([e for e in admitted if e.candidate.note], settings.recall.limit, settings.recall.budget_chars))
+    return selection
+
+
+def _pinned(db: Connection, found: Found) -> list[Evidence]:
+    """Those that bear on the prompt first, then the most important."""
+    scores = {e.candidate.memory.uid: e.score for e in found.pool if e.candidate.memory}
+    memories = [memory for memory in rows.select(db, "pinned") if not (memory.blocked or memory.muted)]
+    memories.sort(key=lambda memory: (-scores.get(memory.uid, 0.0), -memory.importance, -memory.time))
+    chosen = [weigh(found.plan, memory_candidate(memory)) for memory in memories[:PINNED_LIMIT]]
+    for evidence, memory in zip(chosen, memories, strict=False):
+        evidence.score, evidence.boosts = scores.get(memory.uid) or 0.0001, ["pinned"]
+    return chosen
+
+
+def _newest_first(pair: tuple[Evidence, Hit]) -> float:
+    memory = pair[0].candidate.memory
+    return -memory.time if memory else 0.0
+
+
+def _conflicts(taken: list[tuple[Evidence, Hit]], prompt: str) -> list[str]:
+    memories = [
+        memory for evidence, _ in sorted(taken, key=_newest_first) if (memory := evidence.candidate.memory)
+    ]
+    return [
+        say("may-conflict", prompt, newer=f"#{newer.uid}", older=f"#{older.uid}")
+        for newer, older in combinations(memories, 2)
+        if newer.statement and older.statement
+        if relate(older.statement, newer.statement) in (Relation.UNSURE, Relation.CORRECTION)
+    ]
+
+
+def _one_line(text: str) -> str:
+    # Cleaned again after joining, which could put a phrase back together.
+    return clean_for_model(
+        " / ".join(line.strip() for line in clean_for_model(text).splitlines() if line.strip())
+    )
+
+
+def _line(hit: Hit, label: str) -> str:
+    if hit.kind == "note":
+        return f"- {_one_line(hit.path or '')}:{hit.line} — {hit.text}"
+    return f"- #{hit.id} ({', '.join(filter(None, [(hit.time or '')[:10], label]))}) — {hit.text}"
+
+
+def framed(selection: Selection, prompt: str) -> str:
+    return "\n".join([OPENING, say("lead-in", prompt), *selection.lines, CLOSING]) if selection.lines else ""
+
+
+def shows_a_secret(shown: list[Evidence]) -> bool:
+    return any(note["level"] == Level.SECRET for evidence in shown if (note := evidence.candidate.note))
+
+
+def log_shown(
+    db: Connection, session: str, found: Found, shown: list[Evidence], confidence: float | None
+) -> int:
+    items = []
+    for evidence in shown:
+        hit = hit_of(evidence, highlighted=False)
+        uid, place = (hit.id, None) if hit.kind == "memory" else (None, f"{hit.path}:{hit.line}")
+        items.append(
+            Shown(evidence.candidate.text_hash, uid, place, hit.score, reasons_for(found.plan, evidence))
+        )
+    return conversations.record_shown(db, session, items, confidence)
+
+
+def note_turn(db: Connection, situation: Situation, shown: list[Evidence], prompt: str | None = None) -> None:
+    """A recall begins its turn; a search happens within one."""
+    caller = situation.caller
+    if prompt is None:
+        turn = turns.turn_in_progress(db, caller)
+    else:
+        turn = turns.turn_for_prompt(db, caller, prompt, capturing=False)
+    if shows_a_secret(shown):
+        turns.seal(db, turn, "secret")
+    turns.store_turn(db, turn)

@@ -1,0 +1,138 @@
+"""What a search, a recall and an explanation give back."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from memloft.search.evidence import Evidence
+from memloft.search.plan import Plan
+from memloft.text.highlight import matching_spans
+from memloft.text.stop_words import is_stop_term
+from memloft.text.times import to_iso
+
+SearchState = Literal["ok", "no-match", "empty-query", "empty-index", "indexing", "restricted"]
+
+
+class Hit(Struct, frozen=True, omit_defaults=True):
+    id: str
+    kind: Literal["note", "memory"]
+    text: str
+    score: float
+    path: str | None = None
+    line: int | None = None
+    heading: str | None = None
+    time: str | None = None
+    category: str | None = None
+    highlights: list[tuple[int, int]] = []
+    """Start and end, in code points, of each part of `text` that matched."""
+
+
+class SearchResult(Struct, frozen=True):
+    hits: list[Hit]
+    state: SearchState
+    notes: list[str]
+    """Why there are no hits, or what makes them partial, in the query's language."""
+
+
+class Recall(Struct, frozen=True):
+    text: str
+    hits: list[Hit]
+    id: int | None = None
+
+
+class ExplainedHit(Struct, frozen=True, rename="camel"):
+    hit: Hit
+    rank: int | None
+    """None for a candidate that matches too little to be a hit."""
+    rrf_rank: int | None
+    rrf: float
+    arms: dict[str, int]
+    bm25: float
+    cosine: float | None
+    coverage: float
+    reasons: list[str]
+    injected: bool
+
+
+class GateDecision(Struct, frozen=True):
+    open: bool
+    confidence: float
+    threshold: float
+    reasons: list[str]
+
+
+class Explanation(Struct, frozen=True):
+    query: str
+    mode: str
+    model: str | None
+    candidates: list[ExplainedHit]
+    gate: GateDecision
+    notes: list[str]
+    sql: str
+
+
+def _matching_terms(evidence: Evidence) -> set[str]:
+    found = {term for term in evidence.matched if not is_stop_term(term)} or set(evidence.matched)
+    return found.union(*(substitute.terms for _, substitute in evidence.substituted))
+
+
+def hit_of(evidence: Evidence, *, highlighted: bool = True) -> Hit:
+    candidate, score = evidence.candidate, round(evidence.score, 4)
+    spans = matching_spans(candidate.text, _matching_terms(evidence)) if highlighted else []
+    if memory := candidate.memory:
+        return Hit(
+            memory.uid,
+            "memory",
+            memory.text,
+            score,
+            time=to_iso(memory.time),
+            category=memory.category,
+            highlights=spans,
+        )
+    note = candidate.note
+    assert note is not None
+    path = str(Path(note["root"], note["path"]))
+    return Hit(
+        f"note:{note['id']}",
+        "note",
+        candidate.text,
+        score,
+        path,
+        note["line"],
+        note["heading"],
+        highlights=spans,
+    )
+
+
+_STANDS_FOR = {
+    "synonym": "{other} is a synonym of {word}",
+    "instance": "{other} is a kind of {word}",
+    "kind": "{word} is a kind of {other}",
+    "typo": "{word} was read as {other}",
+    "date": "has the date {word}, spelled another way",
+}
+
+
+def reasons_for(plan: Plan, evidence: Evidence) -> list[str]:
+    reasons = []
+    wanted = {term for term in evidence.matched if not is_stop_term(term)} or set(evidence.matched)
+    for place, analysis in (
+        ("the text has", evidence.body),
+        ("its name, tags or heading have", evidence.context),
+    ):
+        query = plan.text[:2000]
+        spans = matching_spans(query, wanted & analysis.counts.keys())
+        if words := list(dict.fromkeys(query[start:end] for start, end in spans)):
+            reasons.append(f"{place} {', '.join(words[:8])}")
+    reasons += [
+        _STANDS_FOR[substitute.relation].format(word=expansion.word, other=substitute.text)
+        for expansion, substitute in evidence.substituted
+    ]
+    if evidence.phrase >= 0.5:
+        reasons.append("the words stand together, as in the query")
+    if evidence.similarity >= 0.4:
+        reasons.append("its vector is close to the query's")
+    if not evidence.score:
+        reasons.append("too little in common to be a hit")
+    return reasons + evidence.boosts

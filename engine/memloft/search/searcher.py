@@ -1,0 +1,113 @@
+"""One query through the three stages."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from memloft.memories.project import project_of
+from memloft.notes.folders import Folder
+from memloft.search.candidates import Scope, fetch_candidates, parameters
+from memloft.search.evidence import Evidence
+from memloft.search.plan import Plan, make_plan
+from memloft.search.ranking import rank
+from memloft.search.results import SearchState
+from memloft.search.wording import say
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+from memloft.store.roles import Caller, Role
+from memloft.store.settings import Settings
+from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+
+if TYPE_CHECKING:
+    from memloft.embeddings.active import ModelState
+    from memloft.embeddings.space import QueryVector
+
+EMBEDDED_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Everything that one request is answered under."""
+
+    caller: Caller
+    role: Role
+    settings: Settings
+    folders: list[Folder]
+    model: "ModelState"
+
+
+@dataclass(frozen=True)
+class Found:
+    plan: Plan
+    pool: list[Evidence]
+    vector: "QueryVector | None"
+    values: dict[str, Any]
+    state: SearchState
+    notes: list[str]
+
+    @property
+    def matches(self) -> list[Evidence]:
+        return [evidence for evidence in self.pool if evidence.score > 0]
+
+
+def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
+    space, settings, cwd = situation.model.space, situation.settings, situation.caller.cwd
+    vector = situation.model.embed(query[:EMBEDDED_CHARS]) if query.strip() else None
+    folder_ids = [folder.id for folder in situation.folders]
+    with store.read() as db:
+        plan = make_plan(db, query, settings, datetime.now())
+        every_folder = {row[0] for row in db.execute("SELECT id FROM note_folders")}
+        scope = Scope(situation.role.clearance, folder_ids, every_folder <= set(folder_ids))
+        values = parameters(plan, scope, settings.search, space, vector, limit)
+        candidates = fetch_candidates(db, values) if plan.weights else []
+        pool = rank(plan, candidates, settings, space, project_of(cwd).key if cwd else None)
+        has_hits = bool(pool and pool[0].score)
+        state, notes = _outcome(db, situation, scope, plan, has_hits)
+    return Found(plan, pool, vector, values, state, notes)
+
+
+def _outcome(
+    db: Connection, situation: Situation, scope: Scope, plan: Plan, has_hits: bool
+) -> tuple[SearchState, list[str]]:
+    query = plan.text
+    if not plan.weights:
+        return "empty-query", [say("empty-query", query)]
+    if situation.role is not Role.OWNER:  # who hears nothing of folders, models or how much there is
+        return "ok" if has_hits else "restricted", [say("restricted", query)]
+    notes = _shortcomings(db, situation, scope, query)
+    if has_hits:
+        return "ok", notes
+    if any(folder.state == "indexing" for folder in situation.folders):
+        return "indexing", notes
+    elsewhere = [] if scope.is_every_folder else [say("other-folders", query)]
+    if _holds_anything(db, scope):
+        return "no-match", [say("no-match", query), *notes, *elsewhere]
+    folders = ", ".join(folder.path for folder in situation.folders)
+    return "empty-index", [
+        say("empty-folders" if folders else "empty-index", query, folders=folders),
+        *notes,
+        *elsewhere,
+    ]
+
+
+def _holds_anything(db: Connection, scope: Scope) -> bool:
+    return bool(db.execute("SELECT 1 FROM memory_items").fetchone()) or any(
+        db.execute("SELECT 1 FROM note_chunks WHERE folder_id = ?", (folder,)).fetchone()
+        for folder in scope.folder_ids
+    )
+
+
+def _shortcomings(db: Connection, situation: Situation, scope: Scope, query: str) -> list[str]:
+    notes = []
+    if any(folder.state == "indexing" for folder in situation.folders):
+        notes.append(say("indexing", query))
+    if offline := [folder.path for folder in situation.folders if folder.state == "offline"]:
+        notes.append(say("offline", query, folders=", ".join(offline)))
+    space, problem = situation.model.space, situation.model.problem
+    if problem:
+        notes.append(say("model-broken", query, problem=problem))
+    elif space is None:
+        notes.append(say("model-loading", query))
+    elif not space.is_hashed and count_waiting(db, space.model_id, [MEMORY_FOLDER, *scope.folder_ids], 1):
+        notes.append(say("partial", query))
+    return notes

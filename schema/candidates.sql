@@ -1,0 +1,129 @@
+WITH
+-- Every arm filters by level and folder before its limit. A lower cost is better.
+note_keyword AS (
+    SELECT rowid AS id, bm25(note_index) AS cost
+    FROM note_index
+    WHERE note_index MATCH :note_words
+      AND (:sees_every_note OR EXISTS (
+          SELECT 1 FROM note_chunks c INDEXED BY note_chunks_by_folder
+          WHERE c.folder_id IN (SELECT value FROM json_each(:folders))
+            AND c.id = note_index.rowid AND c.level <= :clearance))
+    ORDER BY cost LIMIT :pool
+),
+note_synonym AS (
+    SELECT rowid AS id, bm25(note_index) AS cost
+    FROM note_index
+    WHERE note_index MATCH :note_synonyms
+      AND (:sees_every_note OR EXISTS (
+          SELECT 1 FROM note_chunks c INDEXED BY note_chunks_by_folder
+          WHERE c.folder_id IN (SELECT value FROM json_each(:folders))
+            AND c.id = note_index.rowid AND c.level <= :clearance))
+    ORDER BY cost LIMIT :pool
+),
+note_date AS (
+    SELECT c.id, c.line AS cost
+    FROM json_each(:periods) period
+    CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
+    CROSS JOIN note_chunks c ON c.file_id = f.id
+    WHERE c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
+    GROUP BY c.id ORDER BY cost LIMIT :pool
+),
+-- The bits pick survivors cheaply, and their int8 vectors put those in order.
+note_vector AS (
+    SELECT c.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
+    FROM json_each(iif(:vector IS NULL, '[]', :folders)) folder
+    CROSS JOIN vector_index v
+    CROSS JOIN note_chunks c ON c.id = (v.rowid - (:model << 40)) / 2
+    CROSS JOIN embeddings e ON e.text_hash = c.text_hash AND e.model_id = :model
+    WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors
+      AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance
+    ORDER BY cost NULLS LAST LIMIT :pool
+),
+
+-- Memories are personal, level 1.
+memory_matches AS MATERIALIZED (
+    SELECT rowid AS id, bm25(memory_index) AS cost
+    FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH :memory_words
+),
+memory_keyword AS (SELECT id, cost FROM memory_matches ORDER BY cost, id DESC LIMIT :pool),
+memory_synonym AS (
+    SELECT rowid AS id, bm25(memory_index) AS cost
+    FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH :memory_synonyms
+    ORDER BY cost LIMIT :pool
+),
+memory_tag AS (
+    SELECT id, min(cost) AS cost FROM (
+        SELECT rowid AS id, bm25(memory_index) - 1 AS cost
+        FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH 'context : (' || :memory_words || ')'
+        UNION ALL
+        SELECT * FROM (
+            SELECT id, -importance FROM memory_items
+            WHERE :clearance >= 1 AND category = :category AND replaced_by IS NULL
+            ORDER BY importance DESC LIMIT :pool / 4 + 1))
+    GROUP BY id ORDER BY cost LIMIT :pool
+),
+memory_date AS (
+    SELECT m.id, coalesce(matches.cost, 1 - m.importance) AS cost
+    FROM json_each(iif(:clearance >= 1, :periods, '[]')) period
+    CROSS JOIN memory_items m
+        ON m.time BETWEEN period.value ->> 'from' AND period.value ->> 'until' AND m.replaced_by IS NULL
+    LEFT JOIN memory_matches matches USING (id)
+    GROUP BY m.id ORDER BY cost, m.id DESC LIMIT :pool
+),
+memory_vector AS (
+    SELECT m.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
+    FROM vector_index v
+    CROSS JOIN memory_items m ON m.id = (v.rowid - (:model << 40)) / 2
+    CROSS JOIN embeddings e ON e.text_hash = m.text_hash AND e.model_id = :model
+    WHERE :vector IS NOT NULL AND v.bits MATCH vec_bit(:bits) AND v.k = :survivors
+      AND v.model_id = :model AND v.folder_id = 0 AND v.level <= :clearance
+    ORDER BY cost NULLS LAST LIMIT :pool
+),
+
+ranked AS (
+    SELECT kind, arm, id, row_number() OVER (PARTITION BY kind, arm ORDER BY cost) AS place
+    FROM (
+        SELECT 'note' AS kind, 'keyword' AS arm, * FROM note_keyword
+        UNION ALL SELECT 'note', 'synonym', * FROM note_synonym
+        UNION ALL SELECT 'note', 'date', * FROM note_date
+        UNION ALL SELECT 'note', 'vector', * FROM note_vector
+        UNION ALL SELECT 'memory', 'keyword', * FROM memory_keyword
+        UNION ALL SELECT 'memory', 'synonym', * FROM memory_synonym
+        UNION ALL SELECT 'memory', 'tag', * FROM memory_tag
+        UNION ALL SELECT 'memory', 'date', * FROM memory_date
+        UNION ALL SELECT 'memory', 'vector', * FROM memory_vector)
+    WHERE cost IS NOT NULL
+),
+-- Reciprocal rank fusion, for each kind apart, so that neither crowds the other out.
+fused AS MATERIALIZED (
+    SELECT * FROM (
+        SELECT *, row_number() OVER (PARTITION BY kind ORDER BY rrf DESC, id) AS rrf_rank
+        FROM (
+            SELECT kind, id, sum((:arm_weights ->> arm) / (:rrf_k + place)) AS rrf,
+                   json_group_object(arm, place) AS arms
+            FROM ranked GROUP BY kind, id))
+    WHERE rrf_rank <= :kept
+),
+neighbours AS (
+    SELECT DISTINCT near.id
+    FROM fused
+    CROSS JOIN memory_items hit ON hit.id = fused.id
+    CROSS JOIN memory_items near
+        ON near.session = hit.session AND near.position BETWEEN hit.position - 2 AND hit.position + 2
+    WHERE fused.kind = 'memory' AND fused.rrf_rank <= :with_neighbours AND near.replaced_by IS NULL
+      AND near.id NOT IN (SELECT id FROM fused WHERE kind = 'memory')
+),
+pool AS (
+    SELECT * FROM fused
+    UNION ALL SELECT 'memory', id, 0, '{}', NULL FROM neighbours
+)
+
+SELECT pool.kind, pool.id, pool.rrf_rank, pool.rrf, pool.arms,
+       (SELECT 1 - vec_distance_cosine(vec_int8(vector), vec_int8(:vector)) FROM embeddings
+        WHERE :vector IS NOT NULL AND text_hash = coalesce(c.text_hash, m.text_hash) AND model_id = :model
+       ) AS cosine,
+       coalesce(c.text, m.text) AS text
+FROM pool
+LEFT JOIN note_chunks c ON pool.kind = 'note' AND c.id = pool.id
+LEFT JOIN memory_items m ON pool.kind = 'memory' AND m.id = pool.id
+ORDER BY pool.rrf DESC, pool.id

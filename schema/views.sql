@@ -1,0 +1,43 @@
+-- The views of `memloft sql`. They are temporary, so changing one needs no migration.
+
+CREATE TEMP VIEW folders AS
+SELECT d.path, d.state, d.exclude,
+       (SELECT count(*) FROM note_files WHERE folder_id = d.id AND skipped IS NULL) AS files,
+       (SELECT count(skipped) FROM note_files WHERE folder_id = d.id) AS skipped,
+       (SELECT count(*) FROM note_chunks WHERE folder_id = d.id) AS chunks,
+       datetime(d.named_at, 'unixepoch', 'localtime') AS last_named
+FROM note_folders d;
+
+CREATE TEMP VIEW files AS
+SELECT d.path AS folder, f.path, f.skipped,
+       (SELECT count(*) FROM note_chunks WHERE file_id = f.id) AS chunks,
+       (SELECT '["public", "personal", "secret"]' ->> level FROM note_chunks WHERE file_id = f.id) AS level,
+       f.labels, nullif(f.size, -1) AS size,
+       datetime(nullif(f.mtime_ns, -1) / 1e9, 'unixepoch', 'localtime') AS modified, f.spec
+FROM note_files f JOIN note_folders d ON d.id = f.folder_id;
+
+CREATE TEMP VIEW chunks AS
+SELECT c.id, d.path AS folder, f.path, c.line, '["public", "personal", "secret"]' ->> c.level AS level,
+       c.heading, c.text, f.labels,
+       (SELECT group_concat(identity) FROM embeddings JOIN vector_models ON id = model_id
+        WHERE text_hash = c.text_hash) AS embedded_by
+FROM note_chunks c JOIN note_files f ON f.id = c.file_id JOIN note_folders d ON d.id = c.folder_id;
+
+CREATE TEMP VIEW terms AS
+SELECT term, notes AS chunks, memories FROM term_counts;
+
+CREATE TEMP VIEW memories AS
+SELECT uid AS id, kind, category, text, tags, project, session, speaker,
+       datetime(time, 'unixepoch', 'localtime') AS time,
+       importance, pinned, blocked, useless_in_a_row >= 3 AS muted, useful, useless, merges, recalls
+FROM memory_items WHERE replaced_by IS NULL;
+
+CREATE TEMP VIEW history AS
+SELECT uid AS id, replaced_by, text, datetime(time, 'unixepoch', 'localtime') AS time
+FROM memory_items WHERE replaced_by IS NOT NULL;
+
+CREATE TEMP VIEW recalls AS
+SELECT datetime(e.time, 'unixepoch', 'localtime') AS time, e.session,
+       iif(e.automatic, 'automatic', 'tool') AS way, e.confidence, i.memory_uid AS memory, i.place AS note,
+       i.score, i.reasons
+FROM recall_events e JOIN recall_items i ON i.event_id = e.id;
