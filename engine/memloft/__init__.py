@@ -1,0 +1,19 @@
+"""Local, encrypted long-term memory. Only the names exported here are public."""
+
+from typing import TYPE_CHECKING
+
+from memloft.errors import InputError, MemloftError, ModelError, StoreError, StoreKeyError
+
+if TYPE_CHECKING:
+    from memloft.api.loft import Memloft
+
+__all__ = ["InputError", "Memloft", "MemloftError", "ModelError", "StoreError", "StoreKeyError"]
+
+
+def __getattr__(name: str) -> object:
+    # On first use, so that `memloft --help` and a model's worker process do not load the engine.
+    if name == "Memloft":
+        from memloft.api.loft import Memloft
+
+        return Memloft
+    raise AttributeError(f"module 'memloft' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from memloft.cli import main
+
+main(prog_name="memloft")

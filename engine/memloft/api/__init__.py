@@ -1,0 +1,1 @@
+"""The public `Memloft` class and its parts, which put the layers below together."""

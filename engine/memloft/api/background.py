@@ -1,0 +1,175 @@
+"""The two threads of a long-running process: one mirrors folders, the other embeds.
+
+They are apart so that an edit becomes searchable while a model is busy with a batch.
+"""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from filelock import BaseFileLock, Timeout
+
+from memloft.errors import MemloftError
+from memloft.notes.folders import Folder
+from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
+from memloft.notes.watch import FolderWatch
+from memloft.notices import log, notice
+from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+
+if TYPE_CHECKING:
+    from memloft.api.engine import Engine
+
+# How soon another process's new folder, new setting or freed lock is noticed.
+TICK_SECONDS = 2.0
+# One save is several events.
+SETTLE_SECONDS = 0.1
+RETRY_SECONDS = 10.0
+HOUSEKEEPING_SECONDS = 86_400
+# With more texts than this waiting for a model, a first search goes ahead without them.
+WORTH_WAITING_FOR = 200
+
+
+class _Stopping(Exception):
+    """Unwinds long work from inside its progress report."""
+
+
+class _ModelChanged(Exception):
+    """Ends a back-fill for a model that is no longer wanted."""
+
+
+class Background:
+    def __init__(self, engine: "Engine", on_sync: Callable[[SyncReport], None] | None = None) -> None:
+        self.started_at = time.monotonic()
+        self.problems: dict[str, str] = {}
+        self.embedded_per_second: float | None = None
+        self._engine = engine
+        self._on_sync = on_sync
+        self._watches: dict[int, tuple[FolderWatch, BaseFileLock]] = {}
+        self._chunking: object = None
+        self._next_housekeeping = self.started_at + 60
+        self._stopping = threading.Event()
+        self._scanned = threading.Event()
+        self._notes_due = threading.Event()
+        self._vectors_due = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._repeat, args=job, name=f"memloft {job[0]}", daemon=True)
+            for job in (("notes", self._mirror, self._notes_due), ("vectors", self._embed, self._vectors_due))
+        ]
+        engine.model.state(engine.settings)
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        for event in (self._stopping, self._notes_due, self._vectors_due):
+            event.set()
+        for thread in self._threads:
+            thread.join()
+        for folder_id in list(self._watches):
+            self._unwatch(folder_id)
+
+    def wait_until_ready(self, deadline: float) -> None:
+        while time.monotonic() < deadline and not self._is_ready():
+            self._vectors_due.set()
+            time.sleep(0.02)
+
+    def _is_ready(self) -> bool:
+        engine = self._engine
+        folders = engine.folders()
+        if self.problems:
+            return True
+        if not self._scanned.is_set() or any(folder.state == "indexing" for folder in folders):
+            return False
+        model = engine.model.state(engine.settings)
+        if (space := model.space) is None or space.is_hashed:
+            return bool(space or model.problem)
+        with engine.store.read() as db:
+            ids = [MEMORY_FOLDER, *(folder.id for folder in folders)]
+            return not 0 < count_waiting(db, space.model_id, ids, WORTH_WAITING_FOR + 1) <= WORTH_WAITING_FOR
+
+    def _repeat(self, name: str, work: Callable[[], None], due: threading.Event) -> None:
+        while not self._stopping.is_set():
+            due.clear()
+            try:
+                work()
+                self.problems.pop(name, None)
+            except _Stopping:
+                return
+            except Exception as error:  # the thread must outlive a full disk, and even a bug
+                problem = f"Background work on {name} failed and will be retried: {error}"
+                if not isinstance(error, MemloftError | OSError) and problem != self.problems.get(name):
+                    log.exception("Unexpected failure")
+                self.problems[name] = problem
+                notice(problem)
+                self._stopping.wait(RETRY_SECONDS)
+            if not self._stopping.is_set() and due.wait(TICK_SECONDS):
+                self._stopping.wait(SETTLE_SECONDS if name == "notes" else 0)
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        if self._stopping.is_set():
+            raise _Stopping
+        self._engine.progress(task, done, total)
+
+    def _mirror(self) -> None:
+        engine = self._engine
+        settings, folders = engine.settings, engine.folders()
+        for folder_id in self._watches.keys() - {folder.id for folder in folders}:
+            self._unwatch(folder_id)
+        chunking = (settings.chunk, settings.accept_spec_change)
+        report = SyncReport()
+        for folder in folders:
+            if watch := self._watch(folder):
+                if chunking != self._chunking:
+                    watch.try_again()
+                if (touched := watch.due(settings.sync_interval_ms / 1000)) is not None:
+                    try:
+                        FolderSync(engine.store, folder, settings, report).run(self._report, touched)
+                    except BaseException:
+                        watch.try_again()
+                        raise
+        self._chunking = chunking
+        self._scanned.set()
+        if report.folders:
+            tidy_notes(engine.store, engine.shared_settings)
+            self._vectors_due.set()
+            if self._on_sync:
+                self._on_sync(report)
+
+    def _watch(self, folder: Folder) -> FolderWatch | None:
+        """None while another process watches the folder."""
+        if folder.id not in self._watches:
+            lock = self._engine.store.home.lock(folder.watch_lock)
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                return None
+            self._watches[folder.id] = FolderWatch(folder, self._notes_due.set), lock
+        return self._watches[folder.id][0]
+
+    def _unwatch(self, folder_id: int) -> None:
+        watch, lock = self._watches.pop(folder_id)
+        watch.stop()
+        lock.release()
+
+    def _embed(self) -> None:
+        engine = self._engine
+        if not self._scanned.wait(TICK_SECONDS):  # keywords come first
+            self._vectors_due.set()
+            return
+        settings = engine.settings
+        model = engine.model.state(settings, wait=0.2)
+        started = time.monotonic()
+
+        def report(task: str, done: int, total: int) -> None:
+            if done:
+                self.embedded_per_second = done / (time.monotonic() - started)
+            self._report(task, done, total)
+            if engine.model.state(engine.settings) is not model:
+                raise _ModelChanged
+
+        with contextlib.suppress(_ModelChanged):
+            engine.fill_vectors(model, engine.folders(), report)
+        if time.monotonic() > self._next_housekeeping:
+            self._next_housekeeping = time.monotonic() + HOUSEKEEPING_SECONDS
+            engine.keep_house()

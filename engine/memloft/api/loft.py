@@ -1,0 +1,145 @@
+"""The public way in."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from memloft.api import asking, keeping
+from memloft.api.engine import Engine
+from memloft.api.notes import Notes
+from memloft.notes.sync import SyncReport
+from memloft.progress import Progress, unreported
+from memloft.search.results import Explanation, Recall, SearchResult
+from memloft.store.home import Home
+from memloft.store.roles import Caller
+
+if TYPE_CHECKING:
+    from memloft.api.debugging import Table, Value
+    from memloft.api.memories import Memories
+    from memloft.api.models import Models
+    from memloft.api.status import Status
+    from memloft.memories.saving import Saved
+
+
+class Memloft:
+    """One encrypted store of notes and memories. Any number of threads and processes may use it at once.
+
+    `settings` hold for this object only. `progress` is called during long work with a task, done and total.
+    A `session` names a conversation, whose role then applies; without one the caller is the owner.
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        progress: Progress = unreported,
+    ) -> None:
+        self._engine = Engine(Home.locate(home), settings or {}, progress)
+        self.config = self._engine.config
+        self.notes = Notes(self._engine)
+
+    @property
+    def memories(self) -> "Memories":
+        from memloft.api.memories import Memories
+
+        return Memories(self._engine)
+
+    @property
+    def model(self) -> "Models":
+        from memloft.api.models import Models
+
+        return Models(self._engine)
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        session: str | None = None,
+        cwd: str | None = None,
+        all_folders: bool = False,
+    ) -> SearchResult:
+        """The best notes and memories. The first search also looks for changed notes."""
+        return asking.search(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+
+    def recall(self, prompt: str, *, session: str, cwd: str | None = None) -> Recall:
+        """What a model should be shown with this prompt, which is often nothing."""
+        return asking.recall(self._engine, Caller(session, cwd), prompt)
+
+    def explain(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        session: str | None = None,
+        cwd: str | None = None,
+        all_folders: bool = False,
+    ) -> Explanation:
+        """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
+        return asking.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+
+    def save(
+        self,
+        text: str,
+        *,
+        tags: Iterable[str] = (),
+        replaces: str | None = None,
+        session: str | None = None,
+        cwd: str | None = None,
+    ) -> "Saved":
+        """Returns once the memory is on disk."""
+        return keeping.save(self._engine, Caller(session, cwd), text, tags, replaces)
+
+    def capture(
+        self,
+        text: str,
+        *,
+        session: str,
+        role: Literal["user", "assistant"],
+        cwd: str | None = None,
+        time: str | datetime | None = None,
+        speaker: str | None = None,
+    ) -> str | None:
+        """Offer one message of a conversation. Returns the id of the memory that holds it, if any does."""
+        return keeping.capture(self._engine, Caller(session, cwd), role, text, time, speaker)
+
+    def forget(self, id: str) -> str:
+        """Remove a memory with its history. Returns its whole id."""
+        return keeping.forget(self._engine, Caller(), id)
+
+    def sync(self, *, all_folders: bool = False) -> SyncReport:
+        """Returns once every folder's text and vectors are current."""
+        return self._engine.sync(self._engine.folders(all_folders), self._engine.progress)
+
+    def watch(self, on_sync: Callable[[SyncReport], None] | None = None) -> None:
+        """Keep the index current in the background, until `close`."""
+        from memloft.api.background import Background
+
+        self._engine.background = self._engine.background or Background(self._engine, on_sync)
+
+    def status(self) -> "Status":
+        from memloft.api.status import take_status
+
+        return take_status(self._engine)
+
+    def sql(self, statement: str, parameters: "Sequence[Value]" = ()) -> "Table":
+        """Run one read-only statement."""
+        from memloft.api.debugging import run_sql
+
+        return run_sql(self._engine, statement, parameters)
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def engine_of(loft: Memloft) -> Engine:
+    """For memloft's own doors, which need more than is worth promising to other programs."""
+    return loft._engine

@@ -1,0 +1,114 @@
+"""`Memloft.memories`: read and correct what has been kept."""
+
+import builtins
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from memloft.api.engine import Engine
+from memloft.errors import InputError
+from memloft.memories import curation, forgetting, rows
+from memloft.memories.classify import parse_category
+from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
+from memloft.store.connection import Connection
+
+
+class Memories:
+    """Wherever an id is taken, its first four or more characters do too, with or without #."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def list(
+        self,
+        *,
+        category: str | None = None,
+        kind: Kind | None = None,
+        project: str | None = None,
+        session: str | None = None,
+        pinned: bool | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> builtins.list[Memory]:
+        """Newest first."""
+        if limit < 0 or offset < 0:
+            raise InputError("The limit and the offset cannot be negative.")
+        with self._engine.store.read() as db:
+            filters = {
+                "category": category and str(parse_category(category)),
+                "kind": kind,
+                "project_key": project and forgetting.project_key(db, project),
+                "session": session,
+                "pinned": pinned,
+            }
+            given = {column: value for column, value in filters.items() if value is not None}
+            conditions = " AND ".join(["replaced_by IS NULL", *(f"{column} = ?" for column in given)])
+            found = rows.select(
+                db,
+                f"{conditions} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?",
+                *given.values(),
+                limit,
+                offset,
+            )
+            return [_public(db, memory) for memory in found]
+
+    def show(self, id: str) -> Memory:
+        with self._engine.store.read() as db:
+            return _public(db, rows.find(db, id))
+
+    def edit(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        tags: Iterable[str] | None = None,
+        category: str | None = None,
+    ) -> Memory:
+        """The old text stays as history. The category "auto" gives the choice back to the rules."""
+        from memloft.text.words import load_dictionaries
+
+        load_dictionaries()  # outside the transaction
+        return self._change(id, lambda db, memory: curation.edit(db, memory, text, tags, category))
+
+    def pin(self, id: str, pinned: bool = True) -> Memory:
+        """A pinned memory opens every conversation and is never evicted."""
+        return self._change(id, lambda db, memory: setattr(memory, "pinned", pinned))
+
+    def block(self, id: str, blocked: bool = True) -> Memory:
+        """A blocked memory is found by searching, but never recalled automatically."""
+        return self._change(id, lambda db, memory: setattr(memory, "blocked", blocked))
+
+    def feedback(self, id: str, verdict: Literal["useful", "useless"]) -> Memory:
+        return self._change(id, lambda db, memory: curation.give_feedback(memory, verdict))
+
+    def revert(self, id: str) -> Memory:
+        """Make a version in a memory's history the current one again."""
+        with self._engine.store.write() as db:
+            version = rows.find(db, id)
+            curation.reinstate(db, version)
+            return _public(db, version)
+
+    def forget_conversation(self, session: str) -> int:
+        """Returns how many memories went."""
+        return forgetting.forget_conversation(self._engine.store, session)
+
+    def forget_project(self, project: str) -> int:
+        """By its name or a folder in it. Returns how many memories went."""
+        return forgetting.forget_project(self._engine.store, project)
+
+    def clear(self) -> int:
+        """Remove every memory. Notes stay."""
+        return forgetting.clear(self._engine.store)
+
+    def _change(self, id: str, change: Callable[[Connection, StoredMemory], None]) -> Memory:
+        with self._engine.store.write() as db:
+            memory = rows.find(db, id)
+            if memory.replaced_by:
+                current = rows.current_version(db, memory).uid
+                raise InputError(f"#{memory.uid} has been replaced by #{current}. Use that id.")
+            change(db, memory)
+            rows.put(db, memory)
+            return _public(db, memory)
+
+
+def _public(db: Connection, memory: StoredMemory) -> Memory:
+    return public_memory(memory, rows.history_of(db, memory.uid))

@@ -1,0 +1,51 @@
+"""`Memloft.model`: which embedding model every process uses."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from memloft.api.engine import Engine
+from memloft.embeddings import models
+from memloft.notices import notice
+
+
+class InstalledModel(Struct, frozen=True, rename="camel"):
+    name: str
+    runtime: str
+    bytes: int
+    in_use: bool
+
+
+class Models:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def use(self, name: str) -> str:
+        """Fetch the model if need be, and turn it on. Vectors follow by `sync` or in the background."""
+        config = self._engine.config
+        model = models.install(name, self._engine.store.home.models)
+        config.set("model", model.name)
+        config.unset("modelPath")
+        config.unset("embedding.enabled")
+        self._engine.model.forget_failure()
+        if path := self._engine.settings.model_path:
+            notice(f"This process was started with modelPath {path}, which it goes on using.")
+        return model.name
+
+    def off(self) -> None:
+        """Back to the built-in embedder. The model's files stay, and its vectors do for 30 days."""
+        self._engine.config.unset("model")
+        self._engine.config.unset("modelPath")
+
+    def list(self) -> list[InstalledModel]:
+        wanted, folder = self._engine.settings.wanted_model, self._engine.store.home.models
+        found = models.installed(folder)
+        if (
+            wanted.lower().endswith(".gguf")
+            and Path(wanted).is_file()
+            and wanted not in (m.name for m in found)
+        ):
+            found.append(models.find(wanted, folder))
+        return [
+            InstalledModel(model.name, model.runtime, model.size, model.name == wanted) for model in found
+        ]

@@ -1,0 +1,84 @@
+"""`Memloft.notes`: the folders that are searched."""
+
+import json
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from memloft.api.engine import Engine
+from memloft.errors import InputError
+from memloft.notes.folders import Folder, FolderState, known_folders, require_folder, resolved
+from memloft.notes.spec import chunk_spec
+from memloft.notes.sync import SyncReport, drop_folder, tidy_notes
+from memloft.store.connection import Connection
+
+
+class SkippedFile(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+class FolderStatus(Struct, frozen=True, rename="camel"):
+    path: str
+    state: FolderState
+    added: bool
+    """By `notes add`, for every process. Otherwise a process named it among its roots."""
+    exclude: tuple[str, ...]
+    files: int
+    chunks: int
+    skipped: list[SkippedFile]
+    outdated_files: int
+    """Cut by other chunking rules than today's."""
+
+
+class Notes:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def add(self, folder: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> SyncReport:
+        """Index a folder for every process. Adding it again replaces its exclusions."""
+        engine, path = self._engine, resolved(folder)
+        require_folder(path)
+        globs = [exclude] if isinstance(exclude, str) else [*exclude]
+        with engine.store.write() as db:
+            db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(globs)))
+        return engine.sync([f for f in engine.folders() if f.path == path and f.added], engine.progress)
+
+    def remove(self, folder: str | os.PathLike[str]) -> None:
+        """Take a folder out of the index. Its files are not touched."""
+        engine = self._engine
+        # A folder that has since become a link is still known by the path that `list` shows.
+        paths = {resolved(folder), os.fspath(folder)}
+        with engine.store.write() as db:
+            indexed = [known.id for known in known_folders(db, engine.shared_settings) if known.path in paths]
+            added = db.executemany(
+                "DELETE FROM added_folders WHERE path = ?", ((path,) for path in paths)
+            ).rowcount
+        if not indexed and not added:
+            raise InputError(f"{resolved(folder)} is not in the index. `memloft notes list` shows what is.")
+        for folder_id in indexed:
+            drop_folder(engine.store, folder_id)
+        tidy_notes(engine.store, engine.shared_settings)
+
+    def list(self) -> list[FolderStatus]:
+        """Every process's folders."""
+        folders, spec = self._engine.folders(every=True), chunk_spec(self._engine.settings)
+        with self._engine.store.read() as db:
+            return [_status(db, folder, spec) for folder in folders]
+
+
+def _status(db: Connection, folder: Folder, spec: str) -> FolderStatus:
+    files, outdated = db.execute(
+        "SELECT count(*), total(spec <> ?) FROM note_files WHERE folder_id = ? AND skipped IS NULL",
+        (spec, folder.id),
+    ).fetchone()
+    (chunks,) = db.execute("SELECT count(*) FROM note_chunks WHERE folder_id = ?", (folder.id,)).fetchone()
+    skipped = db.execute(
+        "SELECT path, skipped FROM note_files WHERE folder_id = ? AND skipped IS NOT NULL ORDER BY path",
+        (folder.id,),
+    )
+    return FolderStatus(
+        folder.path, folder.state, folder.added, folder.exclude, files, chunks,
+        [SkippedFile(*row) for row in skipped], int(outdated),
+    )  # fmt: skip

@@ -1,0 +1,128 @@
+"""The state of the store, and what needs the user's attention."""
+
+from importlib.metadata import version
+from typing import Literal
+
+from msgspec import Struct
+
+from memloft.api.engine import Engine
+from memloft.api.notes import FolderStatus, Notes
+from memloft.embeddings import models
+from memloft.embeddings.models.extras import require_extra
+from memloft.errors import ModelError
+from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+
+
+class Counts(Struct, frozen=True, rename="camel"):
+    files: int
+    chunks: int
+    memories: int
+    saved: int
+    captured: int
+    pinned: int
+    pending_captures: int
+
+
+class ModelStatus(Struct, frozen=True, rename="camel"):
+    name: str | None
+    """None for the built-in embedder."""
+    state: Literal["ready", "loading", "embedding", "broken"]
+    waiting: int
+    """Texts of this process's folders, and memories, that have no vector yet."""
+    seconds_left: int | None
+
+
+class Status(Struct, frozen=True):
+    version: str
+    home: str
+    bytes: int
+    capture: bool
+    counts: Counts
+    folders: list[FolderStatus]
+    model: ModelStatus
+    backups: list[object]
+    problems: list[str]
+
+
+def take_status(engine: Engine) -> Status:
+    folders, home = Notes(engine).list(), engine.store.home
+    with engine.store.read() as db:
+        memories, saved, pinned = db.execute(
+            "SELECT count(*), total(kind = 'saved'), total(pinned) FROM memory_items WHERE replaced_by IS NULL"
+        ).fetchone()
+        size = db.execute("PRAGMA page_count").fetchone()[0] * int(
+            db.execute("PRAGMA page_size").fetchone()[0]
+        )
+    counts = Counts(
+        files=sum(folder.files for folder in folders),
+        chunks=sum(folder.chunks for folder in folders),
+        memories=memories,
+        saved=int(saved),
+        captured=memories - int(saved),
+        pinned=int(pinned),
+        pending_captures=engine.failed_captures.count(),
+    )
+    model, model_problem = _model_status(engine)
+    problems = [
+        *_folder_problems(folders),
+        *_process_problems(engine, counts),
+        *filter(None, [model_problem]),
+    ]
+    capture = engine.settings.memory.capture
+    return Status(version("memloft"), str(home.folder), size, capture, counts, folders, model, [], problems)
+
+
+def _model_status(engine: Engine) -> tuple[ModelStatus, str | None]:
+    from memloft.embeddings.active import options_of
+    from memloft.embeddings.hashed import HASHED_IDENTITY
+
+    settings = engine.settings
+    name, identity = settings.wanted_model or None, HASHED_IDENTITY
+    running = engine.model.state(settings) if engine.background else None
+    try:
+        if name:
+            found = models.find(name, engine.store.home.models)
+            require_extra(found.runtime)
+            identity = models.identity_with(found, options_of(settings))
+    except ModelError as error:
+        return ModelStatus(name, "broken", 0, None), str(error)
+    if running and running.problem:
+        return ModelStatus(name, "broken", 0, None), running.problem
+    folder_ids = [MEMORY_FOLDER, *(folder.id for folder in engine.folders())]
+    with engine.store.read() as db:
+        row = db.execute("SELECT id FROM vector_models WHERE identity = ?", (identity,)).fetchone()
+        waiting = count_waiting(db, row[0] if row else None, folder_ids)
+    if running and running.space is None:
+        return ModelStatus(name, "loading", waiting, None), None
+    rate = engine.background.embedded_per_second if engine.background and waiting else None
+    return ModelStatus(
+        name, "embedding" if waiting else "ready", waiting, round(waiting / rate) if rate else None
+    ), None
+
+
+def _folder_problems(folders: list[FolderStatus]) -> list[str]:
+    problems = []
+    for folder in folders:
+        if folder.state == "offline":
+            problems.append(
+                f"{folder.path} is offline. Its notes stay searchable; `memloft notes remove` drops them."
+            )
+        if folder.outdated_files:
+            problems.append(
+                f"{folder.outdated_files} notes in {folder.path} were cut by other chunking rules, and are served "
+                "as they are. `memloft config set acceptSpecChange true` cuts them again."
+            )
+    return problems
+
+
+def _process_problems(engine: Engine, counts: Counts) -> list[str]:
+    problems = [*engine.background.problems.values()] if engine.background else []
+    if session_map := engine.settings.session_map:
+        engine.roles.refresh(session_map)
+        problems += filter(None, [engine.roles.problem])
+    if counts.pending_captures:
+        cause = engine.failed_captures.last_error or ""
+        problems.append(
+            f"{counts.pending_captures} captures failed and are waiting to be retried. {cause}".strip()
+        )
+    return problems

@@ -1,0 +1,122 @@
+"""What every command shares: the home folder, opening the store, and how failures end."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memloft.cli.output import ProgressDisplay, printable, warn
+from memloft.errors import InputError, MemloftError
+
+if TYPE_CHECKING:
+    from memloft.api.loft import Memloft
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EXIT_FAILED = 1
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+
+def _remember_home(context: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta["home"] = value
+
+
+def home_option(command: Command) -> Command:
+    """It is taken before or after the subcommand."""
+    return click.option(
+        "--home",
+        metavar="DIR",
+        expose_value=False,
+        callback=_remember_home,
+        type=click.Path(file_okay=False),
+        help="The store's folder. Default: $MEMLOFT_HOME, else $DSH_HOME/storages/memloft.",
+    )(command)
+
+
+def json_option(command: Command) -> Command:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+def notes_option(command: Command) -> Command:
+    return click.option(
+        "--notes",
+        "roots",
+        multiple=True,
+        metavar="DIR",
+        type=click.Path(),
+        help="A folder of notes for this command, besides the added ones. Repeatable.",
+    )(command)
+
+
+def chosen_home() -> str | None:
+    return click.get_current_context().meta.get("home")
+
+
+def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> "Memloft":
+    """It is closed when the command ends."""
+    from memloft.api.loft import Memloft
+    from memloft.notes.folders import require_folder, resolved
+
+    context = click.get_current_context()
+    progress = context.with_resource(ProgressDisplay())
+    overrides = {**(settings or {}), **({"roots": list(roots)} if roots else {})}
+    loft = context.with_resource(Memloft(chosen_home(), settings=overrides, progress=progress))
+    # A folder that was indexed and has gone is offline; one that never was is a typing mistake.
+    for root in roots:
+        if (
+            not Path(root).expanduser().is_dir()
+            and not loft.sql("SELECT 1 FROM folders WHERE path = ?", [resolved(root)]).rows
+        ):
+            require_folder(root)
+    return loft
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(f"memloft: {self.format(record)}")
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a GBK terminal has no emoji
+                stream.reconfigure(errors="replace")
+        logging.getLogger("memloft").handlers = [_Notices()]
+        # One small product at a time gains nothing from threads, and starting them slows every command.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (MemloftError, OSError) as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED)
+        except KeyboardInterrupt:
+            ctx.exit(EXIT_INTERRUPTED)
+
+
+@click.group(
+    cls=_Root,
+    name="memloft",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="memloft")
+@home_option
+def main() -> None:
+    """Local, encrypted long-term memory: your Markdown notes and what you told your agent.
+
+    \b
+    Example:
+      memloft notes add ~/notes
+      memloft search "staging database port"
+    """
