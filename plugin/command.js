@@ -23,6 +23,8 @@ export function createCommand({ engine, conversations, outbox }) {
       try {
         if (!agent) throw new Error('Memory can only be used from a conversation.');
         const { session, parent, cwd } = conversations.caller(agent.session);
+        // What was said while memory was off must reach the engine before "on" does.
+        await outbox.catchUp(DEADLINE_MS);
         const answer = engine.call('command', { input: rawInput.trim(), session, parent, cwd });
         return reply('success', (await within(answer, DEADLINE_MS, signal)).text);
       } catch (error) {

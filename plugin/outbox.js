@@ -53,6 +53,15 @@ export class Outbox {
   }
 
   /**
+   * Send what is waiting without its pause, so that a later call does not overtake it.
+   * @param {number} ms
+   */
+  async catchUp(ms) {
+    if (this.#retry) this.#retryNow();
+    if (this.#sending) await finishes(this.#sending, ms);
+  }
+
+  /**
    * The last try. All go at once, so one that fails does not take the rest with it; the engine stores a
    * repeated capture once.
    * @param {number} ms
@@ -85,10 +94,13 @@ export class Outbox {
 
   #retryLater() {
     const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
-    this.#retry = setTimeout(() => {
-      this.#retry = undefined;
-      this.#sending = this.#sendInOrder();
-    }, pauseMs).unref();
+    this.#retry = setTimeout(() => this.#retryNow(), pauseMs).unref();
+  }
+
+  #retryNow() {
+    clearTimeout(this.#retry);
+    this.#retry = undefined;
+    this.#sending = this.#sendInOrder();
   }
 
   /** @param {object} capture @returns {Promise<boolean>} false if it is worth another try */

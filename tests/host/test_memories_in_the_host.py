@@ -24,7 +24,7 @@ def search(host, session, query):
 
 
 def stored(host, session):
-    """The engine answers in order, so once it has answered this, the turn's captures are stored."""
+    """The command waits for the host's captures, and would count any that failed."""
     assert "not stored yet" not in host.command(session, "/memory")["text"]
 
 

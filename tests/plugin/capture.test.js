@@ -75,13 +75,23 @@ test('a refused capture is dropped with a notice, and the next one goes', async 
 });
 
 test('failed captures show in /memory and are written before the host exits', async (t) => {
-  const host = startHost(t, { capture: [BUSY], command: [{ result: { text: 'On.' } }] });
+  const host = startHost(t, { capture: [BUSY, BUSY], command: [{ result: { text: 'On.' } }] });
   await host.turn(host.session('s'), 'fact');
   const { text } = await host.slash(host.session('s'));
   assert.match(text, /2 captures are not stored yet. Last failure: The disk is full/);
   await host.close();
-  assert.deepEqual(said(host), ['user: fact', 'user: fact', 'assistant: Done.']);
+  assert.deepEqual(said(host), ['user: fact', 'user: fact', 'user: fact', 'assistant: Done.']);
   assert.deepEqual(host.notices, []);
+});
+
+test('/memory on does not overtake what was said while it was off', async (t) => {
+  const host = startHost(t, { capture: [BUSY] });
+  await host.turn(host.session('s'), 'off the record');
+  await host.slash(host.session('s'), 'on');
+  assert.deepEqual(
+    host.log().map(({ method }) => method),
+    ['start', 'recall', 'capture', 'capture', 'capture', 'command'],
+  );
 });
 
 test('a capture that fails at exit is reported and does not hold back the rest', async (t) => {
