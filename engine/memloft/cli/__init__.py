@@ -1,10 +1,17 @@
 """The `memloft` command. Each subcommand opens the store, calls the library and prints."""
 
-from memloft.cli import config, forgetting, memories, model, notes, search, serve, sql, status
+from importlib import import_module
+
 from memloft.cli.root import main
 
 __all__ = ["main"]
 
-for module in (search, notes, memories, forgetting, model, status, config, sql, serve):
-    for command in module.COMMANDS:
+# In the order that the help lists them.
+_MODULES = (
+    "search", "notes", "memories", "forgetting", "panel", "model", "status", "config", "sql", "evaluate",
+    "backups", "doctor", "keys", "transfer", "plugin", "mcp", "serve",
+)  # fmt: skip
+
+for name in _MODULES:
+    for command in import_module(f"memloft.cli.{name}").COMMANDS:
         main.add_command(command)

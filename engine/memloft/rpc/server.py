@@ -11,6 +11,7 @@ import msgspec
 from memloft.api.engine import Engine
 from memloft.errors import InputError, MemloftError
 from memloft.notices import log, notice
+from memloft.rpc import panel_methods  # noqa: F401 - importing it adds its methods
 from memloft.rpc.methods import METHODS, call
 
 MAX_LINE_BYTES = 8 * 1024 * 1024

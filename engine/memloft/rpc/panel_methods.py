@@ -1,0 +1,1 @@
+"""The protocol methods that the panel adds."""
