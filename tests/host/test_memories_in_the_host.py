@@ -5,18 +5,19 @@ from contextlib import closing
 
 import pytest
 
-from host.dsh import Installation
+from host.dsh import Installation, wait_for
 from host.scripted_model import Call
 
 
 @pytest.fixture(scope="module")
 def hosts(tmp_path_factory):
-    with (
-        closing(Installation(tmp_path_factory.mktemp("memories"), "sdk")) as installation,
-        installation.running("shop") as shop,
-        installation.running("blog") as blog,
-    ):
-        yield shop, blog
+    with closing(Installation(tmp_path_factory.mktemp("memories"), "sdk")) as installation:
+        notes = installation.workspace("notes")
+        (notes / "secret.md").write_text("The Lapwing acquisition closes on 14 March.")
+        (notes / "plans.md").write_text("The Dunlin migration starts on 2 April.")
+        installation.configure(roots=[str(notes)])
+        with installation.running("shop") as shop, installation.running("blog") as blog:
+            yield shop, blog
 
 
 def search(host, session, query):
@@ -83,6 +84,23 @@ def test_a_conversation_with_memory_off_leaves_nothing(hosts):
     stored(shop, "off")
     found = search(blog, "off-search", "Plover warehouse")
     assert "06:45" in found and "Viljandi" not in found
+
+
+@pytest.mark.parametrize(("topic", "kept"), [("Dunlin migration", True), ("Lapwing acquisition", False)])
+def test_the_answer_after_a_subagent_is_kept_unless_it_read_a_secret(hosts, topic, kept):
+    shop, blog = hosts
+    session, task = topic.split()[0], f"Find the date of the {topic}."
+    answer = f"The {topic} is on schedule, and its contract is in the binder {session}-3318."
+    child = shop.model.expect(task, Call("memory_search", {"query": topic}))
+    delegate = Call("subagent", {"description": "Look", "prompt": task})
+    turn = shop.turn(
+        session, f"Have a subagent research my next deadline, part {kept}.", delegate, "Started.", answer
+    )
+    wait_for(lambda: len(turn.requests) == 3)
+    assert topic in child[-1].tool_results[0]
+    shop.turn(session, "Thanks.")
+    stored(shop, session)
+    assert (f"{session}-3318" in search(blog, f"{session}-search", f"{topic} contract binder")) is kept
 
 
 def test_an_unknown_action_gets_an_error_that_lists_the_real_ones(hosts):
