@@ -1,0 +1,1 @@
+"""The DSH host from outside: its profiles, and the plugin in them."""

@@ -1,0 +1,112 @@
+"""A DSH profile: a folder whose package.json lists the bundles to load."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memloft.errors import InputError, MemloftError
+
+PACKAGE = "dsh-memloft"
+_MADE_ON_FIRST_USE = ("web", "headless", "sdk", "acp")
+
+
+def dsh_home() -> Path:
+    return Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    content: dict[str, Any]
+
+    @property
+    def bundles(self) -> list[str]:
+        listed: list[str] = self.content["dsh"]["profile"]["bundles"]
+        return listed
+
+    @property
+    def added_by_dsh(self) -> bool:
+        """Whether pnpm owns the plugin's folder."""
+        return PACKAGE in (self.content.get("dependencies") or ())
+
+
+@dataclass(frozen=True)
+class Profile:
+    folder: Path
+
+    @classmethod
+    def every(cls) -> list["Profile"]:
+        return [cls(path.parent) for path in sorted(dsh_home().glob("profiles/*/package.json"))]
+
+    @classmethod
+    def named(cls, name: str) -> "Profile":
+        """Only DSH makes profiles: which bundles a new one needs depends on its version."""
+        profiles = {profile.name: profile for profile in cls.every()}
+        if name in profiles:
+            return profiles[name]
+        steps = [f"It has: {', '.join(profiles)}."] if profiles else []
+        if name in _MADE_ON_FIRST_USE:
+            steps.append(f"Start DSH with it once, or run `dsh --profile {name} --dump-config`, to make it.")
+        elif name == "desktop":
+            steps.append("Open the desktop app once to make it, then quit the app.")
+        steps.append("If DSH keeps its files elsewhere, set DSH_HOME.")
+        raise InputError(f"DSH has no profile {name!r:.60} in {dsh_home() / 'profiles'}. {' '.join(steps)}")
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def plugin_folder(self) -> Path:
+        return self.folder / "node_modules" / PACKAGE
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / "package.json"
+
+    def read_manifest(self) -> Manifest:
+        try:
+            manifest = Manifest(json.loads(self.manifest_file.read_bytes()))
+            if isinstance(manifest.bundles, list):
+                return manifest
+        except (ValueError, RecursionError) as error:
+            raise MemloftError(f"{self.manifest_file} is not valid JSON: {error}.") from error
+        except (KeyError, TypeError):
+            pass
+        raise MemloftError(f"{self.manifest_file} has no list at dsh.profile.bundles.")
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        """In DSH's own layout. A link to the file, and its permissions, are kept."""
+        target = self.manifest_file.resolve()
+        draft = target.with_name(f".{target.name}.memloft")
+        text = json.dumps(manifest.content, indent=2, ensure_ascii=False) + "\n"
+        try:
+            with draft.open("wb") as file:
+                shutil.copymode(target, draft)
+                file.write(text.encode(errors="backslashreplace"))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """DSH's own lock: a file that holds its writer's process id, which DSH takes over from the dead."""
+        lock = self.folder / "package.json.lock"
+        try:
+            file = lock.open("xb", buffering=0)
+        except FileExistsError:
+            raise MemloftError(
+                f"Another program is changing the profile {self.name}. Try again; if none is, delete {lock}."
+            ) from None
+        try:
+            with file:
+                file.write(b"%d\n" % os.getpid())
+            yield
+        finally:
+            lock.unlink()
