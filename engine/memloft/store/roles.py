@@ -30,6 +30,7 @@ class Caller:
     cwd: str | None = None
     turn: str | None = None
     parent: str | None = None  # a subagent's conversation, whose role it has
+    role: Role | None = None  # fixed by whoever started the process; never taken from a request
 
 
 class Roles:
@@ -39,6 +40,8 @@ class Roles:
         self.problem: str | None = None
 
     def of(self, caller: Caller, settings: Settings) -> Role:
+        if caller.role is not None:
+            return caller.role
         if caller.session is None or not settings.session_map:
             return Role.OWNER
         self.refresh(settings.session_map)
