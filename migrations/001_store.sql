@@ -194,3 +194,13 @@ CREATE TABLE recall_items (
 );
 CREATE INDEX recall_items_by_event ON recall_items (event_id);
 CREATE INDEX recall_items_by_memory ON recall_items (memory_uid) WHERE memory_uid IS NOT NULL;
+
+-- What was forgotten, as hashes under the secrets below. The store's key is not used, since it can be rotated.
+CREATE TABLE tombstones (
+    mark INTEGER PRIMARY KEY,
+    forgotten_at REAL NOT NULL
+);
+
+-- One row, and one more for each other store whose backup was restored here.
+CREATE TABLE tombstone_secrets (secret BLOB PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO tombstone_secrets VALUES (randomblob(32));

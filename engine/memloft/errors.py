@@ -17,5 +17,9 @@ class StoreKeyError(StoreError):
     """The key is missing, malformed or not this store's."""
 
 
+class StoreDamagedError(StoreError):
+    """The store or a backup has been changed or cut short by something other than memloft."""
+
+
 class ModelError(MemloftError):
     """An embedding model cannot be fetched, built or run."""

@@ -11,6 +11,7 @@ from memloft.store.roles import Caller, Role
 from memloft.text.times import to_seconds
 
 if TYPE_CHECKING:
+    from memloft.memories.forgetting import Forgot
     from memloft.memories.saving import Saved
 
 
@@ -54,7 +55,7 @@ def capture(
     return uid
 
 
-def forget(engine: Engine, caller: Caller, typed_id: str) -> str:
+def forget(engine: Engine, caller: Caller, typed_id: str) -> "Forgot":
     from memloft.memories.forgetting import forget_memory
 
     require_owner(engine, caller)

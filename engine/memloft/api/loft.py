@@ -15,10 +15,12 @@ from memloft.store.home import Home
 from memloft.store.roles import Caller
 
 if TYPE_CHECKING:
+    from memloft.api.backups import Backups
     from memloft.api.debugging import Table, Value
     from memloft.api.memories import Memories
     from memloft.api.models import Models
     from memloft.api.status import Status
+    from memloft.memories.forgetting import Forgot
     from memloft.memories.saving import Saved
 
 
@@ -51,6 +53,12 @@ class Memloft:
         from memloft.api.models import Models
 
         return Models(self._engine)
+
+    @property
+    def backups(self) -> "Backups":
+        from memloft.api.backups import Backups
+
+        return Backups(self._engine)
 
     def search(
         self,
@@ -105,8 +113,8 @@ class Memloft:
         """Offer one message of a conversation. Returns the id of the memory that holds it, if any does."""
         return keeping.capture(self._engine, Caller(session, cwd), role, text, time, speaker)
 
-    def forget(self, id: str) -> str:
-        """Remove a memory with its history. Returns its whole id."""
+    def forget(self, id: str) -> "Forgot":
+        """Remove a memory with its history and captured copies, from the store and its backups."""
         return keeping.forget(self._engine, Caller(), id)
 
     def sync(self, *, all_folders: bool = False) -> SyncReport:

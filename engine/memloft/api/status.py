@@ -5,11 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from memloft.api.backups import Backups
 from memloft.api.engine import Engine
 from memloft.api.notes import FolderStatus, Notes
 from memloft.embeddings import models
 from memloft.embeddings.models.extras import require_extra
 from memloft.errors import ModelError
+from memloft.store.backup_files import Backup
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 
@@ -36,11 +38,12 @@ class Status(Struct, frozen=True):
     version: str
     home: str
     bytes: int
+    writable: bool
     capture: bool
     counts: Counts
     folders: list[FolderStatus]
     model: ModelStatus
-    backups: list[object]
+    backups: list[Backup]
     problems: list[str]
 
 
@@ -69,7 +72,10 @@ def take_status(engine: Engine) -> Status:
         *filter(None, [model_problem]),
     ]
     capture = engine.settings.memory.capture
-    return Status(version("memloft"), str(home.folder), size, capture, counts, folders, model, [], problems)
+    return Status(
+        version("memloft"), str(home.folder), size, home.is_writable, capture, counts, folders, model,
+        Backups(engine).list(), problems,
+    )  # fmt: skip
 
 
 def _model_status(engine: Engine) -> tuple[ModelStatus, str | None]:

@@ -98,7 +98,7 @@ def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: f
     if action == "save":
         return _save(engine, caller, required(arguments.text), arguments)
     if action == "forget":
-        return f"Forgot #{keeping.forget(engine, caller, required(arguments.id))}."
+        return clean_for_model(keeping.forget(engine, caller, required(arguments.id)).describe())
     keeping.require_owner(engine, caller)
     verdict: Any = required(arguments.verdict).strip().lower()
     memory = Memories(engine).feedback(required(arguments.id), verdict)

@@ -24,7 +24,7 @@ def forget(id: str | None, conversation: str | None, project: str | None, as_jso
     loft = open_loft()
     if id is not None:
         forgotten = loft.forget(id)
-        return print_json({"id": forgotten}) if as_json else say(f"Forgot #{forgotten}.")
+        return print_json(forgotten) if as_json else say(forgotten.describe())
     count = (
         loft.memories.forget_conversation(conversation)
         if conversation

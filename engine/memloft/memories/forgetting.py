@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from msgspec import Struct
+
 from memloft.errors import InputError
-from memloft.memories import rows, turns
+from memloft.memories import rows, tombstones, turns
 from memloft.memories.admission import copies_of
 from memloft.memories.project import project_of
 from memloft.store.connection import Connection
@@ -12,15 +14,41 @@ from memloft.store.roles import Caller
 from memloft.text.fold import fold
 
 
-def forget_memory(store: Store, typed_id: str, caller: Caller) -> str:
+class Echo(Struct, frozen=True):
+    """Another memory or a note that says the same."""
+
+    id: str
+    kind: str
+    text: str
+    path: str | None = None
+    line: int | None = None
+
+
+class Unreached(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+class Forgot(Struct, frozen=True, rename="camel"):
+    id: str
+    copies: list[str] = []
+    """The ids of the captured copies that went with it."""
+    still_said: list[Echo] = []
+    not_reached: list[Unreached] = []
+
+    def describe(self) -> str:
+        return f"Forgot #{self.id}."
+
+
+def forget_memory(store: Store, typed_id: str, caller: Caller) -> Forgot:
     with store.write() as db:
         memory = rows.find(db, typed_id)
-        rows.delete(db, [memory, *copies_of(db, memory)])
+        tombstones.bury(db, rows.delete(db, [memory, *copies_of(db, memory)]))
         if caller.session is not None:
             turn = turns.turn_in_progress(db, caller)
             turns.seal(db, turn, "forgot")
             turns.store_turn(db, turn)
-    return memory.uid
+    return Forgot(memory.uid)
 
 
 def forget_conversation(store: Store, session: str) -> int:

@@ -127,7 +127,7 @@ class MemoryId(Params, kw_only=True):
 
 @method
 def forget(engine: Engine, params: MemoryId) -> object:
-    return {"id": keeping.forget(engine, params.caller, params.id)}
+    return keeping.forget(engine, params.caller, params.id)
 
 
 @method

@@ -1,6 +1,7 @@
 """The one place that opens connections, and the words for what can go wrong with one."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import resources
@@ -8,7 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memloft.errors import StoreError
+from memloft.errors import StoreDamagedError, StoreError
+from memloft.store.files import DISK_FULL, READ_ONLY
 
 if TYPE_CHECKING:  # the driver is a fork of the standard one, without its type stubs
     import sqlite3 as driver
@@ -22,22 +24,25 @@ Row = driver.Row
 
 BUSY_SECONDS = 120
 CACHE_KIB = 64 * 1024
+PAGE_BYTES = 4096
 WAL_KEPT_BYTES = 16 * 1024 * 1024
+# With less room than this, a failed write is put down to a full disk.
+NEARLY_FULL_BYTES = 1024 * 1024
 
+DAMAGED = "the file is damaged. Run `memloft doctor`; `memloft restore` brings back the latest backup"
 _CAUSES = {
-    "SQLITE_FULL": "the disk is full. Free some space and try again",
-    "SQLITE_READONLY": "it is read-only. Make the file and its folder writable",
+    "SQLITE_FULL": DISK_FULL,
+    "SQLITE_READONLY": READ_ONLY,
     "SQLITE_CANTOPEN": "the file cannot be opened. Check that it and its folder are readable and writable",
     "SQLITE_BUSY": f"another process has kept it locked for {BUSY_SECONDS} s. End that process",
-    "SQLITE_IOERR": "the disk reported an error. Check its free space and health",
-    "SQLITE_CORRUPT": "the file is damaged. Keep it, and put back a copy",
-    "SQLITE_NOTADB": "the file is damaged. Keep it, and put back a copy",
+    "SQLITE_IOERR": "the disk is full, over a quota, or failing. Make room, then run `memloft doctor`",
 }
 
 
-def connect(path: Path, key: bytes, *, read_only: bool = False) -> Connection:
+def connect(path: Path, key: bytes, *, mode: str = "mode=rw", probe: bool = True) -> Connection:
+    """The file must exist. Without `probe` nothing is read, so the connection only serves to check pages."""
     db = driver.connect(
-        f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}",
+        f"{path.as_uri()}?{mode}",
         uri=True,
         timeout=BUSY_SECONDS,
         isolation_level=None,  # transactions are explicit
@@ -46,6 +51,9 @@ def connect(path: Path, key: bytes, *, read_only: bool = False) -> Connection:
     try:
         db.execute("PRAGMA cipher_log_level = NONE")  # our own message says it better
         db.execute(f"PRAGMA key = \"x'{key.hex()}'\"")  # a raw key skips a slow derivation
+        if not probe:
+            return db
+        db.execute("PRAGMA user_version")  # a wrong key fails here
         db.execute("PRAGMA temp_store = MEMORY")  # temporary files would not be encrypted
         db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")  # a cached page is not decrypted again
         db.execute("PRAGMA secure_delete = ON")  # deleted text is zeroed, not left in free pages
@@ -61,6 +69,21 @@ def connect(path: Path, key: bytes, *, read_only: bool = False) -> Connection:
     return db
 
 
+def connect_with_any(path: Path, keys: Sequence[bytes], mode: str = "mode=rw") -> tuple[Connection, bytes]:
+    for key in keys[:-1]:
+        try:
+            return connect(path, key, mode=mode), key
+        except driver.Error as error:
+            if not is_undecipherable(error):
+                raise
+    return connect(path, keys[-1], mode=mode), keys[-1]
+
+
+def failed_pages(db: Connection) -> set[str]:
+    """SQLCipher's complaint about each page of the file, not the WAL, that is not as it was written."""
+    return {complaint for (complaint,) in db.execute("PRAGMA cipher_integrity_check")}
+
+
 def _vector_extension() -> str:
     # Importing sqlite_vec would import numpy, which most commands do not need.
     spec = find_spec("sqlite_vec")
@@ -73,10 +96,35 @@ def statement(name: str) -> str:
     return resources.files("memloft.schema").joinpath(f"{name}.sql").read_text("utf-8")
 
 
+def _family(error: BaseException) -> str:
+    return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+
+
+def is_undecipherable(error: BaseException) -> bool:
+    return _family(error) == "SQLITE_NOTADB"
+
+
+def is_damage(error: BaseException) -> bool:
+    return _family(error) in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+
+
+def _is_nearly_full(path: Path) -> bool:
+    try:
+        return shutil.disk_usage(path).free < NEARLY_FULL_BYTES
+    except OSError:
+        return False
+
+
 @contextmanager
-def explained_failures(action: str, path: Path) -> Iterator[None]:
+def explained_failures(action: str, path: Path, *, is_backup: bool = False) -> Iterator[None]:
     try:
         yield
     except driver.Error as error:
-        family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-        raise StoreError(f"Cannot {action} {path}: {_CAUSES.get(family, error)}.") from error
+        if is_damage(error):
+            cause = "the backup is damaged, or is under another key" if is_backup else DAMAGED
+            raise StoreDamagedError(f"Cannot {action} {path}: {cause}.") from error
+        family = _family(error)
+        if family in ("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_ERROR") and _is_nearly_full(path):
+            family = "SQLITE_FULL"
+        cause = _CAUSES.get(family, f"{error}. `memloft doctor` checks the store")
+        raise StoreError(f"Cannot {action} {path}: {cause}.") from error

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
+from memloft.errors import StoreError
+from memloft.store.files import READ_ONLY
+
 
 @dataclass(frozen=True)
 class Home:
@@ -31,10 +34,41 @@ class Home:
     def locks(self) -> Path:
         return self.folder / "locks"
 
+    @property
+    def backups(self) -> Path:
+        return self.folder / "backups"
+
+    @property
+    def backup_folders(self) -> Path:
+        return self.folder / "backup-folders.txt"
+
+    @property
+    def next_database(self) -> Path:
+        return self.folder / "memloft.db.next"
+
+    @property
+    def next_key_file(self) -> Path:
+        return self.key_file.with_name(f"{self.key_file.name}.next")
+
+    @property
+    def unfinished_forgetting(self) -> Path:
+        """An empty file, there while traces of something forgotten may remain."""
+        return self.locks / "forgetting.unfinished"
+
+    @property
+    def is_writable(self) -> bool:
+        paths = (self.folder, self.locks, self.database)
+        return all(os.access(path, os.W_OK) or not os.access(path, os.F_OK) for path in paths)
+
+    def require_writable(self) -> None:
+        if not self.is_writable:
+            raise StoreError(f"Cannot write to the store in {self.folder}: {READ_ONLY}.")
+
     def create(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.locks.mkdir(mode=0o700, exist_ok=True)
 
     def lock(self, name: str) -> BaseFileLock:
         """An OS lock, which the system frees when its holder dies."""
+        self.require_writable()
         return FileLock(self.locks / f"{name}.lock", thread_local=False)

@@ -1,49 +1,86 @@
 """The 32 random bytes that open a store."""
 
-import os
 import secrets
-import tempfile
 from pathlib import Path
+
+from filelock import FileLock
 
 from memloft.errors import StoreKeyError
 from memloft.notices import notice
+from memloft.store.files import explained_file_failures, write_whole
 from memloft.store.home import Home
 
 KEY_BYTES = 32
+_WAY_BACK = "Put back the file that was made with this store, or run `memloft key import`."
 
 
-def obtain_key(home: Home) -> bytes:
-    """Read the key, or make one if there is no store yet. The caller holds the home's `open` lock."""
-    if not home.key_file.exists():
-        if home.database.exists():
-            raise StoreKeyError(
-                f"The key {home.key_file} is missing, and {home.database} cannot be opened without it. "
-                "Put the key back or set MEMLOFT_KEY_FILE. To start afresh, move the store away."
-            )
-        _make_key(home.key_file)
+def new_key() -> bytes:
+    return secrets.token_bytes(KEY_BYTES)
+
+
+def _content(path: Path) -> bytes | None:
     try:
-        with home.key_file.open("rb") as file:
-            key = file.read(KEY_BYTES + 1)
+        with path.open("rb") as file:
+            return file.read(KEY_BYTES + 1)
+    except FileNotFoundError:
+        return None
     except OSError as error:
-        raise StoreKeyError(f"Cannot read the key {home.key_file}: {error.strerror}.") from error
+        raise StoreKeyError(f"Cannot read the key {path}: {error.strerror}.") from error
+
+
+def read_key(home: Home) -> bytes:
+    key = _content(home.key_file)
+    if key is None:
+        raise StoreKeyError(
+            f"The key {home.key_file} is missing, and {home.database} cannot be opened without it. "
+            "Put the key back, set MEMLOFT_KEY_FILE, or run `memloft key import`. "
+            "To start afresh, move the store away."
+        )
     if len(key) != KEY_BYTES:
         raise StoreKeyError(
-            f"{home.key_file} is not a memloft key: a key is exactly {KEY_BYTES} bytes. "
-            "Put back the file that was made with this store."
+            f"{home.key_file} is not a memloft key: a key is exactly {KEY_BYTES} bytes. {_WAY_BACK}"
         )
     return key
 
 
-def _make_key(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # The draft is readable by the user alone. Linking shows it whole or not at all, and never replaces
-    # the key of another home that shares this file.
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".key-") as draft:
-        draft.write(secrets.token_bytes(KEY_BYTES))
-        draft.flush()
-        os.fsync(draft.fileno())
-        try:
-            os.link(draft.name, path)
-        except FileExistsError:
-            return
-    notice(f"Made a new key at {path}. Keep a copy somewhere safe: without it the store is lost.")
+def next_key(home: Home) -> bytes | None:
+    """It exists from the start of a rotation to its end."""
+    key = _content(home.next_key_file)
+    return key if key and len(key) == KEY_BYTES else None
+
+
+def retired_key_files(home: Home) -> list[Path]:
+    prefix = f"{home.key_file.name}.retired-"
+    return sorted(path for path in home.key_file.parent.glob("*.retired-*") if path.name.startswith(prefix))
+
+
+def retire(home: Home, key: bytes) -> Path:
+    """Keep a key that something may still need."""
+    for path in retired_key_files(home):
+        if _content(path) == key:
+            return path
+    path = home.key_file.with_name(f"{home.key_file.name}.retired-{secrets.token_hex(4)}")
+    write_whole(path, key)
+    return path
+
+
+def keyring(home: Home) -> list[bytes]:
+    """Every key that the store or a backup may be under, the current one first."""
+    coming = next_key(home)  # read first, since the end of a rotation moves it over the current one
+    keys = [read_key(home), coming, *map(_content, retired_key_files(home))]
+    return list(dict.fromkeys(key for key in keys if key and len(key) == KEY_BYTES))
+
+
+def make_key_if_missing(home: Home) -> None:
+    path = home.key_file
+    if path.exists():
+        return
+    with explained_file_failures("write the key", path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Homes that share a key file must not each make one, and they share no other lock.
+        is_shared = path.parent != home.folder
+        with FileLock(path.with_name(f".{path.name}.lock")) if is_shared else home.lock("key"):
+            if path.exists():
+                return
+            write_whole(path, new_key())
+    notice(f"Made a new key at {path}. Without it the store is lost: keep a copy (`memloft key export`).")

@@ -1,5 +1,6 @@
 """Bring a store to this version's format."""
 
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -7,24 +8,30 @@ from memloft.errors import StoreError
 from memloft.store.connection import Connection
 
 
-def migrations() -> list[str]:
+@cache
+def migrations() -> tuple[str, ...]:
     """The script at index N takes a store from format N to N + 1."""
     files = (file for file in resources.files("memloft.migrations").iterdir() if file.name.endswith(".sql"))
-    return [file.read_text("utf-8") for file in sorted(files, key=lambda file: file.name)]
+    return tuple(file.read_text("utf-8") for file in sorted(files, key=lambda file: file.name))
 
 
-def migrate(db: Connection, path: Path, scripts: list[str]) -> None:
-    """The caller holds the home's `open` lock."""
-    version = db.execute("PRAGMA user_version").fetchone()[0]
-    if version > len(scripts):
+def format_of(db: Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def require_known_format(version: int, path: Path) -> None:
+    if version > len(migrations()):
         raise StoreError(
             f"{path} was written by a newer memloft (format {version}; this one reads up to "
-            f"{len(scripts)}). Upgrade memloft. The store was not changed."
+            f"{len(migrations())}). Upgrade memloft. The store was not changed."
         )
-    db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
+
+
+def run_scripts(db: Connection, scripts: tuple[str, ...]) -> None:
+    """Those that the file has not had yet, each one all or nothing."""
+    version = format_of(db)
     for number, script in enumerate(scripts[version:], version + 1):
         try:
-            # executescript ends any transaction begun outside it.
             db.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")
         finally:
             db.rollback()

@@ -61,6 +61,16 @@ class ChunkSettings(_Section, frozen=True):
     max_chars: Annotated[int, Meta(ge=100, le=10_000, description="Longest chunk of a note")] = 600
 
 
+class BackupSettings(_Section, frozen=True):
+    folder: Annotated[
+        str, Meta(description="Where backups go; a relative path starts at the store's folder")
+    ] = "backups"
+    interval_hours: Annotated[
+        float, Meta(ge=0, le=1e6, description="Time between routine backups; 0 for none")
+    ] = 6
+    keep: Annotated[int, Meta(ge=1, description="Routine backups kept, and as many forced ones")] = 16
+
+
 class Settings(_Section, frozen=True):
     roots: Annotated[tuple[str, ...], Meta(description="Folders of notes for this process")] = ()
     exclude: Annotated[tuple[str, ...], Meta(description="Globs of files to leave out")] = (
@@ -83,6 +93,7 @@ class Settings(_Section, frozen=True):
     memory: MemorySettings = field(default_factory=MemorySettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     chunk: ChunkSettings = field(default_factory=ChunkSettings)
+    backup: BackupSettings = field(default_factory=BackupSettings)
 
     @property
     def wanted_model(self) -> str:

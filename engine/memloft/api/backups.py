@@ -1,0 +1,84 @@
+"""`Memloft.backups`: encrypted snapshots of everything that cannot be made again from the notes."""
+
+import builtins
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memloft.store.backing_up import has_changed, prune, take_backup
+from memloft.store.backup_files import ROUTINE, Backup, chosen_folder, list_backups
+from memloft.store.key import keyring
+
+if TYPE_CHECKING:
+    from memloft.api.engine import Engine
+    from memloft.safety.restoring import Restored
+    from memloft.safety.verifying import BackupCheck
+
+
+class Backups:
+    """Wherever a name is taken, so is the start of one, or the path of a backup file."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._home = engine.store.home
+
+    @property
+    def folder(self) -> Path:
+        return chosen_folder(self._home, self._engine.settings.backup.folder)
+
+    def create(self, reason: str = "manual") -> Backup:
+        """Any reason but "routine" makes it a forced one, which routine ones never push out."""
+        with self._home.lock("backups"):
+            return self._create(reason)
+
+    def _create(self, reason: str) -> Backup:
+        store, folder = self._engine.store, self.folder
+        with store.read() as db:
+            backup = take_backup(self._home, db, store.key, folder, reason)
+            # A process's own, lower figure must not cost the others their backups.
+            keep = max(self._engine.settings.backup.keep, self._engine.shared_settings.backup.keep)
+            prune(db, self.list(), keyring(self._home), keep)
+        return backup
+
+    def create_if_due(self) -> Backup | None:
+        """A routine backup, if the interval has passed and something has changed."""
+        if not self._is_due():
+            return None
+        with self._home.lock("backups"):
+            with self._engine.store.read() as db:
+                latest = next(iter(self.list()), None)
+                is_needed = self._is_due() and has_changed(db, latest, keyring(self._home))
+            return self._create(ROUTINE) if is_needed else None
+
+    def _is_due(self) -> bool:
+        interval = self._engine.settings.backup.interval_hours * 3600
+        # By the files' own times, because after a wrong clock the names may lie in the future.
+        return interval > 0 and not any(
+            abs(time.time() - min(backup.seconds, _written_at(backup))) < interval
+            for backup in self.list()[:1]
+        )
+
+    def list(self) -> builtins.list[Backup]:
+        """Newest first, from every folder that has been the backup folder."""
+        return list_backups(self._home, self.folder)
+
+    def verify(self, name: str | None = None) -> builtins.list["BackupCheck"]:
+        """Read every page of one backup, or of all."""
+        from memloft.safety.verifying import verify_backups
+
+        return verify_backups(self._home, name, self.folder)
+
+    def restore(self, name: str | None = None) -> "Restored":
+        """Go back to a backup, or to the latest sound one. What was forgotten since stays forgotten."""
+        from memloft.safety.restoring import restore
+
+        restored = restore(self._home, name, self.folder)
+        self._engine.embed_new_memories()
+        return restored
+
+
+def _written_at(backup: Backup) -> float:
+    try:
+        return Path(backup.path).stat().st_mtime
+    except FileNotFoundError:
+        return 0.0

@@ -1,0 +1,57 @@
+"""Take backups, and let old ones go. The caller holds the home's `backups` lock."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from memloft.errors import StoreError
+from memloft.store.backup_files import ROUTINE, Backup, described, list_backups, new_name, prepare_folder
+from memloft.store.connection import Connection
+from memloft.store.files import draft_at, explained_file_failures, move, remove_database
+from memloft.store.home import Home
+from memloft.store.marks import secrets_of
+from memloft.store.snapshot import content_digest, opened_snapshot, write_snapshot
+
+DRAFT_NAME = ".backup.draft"
+
+
+def take_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:
+    """`db` is inside a transaction."""
+    with explained_file_failures("write the backup in", folder):
+        path = folder / new_name(reason, list_backups(home, folder))
+        prepare_folder(home, folder)
+        with draft_at(folder / DRAFT_NAME) as draft:
+            write_snapshot(db, draft, key)
+            move(draft, path)
+        return described(path.resolve())
+
+
+def has_changed(db: Connection, latest: Backup | None, keys: Sequence[bytes]) -> bool:
+    if latest is None:
+        tables = ("memory_items", "settings", "added_folders")
+        return any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables)
+    try:
+        with opened_snapshot(Path(latest.path), keys) as copy:
+            digest: bytes = copy.execute("SELECT digest FROM backup_facts").fetchone()[0]
+    except StoreError:  # one that cannot be read protects nothing
+        return True
+    return digest != content_digest(db)
+
+
+def surplus(backups: Sequence[Backup], keep: int) -> list[Backup]:
+    """Routine and forced ones are counted apart, and the latest for each reason always stays."""
+    routine = [backup for backup in backups if backup.reason == ROUTINE]
+    forced = [backup for backup in backups if backup.reason != ROUTINE]
+    latest = {backup.reason: backup for backup in reversed(backups)}
+    return [backup for backup in routine[keep:] + forced[keep:] if backup is not latest[backup.reason]]
+
+
+def prune(db: Connection, backups: Sequence[Backup], keys: Sequence[bytes], keep: int) -> None:
+    """Only what is surely this store's goes: another store may share the folder, or have been here before."""
+    own = set(secrets_of(db))
+    for backup in surplus(backups, keep):
+        with contextlib.suppress(StoreError, OSError):  # `memloft doctor` names what cannot be read
+            with opened_snapshot(Path(backup.path), keys) as copy:
+                is_own = own.issuperset(secrets_of(copy))
+            if is_own:
+                remove_database(Path(backup.path))

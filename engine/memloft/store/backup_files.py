@@ -1,0 +1,116 @@
+"""Where the backups are, and what their names say."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec import Struct
+
+from memloft.errors import InputError, StoreError
+from memloft.store.connection import Connection
+from memloft.store.files import write_whole
+from memloft.store.home import Home
+from memloft.text.times import to_iso
+
+ROUTINE = "routine"
+_REASON = "[a-z]{1,20}"
+_NAME = re.compile(rf"(\d{{8}}-\d{{6}}-\d{{3}})-({_REASON})\.db")
+_STAMP = "%Y%m%d-%H%M%S-%f"
+
+
+class Backup(Struct, frozen=True, rename="camel"):
+    name: str
+    path: str
+    time: str
+    reason: str
+    """routine, or why it was forced: manual, migration, clear, import, restore or repair."""
+    bytes: int
+
+    @property
+    def seconds(self) -> float:
+        return datetime.fromisoformat(self.time).timestamp()
+
+
+def _moment(name: str) -> datetime | None:
+    try:
+        named = _NAME.fullmatch(name)
+        return datetime.strptime(named[1], _STAMP).replace(tzinfo=UTC) if named else None
+    except ValueError:
+        return None
+
+
+def new_name(reason: str, earlier: Iterable[Backup] = ()) -> str:
+    """In UTC, and after the earlier ones even if the clock went back, so that names sort by age."""
+    if not re.fullmatch(_REASON, reason):
+        raise InputError(f"A backup's reason is one lower-case word, such as manual, not {reason!r:.60}.")
+    moments = filter(None, (_moment(backup.name) for backup in earlier))
+    moment = max([datetime.now(UTC), *(moment + timedelta(milliseconds=1) for moment in moments)])
+    return f"{moment.strftime(_STAMP)[:-3]}-{reason}.db"
+
+
+def described(path: Path) -> Backup:
+    """A copy that the user renamed has no reason, and its file's time."""
+    status, moment = path.stat(), _moment(path.name)
+    seconds, reason = (moment.timestamp(), path.stem.split("-")[-1]) if moment else (status.st_mtime, "")
+    return Backup(path.name, str(path), to_iso(seconds), reason, status.st_size)
+
+
+def stored_folder(home: Home, db: Connection) -> Path:
+    row = db.execute("SELECT value FROM settings WHERE key = 'backup.folder'").fetchone()
+    return chosen_folder(home, json.loads(row[0]) if row else "")
+
+
+def chosen_folder(home: Home, setting: str) -> Path:
+    return home.folder / Path(setting or "backups").expanduser()
+
+
+def other_folders(home: Home) -> list[Path]:
+    """Every other folder that was given a backup. A damaged store could not tell, so a file lists them."""
+    try:
+        lines = home.backup_folders.read_bytes().splitlines()
+    except FileNotFoundError:
+        return []
+    return [Path(os.fsdecode(line)) for line in lines if line.strip()]
+
+
+def prepare_folder(home: Home, folder: Path) -> None:
+    known = other_folders(home)
+    # Making it again would put backups on the wrong disk, hidden as soon as the drive is back.
+    if folder in known and not folder.parent.is_dir():
+        raise StoreError(
+            f"The backup folder {folder} is offline. Connect its drive, or choose another with "
+            "`memloft config set backup.folder DIR`."
+        )
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder not in (home.backups, *known):
+        write_whole(home.backup_folders, b"".join(os.fsencode(path) + b"\n" for path in [*known, folder]))
+
+
+def all_folders(home: Home, current: Path | None = None) -> list[Path]:
+    folders = [home.backups, *other_folders(home), *filter(None, [current])]
+    return list(dict.fromkeys(folder.resolve() for folder in folders))
+
+
+def unreachable_folders(home: Home) -> list[Path]:
+    used = [*other_folders(home), *([home.backups] if home.backups.exists() else [])]
+    return [folder for folder in used if not os.access(folder, os.R_OK | os.X_OK)]
+
+
+def list_backups(home: Home, current: Path | None = None) -> list[Backup]:
+    """Newest first."""
+    found = []
+    for folder in all_folders(home, current):
+        for path in folder.glob("*.db") if os.access(folder, os.R_OK | os.X_OK) else ():
+            try:
+                found += [described(path)] if _moment(path.name) else []
+            except FileNotFoundError:  # another process has just pruned it
+                continue
+    return sorted(found, key=lambda backup: backup.name, reverse=True)
+
+
+def damaged_stores(home: Home) -> list[Path]:
+    """The folders that hold what a restore or repair set aside."""
+    return sorted(home.folder.glob("damaged-*"))

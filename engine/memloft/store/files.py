@@ -1,0 +1,67 @@
+"""Put files in place so that a kill or a power cut leaves the old one or the new one."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memloft.errors import StoreError
+
+DISK_FULL = "the disk is full. Free some space and try again; `memloft doctor` checks that nothing was lost"
+READ_ONLY = "it is read-only. Make the folder and its files writable, then run `memloft doctor`"
+_CAUSES = {
+    errno.ENOSPC: DISK_FULL,
+    errno.EDQUOT: DISK_FULL,
+    errno.EROFS: READ_ONLY,
+    errno.EACCES: READ_ONLY,
+}
+
+
+@contextmanager
+def explained_file_failures(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = _CAUSES.get(error.errno or 0) or f"{error.strerror or error} ({error.filename or path})"
+        raise StoreError(f"Cannot {action} {path}: {cause}.") from error
+
+
+def companions(database: Path) -> list[Path]:
+    return [database.with_name(database.name + ending) for ending in ("-wal", "-shm", "-journal")]
+
+
+def remove_database(database: Path) -> None:
+    for path in (database, *companions(database)):
+        path.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    source.replace(target)
+    with contextlib.suppress(OSError):  # Windows and some network drives cannot sync a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def draft_at(path: Path) -> Iterator[Path]:
+    """An empty file that only the user can read. It is removed unless it was moved. The caller holds a lock."""
+    remove_database(path)
+    path.touch(mode=0o600)
+    try:
+        yield path
+    finally:
+        remove_database(path)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with draft_at(path.with_name(f".{path.name}.draft")) as draft:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        move(draft, path)

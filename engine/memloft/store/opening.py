@@ -1,0 +1,106 @@
+"""Make the store's file, put another in its place, and say why one does not open."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from memloft.errors import StoreDamagedError, StoreError, StoreKeyError
+from memloft.notices import notice
+from memloft.store import migrate
+from memloft.store.backup_files import list_backups
+from memloft.store.connection import DAMAGED, PAGE_BYTES, connect, connect_with_any, driver, failed_pages
+from memloft.store.files import companions, draft_at, move
+from memloft.store.home import Home
+from memloft.store.key import keyring, make_key_if_missing
+
+
+def make_store_if_missing(home: Home) -> None:
+    """The file appears whole, so an empty one is always damage. The caller holds the `open` lock."""
+    if home.database.exists():
+        return
+    if home.next_database.exists():  # a restore was cut short
+        _set_aside(home)
+        move(home.next_database, home.database)
+        return
+    backups = list_backups(home)
+    if not backups:
+        make_key_if_missing(home)
+    elif not home.key_file.exists():
+        raise StoreKeyError(
+            f"{home.database} and its key are missing, but backups remain. Run `memloft key import`, then "
+            f"`memloft restore`. To start afresh, move {home.folder} away."
+        )
+    _set_aside(home)
+    with draft_at(home.folder / ".store.draft") as draft:
+        with closing(connect(draft, keyring(home)[0])) as db:
+            migrate.run_scripts(db, migrate.migrations())
+            db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
+        move(draft, home.database)
+    if backups:
+        notice(
+            f"{home.database} was missing, so an empty store was made. "
+            f"`memloft restore {backups[0].name}` brings back the latest backup."
+        )
+
+
+def swap_in(home: Home, draft: Path) -> Path | None:
+    """Returns the folder that now holds the old file. Open connections notice at their next transaction."""
+    with home.lock("open"):
+        move(draft, home.next_database)
+        try:
+            aside = _set_aside(home)
+        except PermissionError as error:
+            home.next_database.unlink()
+            raise StoreError(
+                f"Cannot move {home.database} aside: {error.strerror}. End DSH and any other program that "
+                "has it open, then try again."
+            ) from error
+        move(home.next_database, home.database)
+    return aside
+
+
+def _set_aside(home: Home) -> Path | None:
+    """A WAL left beside another file would be played into it."""
+    present = [path for path in (home.database, *companions(home.database)) if path.exists()]
+    if not present:
+        return None
+    folder = home.folder / f"damaged-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    folder.mkdir(mode=0o700)
+    for path in present:
+        move(path, folder / path.name)
+    return folder
+
+
+def key_opens_a_backup(home: Home, keys: Sequence[bytes]) -> bool:
+    for backup in list_backups(home):
+        with suppress(driver.Error, StoreError):
+            connect_with_any(Path(backup.path), keys)[0].close()
+            return True
+    return False
+
+
+def key_opens_a_page(path: Path, key: bytes) -> bool:
+    with closing(connect(path, key, mode="immutable=1", probe=False)) as db:
+        return len(failed_pages(db)) < path.stat().st_size // PAGE_BYTES
+
+
+def why_it_does_not_open(home: Home, keys: Sequence[bytes]) -> StoreError:
+    """SQLCipher says the same for a wrong key and for a damaged first page."""
+    size = home.database.stat().st_size
+    if size < PAGE_BYTES or size % PAGE_BYTES:
+        return cut_short(home.database, size)
+    if any(key_opens_a_page(home.database, key) for key in keys):
+        return StoreDamagedError(f"Cannot open {home.database}: {DAMAGED}.")
+    if key_opens_a_backup(home, keys):
+        return StoreDamagedError(
+            f"Cannot open {home.database}: the key opens its backups, so the start of {DAMAGED}."
+        )
+    return StoreKeyError(
+        f"Wrong key: {home.key_file} does not open {home.database}. Put back the key that was made with this "
+        "store, or run `memloft key import`. If this is that key, the start of the file is damaged."
+    )
+
+
+def cut_short(path: Path, size: int) -> StoreDamagedError:
+    return StoreDamagedError(f"Cannot open {path}: it has been cut short, to {size:,} bytes, so {DAMAGED}.")
