@@ -1,12 +1,13 @@
 """Read-only SQL over the store, with the views of schema/views.sql and functions that show how text is cut."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from memloft.api.engine import Engine
 from memloft.errors import InputError
+from memloft.notes.exclusions import exclusion_test
 from memloft.search.plan import lookup_terms
 from memloft.store.connection import Connection, driver, statement
 from memloft.store.keyword_index import match_any
@@ -15,6 +16,7 @@ from memloft.text.terms import terms
 
 Value = str | int | float | bytes | None
 
+MAX_ROWS = 1_000_000
 _READING = {driver.SQLITE_SELECT, driver.SQLITE_READ, driver.SQLITE_FUNCTION, driver.SQLITE_RECURSIVE}
 # These take an argument without changing anything, or are read by FTS5 itself.
 _READING_PRAGMAS = {
@@ -46,23 +48,29 @@ def _authorise(action: int, first: str | None, second: str | None, *_: str | Non
 
 
 def _connect(engine: Engine) -> Connection:
-    def embed(text: object) -> bytes | None:
-        vector = engine.model.state(engine.settings, wait=None).embed(str(text))
+    def embed(text: str) -> bytes | None:
+        vector = engine.model.state(engine.settings, wait=None).embed(text)
         return vector.int8 if vector else None
 
-    def cosine(first: bytes | None, second: bytes | None) -> float | None:
+    def cosine(first: Value, second: Value) -> float | None:
+        vectors = [embed(value) if isinstance(value, str) else value for value in (first, second)]
         query = "SELECT 1 - vec_distance_cosine(vec_int8(?), vec_int8(?))"
-        return db.execute(query, (first, second)).fetchone()[0] if first and second else None
+        return db.execute(query, vectors).fetchone()[0] if all(vectors) else None
+
+    def add(name: str, function: Callable[..., Value], arguments: int = 1) -> None:
+        def on_text(*values: Value) -> Value:
+            return None if None in values else function(*map(str, values))
+
+        db.create_function(name, arguments, on_text, deterministic=True)
 
     db = engine.store.connect_read_only()
     db.row_factory = None
     db.executescript(statement("views"))
-    db.create_function("fold", 1, lambda text: fold(str(text)), deterministic=True)
-    db.create_function(
-        "tokenize", 1, lambda text: json.dumps(terms(str(text)), ensure_ascii=False), deterministic=True
-    )
-    db.create_function("all_terms", 1, lambda text: match_any([lookup_terms(str(text))]), deterministic=True)
-    db.create_function("embed", 1, embed, deterministic=True)
+    add("fold", fold)
+    add("tokenize", lambda text: json.dumps(terms(text), ensure_ascii=False))
+    add("all_terms", lambda text: match_any([lookup_terms(text)]))
+    add("embed", embed)
+    add("excluded", lambda folder, globs, path: exclusion_test(folder, json.loads(globs))(path), 3)
     db.create_function("cosine", 2, cosine, deterministic=True)
     db.execute("PRAGMA query_only = ON")
     db.set_authorizer(_authorise)
@@ -74,16 +82,21 @@ def run_sql(engine: Engine, sql: str, parameters: Sequence[Value] = ()) -> Table
     db = _connect(engine)
     try:
         cursor = db.execute(sql, parameters)
-        return Table([column[0] for column in cursor.description or ()], cursor.fetchall())
-    except (driver.Error, driver.Warning, ValueError) as error:
-        if "interrupted" in str(error):
+        rows = cursor.fetchmany(MAX_ROWS + 1)
+        if len(rows) > MAX_ROWS:
+            raise InputError(f"The result is over the limit of {MAX_ROWS:,} rows. Add a LIMIT.")
+        return Table([column[0] for column in cursor.description or ()], rows)
+    except (driver.Error, driver.Warning, ValueError, OverflowError, MemoryError) as error:
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
             raise KeyboardInterrupt from error
-        refused = any(
-            word in str(error)
-            for word in ("readonly", "not authorized", "authorization denied", "cannot modify")
-        )
-        raise InputError(
-            "This SQL is read-only: it takes SELECT statements." if refused else f"SQL: {error}"
-        ) from error
+        raise InputError(_explained(error)) from error
     finally:
         db.close()
+
+
+def _explained(error: Exception) -> str:
+    message = str(error).rstrip(".") or "a value is too large"
+    if message.startswith(("attempt to write", "not authorized", "authorization denied", "cannot modify")):
+        return "This SQL is read-only: it takes SELECT statements."
+    is_unknown_name = message.startswith(("no such table", "no such column"))
+    return f"SQL: {message}." + " `memloft sql .tables` lists the views and their columns." * is_unknown_name

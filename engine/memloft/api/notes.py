@@ -11,6 +11,7 @@ from memloft.errors import InputError
 from memloft.notes.folders import Folder, FolderState, known_folders, require_folder, resolved
 from memloft.notes.spec import chunk_spec
 from memloft.notes.sync import SyncReport, drop_folder, tidy_notes
+from memloft.store.config import storable
 from memloft.store.connection import Connection
 
 
@@ -40,7 +41,7 @@ class Notes:
         """Index a folder for every process. Adding it again replaces its exclusions."""
         engine, path = self._engine, resolved(folder)
         require_folder(path)
-        globs = [exclude] if isinstance(exclude, str) else [*exclude]
+        globs = [storable(glob) for glob in ([exclude] if isinstance(exclude, str) else exclude)]
         with engine.store.write() as db:
             db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(globs)))
         return engine.sync([f for f in engine.folders() if f.path == path and f.added], engine.progress)
@@ -50,6 +51,11 @@ class Notes:
         engine = self._engine
         # A folder that has since become a link is still known by the path that `list` shows.
         paths = {resolved(folder), os.fspath(folder)}
+        if any(resolved(root) in paths for root in engine.shared_settings.roots):
+            raise InputError(
+                f"{resolved(folder)} is in the stored setting `roots`, which would bring it back. "
+                "Change that first, with `memloft config set` or `memloft config unset roots`."
+            )
         with engine.store.write() as db:
             indexed = [known.id for known in known_folders(db, engine.shared_settings) if known.path in paths]
             added = db.executemany(

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from memloft.cli.output import print_json, printable, say
+from memloft.cli.output import print_json, printable, say, show, warn
 from memloft.cli.root import home_option, json_option, open_loft
 
 
@@ -54,6 +54,8 @@ def set_value(key: str, value: str) -> None:
     settings = open_loft().config
     settings.set(key, parsed)
     say(f"{key} = {_typed(settings.get(key))}")
+    if key == "chunk.maxChars" and not settings.get("acceptSpecChange"):
+        warn("Unchanged notes keep their chunks until `memloft config set acceptSpecChange true`.")
 
 
 @config.command()
@@ -86,9 +88,7 @@ def list_values(as_json: bool) -> None:
         return print_json(settings)
     for setting in settings:
         remark = f"# {setting.description}" + (" (stored)" if setting.source == "stored" else "")
-        click.echo(
-            f"{printable(f'{setting.key} = {_typed(setting.value)}'):<36}  {click.style(remark, dim=True)}"
-        )
+        show(f"{printable(f'{setting.key} = {_typed(setting.value)}'):<36}  {click.style(remark, dim=True)}")
     return None
 
 

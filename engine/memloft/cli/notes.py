@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memloft.cli.output import counted, one_line, print_json, say, warn
+from memloft.cli.output import counted, path_text, print_json, say, warn
 from memloft.cli.root import home_option, json_option, notes_option, open_loft
 from memloft.errors import InputError
 
@@ -77,20 +77,34 @@ def list_folders(as_json: bool) -> None:
 
 
 def print_folder(folder: "FolderStatus", skipped_shown: int = SKIPPED_SHOWN) -> None:
+    from memloft.store.settings import Settings
+
     source = "" if folder.added else ", searched by the processes that name it"
     sizes = f"{counted(folder.files, 'note')}, {counted(folder.chunks, 'chunk')}"
-    say(f"{one_line(folder.path)}: {folder.state}, {sizes}{source}")
+    say(f"{path_text(folder.path)}: {folder.state}, {sizes}{source}")
+    if own := [glob for glob in folder.exclude if glob not in Settings().exclude]:
+        say(f"    excludes {path_text(', '.join(own))}")
     for skipped in folder.skipped[:skipped_shown]:
-        say(f"    skipped {one_line(skipped.path)}: {skipped.reason}")
+        say(f"    skipped {path_text(skipped.path)}: {skipped.reason}")
     if (more := len(folder.skipped) - skipped_shown) > 0:
         say(f"    and {more:,} more; `memloft notes list` shows them all")
 
 
 def _summary(report: "SyncReport") -> str:
-    return (
-        f"Read {counted(report.files_read, 'note')}; {report.files_unchanged:,} unchanged, "
-        f"{report.files_removed:,} removed, {report.files_skipped:,} skipped. "
-        f"Chunks: {report.chunks_added:,} added, {report.chunks_removed:,} removed."
+    files = {
+        "read": report.files_read,
+        "unchanged": report.files_unchanged,
+        "removed": report.files_removed,
+        "skipped": report.files_skipped,
+    }
+    chunks = {"added": report.chunks_added, "removed": report.chunks_removed}
+    sentences = [
+        f"{name}: {', '.join(f'{count:,} {what}' for what, count in counts.items() if count)}."
+        for name, counts in (("Notes", files), ("Chunks", chunks))
+        if any(counts.values())
+    ]
+    return " ".join(sentences) or (
+        "Nothing was read." if report.offline else "Found no .md or .markdown file."
     )
 
 
@@ -108,7 +122,7 @@ def _print_report(loft: "Memloft", report: "SyncReport", as_json: bool) -> None:
         else []
     )
     for root, file in skipped[:SKIPPED_SHOWN]:
-        warn(one_line(f"Skipped {root}/{file.path}: {file.reason}"))
+        warn(path_text(f"Skipped {root}/{file.path}: {file.reason}"))
     if len(skipped) > SKIPPED_SHOWN:
         warn("`memloft notes list` shows every skipped file.")
     for problem in status.problems:
@@ -144,15 +158,22 @@ def watch(roots: tuple[str, ...]) -> None:
     from memloft.api.loft import engine_of
 
     def report_changes(report: "SyncReport") -> None:
-        if report.files_read or report.files_removed:
+        if report.files_read or report.files_removed or report.chunks_removed:
             say(f"{time.strftime('%X')} {_summary(report)}")
+        for folder in loft.notes.list():
+            if folder.state == "offline" and folder.path not in offline:
+                offline.add(folder.path)
+                warn(f"{folder.path} is offline. Its notes stay searchable.")
+            elif folder.state != "offline" and folder.path in offline:
+                offline.remove(folder.path)
+                warn(f"{folder.path} is back.")
 
-    loft = open_loft(roots)
+    loft, offline = open_loft(roots), set[str]()
     folders = engine_of(loft).folders()
     if not folders:
         raise InputError(_NO_FOLDERS)
-    loft.watch(report_changes)
     warn(f"Watching {', '.join(folder.path for folder in folders)}. Ctrl-C stops.")
+    loft.watch(report_changes)
     while True:
         time.sleep(3600)
 

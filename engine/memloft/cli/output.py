@@ -2,8 +2,9 @@
 
 import re
 import sys
+import threading
 import time
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import click
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 # Escape sequences, and the marks that reorder a line.
 _STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 QUIET_SECONDS = 0.5
-LOG_EVERY_SECONDS = 5.0
+LOG_EVERY_SECONDS = 3.0
 
 
 def printable(text: str) -> str:
@@ -25,12 +26,24 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else f"{line[: width - 1]}…"
 
 
+def path_text(path: str) -> str:
+    """Its spaces are kept, so that it can be pasted."""
+    return printable(path).replace("\n", "\ufffd")
+
+
+def show(styled: str | bytes, *, err: bool = False) -> None:
+    """For a line whose parts are already printable."""
+    if ProgressDisplay.drawing:  # work that stopped part of the way leaves its bar up
+        ProgressDisplay.drawing.clear()
+    click.echo(styled, err=err)
+
+
 def say(text: str = "") -> None:
-    click.echo(printable(text))
+    show(printable(text))
 
 
 def warn(text: str) -> None:
-    click.echo(printable(text), err=True)
+    show(printable(text), err=True)
 
 
 def print_json(value: object) -> None:
@@ -38,7 +51,7 @@ def print_json(value: object) -> None:
     import msgspec
 
     text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
-    click.echo(_STEERING.sub(lambda mark: f"\\u{ord(mark[0]):04x}", text).encode())
+    show(_STEERING.sub(lambda mark: f"\\u{ord(mark[0]):04x}", text).encode())
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
@@ -52,44 +65,56 @@ def size_in_words(size: int) -> str:
 class ProgressDisplay:
     """On stderr: a bar in a terminal, an occasional line elsewhere, and nothing for quick work."""
 
+    drawing: "ClassVar[ProgressDisplay | None]" = None
+
     def __init__(self) -> None:
         self._task: str | None = None
         self._started = self._logged = 0.0
         self._bar: rich.progress.Progress | None = None
+        self._guard = threading.RLock()  # `watch` reads and embeds on two threads
 
     def __call__(self, task: str, done: int, total: int) -> None:
-        now = time.monotonic()
-        if task != self._task:
-            self._finish()
-            self._task, self._started, self._logged = task, now, now - LOG_EVERY_SECONDS + 2 * QUIET_SECONDS
-        if done >= total:
-            self._finish()
-        elif sys.stderr.isatty():
-            if now - self._started > QUIET_SECONDS:
-                self._draw(task, done, total)
-        elif done and now - self._logged > LOG_EVERY_SECONDS:
-            self._logged = now
-            warn(
-                f"{task}: {done:,} of {total:,}, about {(now - self._started) * (total - done) / done:.0f} s left"
-            )
+        with self._guard:
+            now = time.monotonic()
+            if task != self._task:
+                self.clear()
+                self._task, self._started, self._logged = task, now, now
+            if done >= total:
+                self.clear()
+                self._task = None
+            elif sys.stderr.isatty():
+                if now - self._started > QUIET_SECONDS:
+                    self._draw(task, done, total)
+            elif done and now - self._logged > LOG_EVERY_SECONDS:
+                self._logged = now
+                seconds_left = max(1, round((now - self._started) * (total - done) / done))
+                warn(f"{task}: {done:,} of {total:,}, about {seconds_left:,} s left")
 
     def _draw(self, task: str, done: int, total: int) -> None:
         if self._bar is None:
             from rich import console, progress
 
-            columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-            self._bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
-            self._bar.add_task(task)
+            self._bar = progress.Progress(
+                *progress.Progress.get_default_columns(),
+                progress.MofNCompleteColumn(),
+                console=console.Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,  # it would send results to the terminal instead of a pipe
+                redirect_stderr=False,
+            )
+            self._bar.add_task(task, completed=done, total=total)
             self._bar.start()
+            ProgressDisplay.drawing = self
         self._bar.update(self._bar.task_ids[0], completed=done, total=total)
 
-    def _finish(self) -> None:
-        if self._bar:
-            self._bar.stop()
-        self._task = self._bar = None
+    def clear(self) -> None:
+        with self._guard:
+            if self._bar:
+                self._bar.stop()
+            self._bar = ProgressDisplay.drawing = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._finish()
+        self.clear()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from memloft.cli.output import ProgressDisplay, printable, warn
+from memloft.cli.output import ProgressDisplay, warn
 from memloft.errors import InputError, MemloftError
 
 if TYPE_CHECKING:
@@ -69,11 +69,8 @@ def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = No
     overrides = {**(settings or {}), **({"roots": list(roots)} if roots else {})}
     loft = context.with_resource(Memloft(chosen_home(), settings=overrides, progress=progress))
     # A folder that was indexed and has gone is offline; one that never was is a typing mistake.
-    for root in roots:
-        if (
-            not Path(root).expanduser().is_dir()
-            and not loft.sql("SELECT 1 FROM folders WHERE path = ?", [resolved(root)]).rows
-        ):
+    for root in map(resolved, roots):
+        if not Path(root).is_dir() and not loft.sql("SELECT 1 FROM folders WHERE path = ?", [root]).rows:
             require_folder(root)
     return loft
 
@@ -91,6 +88,8 @@ class _Root(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a GBK terminal has no emoji
                 stream.reconfigure(errors="replace")
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
         logging.getLogger("memloft").handlers = [_Notices()]
         # One small product at a time gains nothing from threads, and starting them slows every command.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -99,7 +98,7 @@ class _Root(click.Group):
         except BrokenPipeError:
             raise
         except (MemloftError, OSError) as error:
-            click.echo(f"Error: {printable(str(error))}", err=True)
+            warn(f"Error: {error}")
             ctx.exit(EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED)
         except KeyboardInterrupt:
             ctx.exit(EXIT_INTERRUPTED)

@@ -1,17 +1,19 @@
 """`memloft search`."""
 
 from pathlib import Path
+from textwrap import dedent
 from typing import TYPE_CHECKING
 
 import click
 
-from memloft.cli.output import one_line, print_json, printable, say, warn
+from memloft.cli.output import counted, one_line, path_text, print_json, printable, say, show, warn
 from memloft.cli.root import home_option, json_option, notes_option, open_loft
 
 if TYPE_CHECKING:
     from memloft.search.results import Explanation, Hit
 
 EXCERPT_CHARS = 320
+EXCERPT_LINES = 6
 BEFORE_MATCH_CHARS = 60
 
 
@@ -39,10 +41,14 @@ def search(
 ) -> None:
     """Search notes and memories.
 
+    Put -- before a query that starts with a dash.
+
     \b
     Example:
       memloft search "部署 端口" --notes ~/notes
     """
+    if explain and sql:
+        raise click.UsageError("Give --explain or --sql, not both.")
     loft, text, cwd = open_loft(roots), " ".join(query), str(Path.cwd())
     if sql:
         from memloft.api.asking import search_statement
@@ -57,11 +63,16 @@ def search(
     result = loft.search(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
     if as_json:
         return print_json(result)
-    for hit in result.hits:
+    for place, hit in enumerate(result.hits):
+        if place:
+            say()
         _print_hit(hit)
-        say()
     for note in result.notes:
         warn(note)
+    if result.state in ("no-match", "empty-index") and (
+        skipped := sum(len(folder.skipped) for folder in loft.notes.list())
+    ):
+        warn(f"{counted(skipped, 'file')} could not be indexed; `memloft notes list` says why.")
     return None
 
 
@@ -72,30 +83,45 @@ def _place(hit: "Hit") -> str:
     return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{hit.line}"
 
 
-def _excerpt(hit: "Hit") -> str:
-    """The part around the first match, with the matches in bold."""
-    first = hit.highlights[0][0] if hit.highlights else 0
-    start = max(0, min(first - BEFORE_MATCH_CHARS, len(hit.text) - EXCERPT_CHARS))
-    end = min(len(hit.text), start + EXCERPT_CHARS)
-    parts, shown = ["…" * (start > 0)], start
+def _window(hit: "Hit") -> tuple[int, int]:
+    """The part of the text, a few lines at most, that shows the most different matches."""
+
+    def around(position: int) -> tuple[int, int]:
+        start = max(0, min(position - BEFORE_MATCH_CHARS, len(hit.text) - EXCERPT_CHARS))
+        breaks = [at for at in range(start, position) if hit.text[at] == "\n"]
+        if start and breaks:
+            start = breaks.pop(0) + 1
+        if len(breaks) >= EXCERPT_LINES - 1:
+            start = breaks[-2] + 1
+        lines = hit.text[start : start + EXCERPT_CHARS].split("\n")[:EXCERPT_LINES]
+        return start, start + len("\n".join(lines))
+
+    def matches_in(window: tuple[int, int]) -> int:
+        inside = (span for span in hit.highlights if window[0] <= span[0] and span[1] <= window[1])
+        return len({hit.text[begin:finish].casefold() for begin, finish in inside})
+
+    return max((around(begin) for begin, _ in hit.highlights or [(0, 0)]), key=matches_in)
+
+
+def _excerpt(hit: "Hit") -> list[str]:
+    start, end = _window(hit)
+    parts, shown = [], start
     for begin, finish in hit.highlights:
         if start <= begin and finish <= end:
-            parts += [
-                printable(hit.text[shown:begin]),
-                click.style(printable(hit.text[begin:finish]), "yellow", bold=True),
-            ]
+            match = click.style(printable(hit.text[begin:finish]), "yellow", bold=True)
+            parts += [printable(hit.text[shown:begin]), match]
             shown = finish
-    return "".join([*parts, printable(hit.text[shown:end]), "…" * (end < len(hit.text))])
+    text = dedent("".join([*parts, printable(hit.text[shown:end])]).expandtabs(4)).strip("\n").rstrip()
+    text = f"{'…' * (start > 0)}{text}{'…' * (end < len(hit.text))}"
+    return [line.rstrip() for line in text.split("\n") if line.strip()]
 
 
 def _print_hit(hit: "Hit", number: str = "") -> None:
     about = hit.heading if hit.kind == "note" else f"{hit.category}, {(hit.time or '')[:10]}"
-    click.echo(
-        f"{number}{click.style(one_line(_place(hit)), 'cyan')}  {click.style(one_line(about or ''), dim=True)}".rstrip()
-    )
-    for line in _excerpt(hit).split("\n"):
-        if line.strip():
-            click.echo(f"    {line}")
+    place = click.style(path_text(_place(hit)), "cyan")
+    show(f"{number}{place}  {click.style(one_line(about), dim=True)}" if about else f"{number}{place}")
+    for line in _excerpt(hit):
+        show(f"    {line}")
 
 
 def _print_explanation(explanation: "Explanation") -> None:
@@ -116,7 +142,7 @@ def _print_explanation(explanation: "Explanation") -> None:
             *(["would be recalled"] if candidate.injected else []),
         ]
         for line in lines:
-            click.secho(f"    · {one_line(line)}", dim=True)
+            show(click.style(f"    · {one_line(line)}", dim=True))
         say()
     gate = explanation.gate
     say(f"Mode: {explanation.mode}. Embedder: {explanation.model or 'none'}.")

@@ -1,139 +1,124 @@
 """`memloft sql`."""
 
-import csv
-import io
-import sqlite3
+import re
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from memloft.cli.output import print_json, printable, say, warn
+from memloft.cli.output import say, warn
 from memloft.cli.root import home_option, open_loft
+from memloft.cli.tables import PRINTERS
 from memloft.errors import InputError
 
 if TYPE_CHECKING:
-    from memloft.api.debugging import Table, Value
     from memloft.api.loft import Memloft
 
-BLOB_BYTES_SHOWN = 16
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_HELP = """End a statement with ; and leave with .quit or Ctrl-D. `.mode table|json|csv` changes the output.
-Views: folders, files, chunks, terms, memories, history, recalls.
-Functions: fold(text), tokenize(text), all_terms(text), embed(text), cosine(a, b)."""
+_HELP = """End a statement with ; and leave with .quit or Ctrl-D.
+.tables lists the views and their columns. .mode table|lines|json|csv changes the output.
+Functions: fold(text), tokenize(text), all_terms(text), embed(text), cosine(a, b), excluded(folder, globs, path)."""
+_VIEWS = """SELECT name AS view, (SELECT group_concat(name, ', ') FROM pragma_table_info(v.name)) AS columns
+            FROM sqlite_temp_schema v WHERE type = 'view'"""
+# A semicolon in quotes or in a comment ends nothing.
+_TOKEN = re.compile(
+    r"""(?P<blank>[\s\ufeff]+|--[^\n]*|/\*.*?(?:\*/|\Z))|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^]]*]?|\w+|.""",
+    re.DOTALL,
+)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("statement", required=False)
+@click.option("--lines", "style", flag_value="lines", help="Print each value whole, on its own line.")
 @click.option("--json", "style", flag_value="json", help="Print a JSON list of objects.")
 @click.option(
     "--csv", "style", flag_value="csv", help="Print CSV. Text that looks like a formula gets a leading '."
 )
 @home_option
 def sql(statement: str | None, style: str | None) -> None:
-    """Query the store, read-only. With no statement, read stdin or open a prompt.
+    """Query the store, read-only.
+
+    With no statement, it reads stdin or opens a prompt. `.tables` lists the views.
 
     \b
     Example:
       memloft sql "SELECT path, skipped FROM files WHERE skipped IS NOT NULL"
     """
-    loft = open_loft()
-    if statement not in (None, "-"):
-        _print(loft.sql(statement or ""), style)
-    elif sys.stdin.isatty():
-        _prompt(loft, style)
+    # Unknown options are let through only for a statement that begins with a comment.
+    if statement and re.fullmatch(r"--?\w[\w-]*", statement):
+        raise click.NoSuchOption(statement)
+    shell = _Shell(open_loft(), style or "table")
+    if statement is None and sys.stdin.isatty():
+        shell.prompt()
     else:
-        _run_script(loft, sys.stdin.read(), style)
+        shell.run(sys.stdin.read() if statement is None or statement == "-" else statement)
 
 
-def _run_script(loft: "Memloft", script: str, style: str | None) -> None:
-    pending = ""
-    for part in f"{script}\n".split(";"):
-        pending += f"{part};"
-        if sqlite3.complete_statement(pending):
-            if pending.strip("; \n\r\t") not in ("", ".quit", ".exit"):
-                _print(loft.sql(pending), style)
-            pending = ""
-    if pending:
-        _print(loft.sql(pending.removesuffix(";")), style)
+def _split(script: str) -> tuple[list[str], str]:
+    """The finished statements and dot commands, and a last statement that lacks its semicolon."""
+    finished, start, position = [], None, 0
+    while token := _TOKEN.match(script, position):
+        position = token.end()
+        if token[0] == ";":
+            finished += [] if start is None else [script[start:position]]
+            start = None
+        elif token[0] == "." and start is None:
+            end = script.find("\n", position)
+            position = len(script) if end < 0 else end
+            finished.append(script[token.start() : position])
+        elif start is None and not token["blank"]:
+            start = token.start()
+    return finished, "" if start is None else script[start:]
 
 
-def _prompt(loft: "Memloft", style: str | None) -> None:
-    from prompt_toolkit import PromptSession
+class _Shell:
+    def __init__(self, loft: "Memloft", style: str) -> None:
+        self._loft = loft
+        self._style = style
 
-    session: PromptSession[str] = (
-        PromptSession()
-    )  # its history stays in memory, since a file would be plaintext
-    warn(_HELP)
-    pending = ""
-    while True:
-        try:
-            pending += session.prompt("    ...> " if pending else "memloft> ") + "\n"
-            match pending.split():
-                case [".quit" | ".exit" | "exit" | "quit"]:
-                    return
-                case [".mode", "table" | "json" | "csv" as style]:
-                    pass
+    def run(self, script: str) -> bool:
+        """False once the script says to leave."""
+        finished, rest = _split(script)
+        for statement in filter(None, [*finished, rest]):
+            match statement.lower().rstrip("; \t\r\n").split():
+                case [".quit" | ".exit" | ".q" | "exit" | "quit"]:
+                    return False
+                case [".help"]:
+                    say(_HELP)
+                case [".tables" | ".schema"]:
+                    self._query(_VIEWS)
+                case [".mode", style] if style in PRINTERS:
+                    self._style = style
                 case [word, *_] if word.startswith("."):
-                    warn(_HELP)
-                case [_, *_] if not sqlite3.complete_statement(pending):
-                    continue
+                    raise InputError(f"There is no command {statement.strip()!r:.60}.\n{_HELP}")
                 case _:
-                    _run_script(loft, pending, style)
-        except EOFError:
-            return
-        except KeyboardInterrupt:
-            pass
-        except InputError as error:
-            warn(f"Error: {error}")
+                    self._query(statement)
+        return True
+
+    def _query(self, statement: str) -> None:
+        if (table := self._loft.sql(statement)).columns:
+            PRINTERS[self._style](table)
+
+    def prompt(self) -> None:
+        from prompt_toolkit import PromptSession
+
+        # Its history stays in memory, since a file would be plaintext.
+        session: PromptSession[str] = PromptSession()
+        warn(_HELP)
         pending = ""
-
-
-def _print(table: "Table", style: str | None) -> None:
-    if style == "json":
-        repeated = [name for name in table.columns if table.columns.count(name) > 1]
-        if repeated:
-            raise InputError(
-                f"Two columns are named {repeated[0]}, which JSON cannot hold. Rename one with AS."
-            )
-        print_json([dict(zip(table.columns, map(_hex_if_blob, row), strict=True)) for row in table.rows])
-    elif style == "csv":
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(
-            [_csv_cell(cell) for cell in row] for row in (table.columns, *table.rows)
-        )
-        say(text.getvalue().removesuffix("\n"))
-    elif table.columns:
-        _print_table(table)
-
-
-def _hex_if_blob(value: "Value") -> "Value":
-    return value.hex() if isinstance(value, bytes) else value
-
-
-def _csv_cell(value: "Value") -> "Value":
-    return (
-        f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else _hex_if_blob(value)
-    )
-
-
-def _print_table(table: "Table") -> None:
-    from rich import box, console, text
-    from rich.table import Column
-    from rich.table import Table as Grid
-
-    def cell(value: "Value") -> text.Text:
-        if isinstance(value, bytes):
-            value = f"x'{value[:BLOB_BYTES_SHOWN].hex()}{'…' * (len(value) > BLOB_BYTES_SHOWN)}'"
-        return text.Text("NULL", "dim") if value is None else text.Text(printable(str(value)))
-
-    grid = Grid(
-        *(Column(cell(name), overflow="fold") for name in table.columns), box=box.SIMPLE_HEAD, show_edge=False
-    )
-    for row in table.rows:
-        grid.add_row(*map(cell, row))
-    # A pipe has no width to wrap to.
-    console.Console(width=None if sys.stdout.isatty() else 100_000).print(grid)
+        while True:
+            try:
+                pending += session.prompt("    ...> " if pending else "memloft> ") + "\n"
+                if _split(pending)[1] and pending.strip().lower() not in ("exit", "quit"):
+                    continue
+                if not self.run(pending):
+                    return
+            except EOFError:
+                return
+            except KeyboardInterrupt:
+                pass
+            except InputError as error:
+                warn(f"Error: {error}")
+            pending = ""
 
 
 COMMANDS = [sql]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from memloft.errors import InputError
+from memloft.store.config import full_path, storable
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.settings import Settings
@@ -44,10 +45,10 @@ class Folder:
 
 
 def resolved(path: str | os.PathLike[str]) -> str:
-    real = os.path.realpath(Path(path).expanduser())
-    if real.encode("utf-8", "replace").decode() != real:
-        raise InputError(f"The name of {real!r} is not valid Unicode. Rename the folder.")
-    return real
+    if not os.fspath(path):  # an unset shell variable must not index the working directory
+        raise InputError("The folder's name is empty. Write . for the current folder.")
+    real = os.path.realpath(full_path(storable(os.fspath(path))))
+    return storable(real)
 
 
 # A root is resolved once, so that no search touches a slow or absent drive.

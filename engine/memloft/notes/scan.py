@@ -1,14 +1,14 @@
 """List a folder's notes without opening them."""
 
 import os
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from memloft.notes.exclusions import exclusion_test
+
 NOTE_SUFFIXES = (".md", ".markdown")
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 
 class FileState(NamedTuple):
@@ -24,23 +24,6 @@ class Scan:
     files: dict[str, FileState] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     unreadable_folders: list[str] = field(default_factory=list)
-
-
-def exclusion_test(root: str, globs: Iterable[str]) -> Callable[[str], bool]:
-    """A glob may match the whole path or the path below the root. Only * and ** are wildcards."""
-    patterns = (
-        "".join(
-            _WILDCARDS.get(part, re.escape(part))
-            for part in re.split(r"(\*\*/|\*\*|\*)", re.sub(r"\*{3,}", "**", glob.replace("\\", "/")))
-        )
-        for glob in globs
-    )
-    # Naming a folder leaves out what is in it.
-    excluded = re.compile(
-        "|".join(f"(?:{p.removesuffix('/')})(?:/.*)?" for p in patterns) or "(?!)", re.I | re.S
-    )
-    prefix = Path(root).as_posix().rstrip("/")
-    return lambda path: bool(excluded.fullmatch(path) or excluded.fullmatch(f"{prefix}/{path}"))
 
 
 def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:

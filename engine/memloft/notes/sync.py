@@ -1,5 +1,6 @@
 """Make the index mirror a folder. Any number of processes may do so at once."""
 
+import os
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -67,9 +68,13 @@ class FolderSync:
             for path, state in scan.files.items()
             if path in touched or self._is_stale(stored.get(path), state)
         )
-        self._report.files_unchanged += len(scan.files) - len(stale)
+        self._report.files_unchanged += sum(
+            stored[path].skipped is None for path in scan.files.keys() - stale
+        )
         for batch in self._read_in_batches(stale, scan, progress):
-            self._write([note for note in batch if not self._is_skipped_as_before(note, stored)])
+            # A file that went away since the scan, perhaps with its drive, is left to the next one.
+            present = (note for note in batch if os.path.lexists(Path(self._folder.path, note.path)))
+            self._write([note for note in present if not self._is_skipped_as_before(note, stored)])
         unopened = [
             ReadNote(path, _NOT_OPENED, self._spec, skipped=why) for path, why in scan.skipped.items()
         ]

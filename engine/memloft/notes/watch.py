@@ -11,8 +11,9 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from memloft.notes.exclusions import exclusion_test
 from memloft.notes.folders import Folder
-from memloft.notes.scan import NOTE_SUFFIXES, exclusion_test
+from memloft.notes.scan import NOTE_SUFFIXES
 from memloft.notices import notice
 
 POLL_SECONDS = 2.0
@@ -37,6 +38,7 @@ class FolderWatch(events.FileSystemEventHandler):
         self._watched_inode: int | None = None
         self._guard = threading.Lock()
         self._touched: set[str] = set()
+        self._handed_out: set[str] = set()
         self._folders_changed = True
         self._polling = False
         self._last_due = 0.0
@@ -75,11 +77,13 @@ class FolderWatch(events.FileSystemEventHandler):
             wait = POLL_SECONDS if self._polling else rescan_seconds or float("inf")
             if not touched and time.monotonic() - self._last_due < wait:
                 return None
-        self._last_due = time.monotonic()
+        self._last_due, self._handed_out = time.monotonic(), touched
         return touched
 
     def try_again(self) -> None:
+        """The last sync did not finish, so its files are due again."""
         with self._guard:
+            self._touched |= self._handed_out
             self._folders_changed = True
 
     def _inode(self) -> int | None:

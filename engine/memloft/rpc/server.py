@@ -15,6 +15,7 @@ from memloft.rpc import panel_methods  # noqa: F401 - importing it adds its meth
 from memloft.rpc.methods import METHODS, call
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
+MAX_BATCH = 1000
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
@@ -63,7 +64,7 @@ class Server:
     def serve(self, source: BinaryIO, sink: BinaryIO) -> None:
         try:
             self._running()
-        except MemloftError as error:
+        except (MemloftError, OSError) as error:
             notice(str(error))
         try:
             for line in _lines(source):
@@ -95,6 +96,8 @@ class Server:
             return _error(None, Code.PARSE_ERROR, "The JSON is nested too deeply.")
         except ValueError as error:
             return _error(None, Code.PARSE_ERROR, f"The line is not JSON in UTF-8: {error}.")
+        if isinstance(request, list) and len(request) > MAX_BATCH:
+            return _error(None, Code.INVALID_REQUEST, f"A batch holds at most {MAX_BATCH:,} requests.")
         if isinstance(request, list) and request:
             return [answer for answer in map(self._answer_one, request) if answer] or None
         return self._answer_one(request)
@@ -107,14 +110,16 @@ class Server:
         request_id, name = request.get("id"), request.get("method")
         if not isinstance(name, str):
             return _error(request_id, Code.INVALID_REQUEST, "The request names no `method`.")
-        answer = self._run(request_id, name, request.get("params") or {})
+        answer = self._run(request_id, name, {} if request.get("params") in (None, []) else request["params"])
         return answer if "id" in request else None
 
     def _run(self, request_id: object, name: str, params: object) -> dict[str, object]:
         if name not in METHODS:
             return _error(request_id, Code.NO_SUCH_METHOD, f"There is no method {name!r:.60}.")
         try:
-            return {"jsonrpc": "2.0", "id": request_id, "result": call(self._running(), name, params)}
+            # Encoded here, so that a result which JSON cannot hold fails only its own request.
+            result = msgspec.Raw(msgspec.json.encode(call(self._running(), name, params)))
+            return {"jsonrpc": "2.0", "id": request_id, "result": result}
         except InputError as error:
             return _error(request_id, Code.BAD_INPUT, str(error))
         except (MemloftError, OSError) as error:

@@ -2,10 +2,12 @@
 
 import difflib
 import json
+import os
+import reprlib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
@@ -43,24 +45,58 @@ def _types() -> dict[str, Any]:
 def _known(key: str) -> str:
     if key in _types():
         return key
+    if members := [name for name in _types() if name.startswith(f"{key}.")]:
+        raise InputError(f"{key} is a group of settings: {', '.join(members)}.")
     spellings = {spelling.casefold(): name for name in _types() for spelling in (name, name.split(".")[-1])}
-    nearest = difflib.get_close_matches(key.casefold(), spellings, n=1)
+    nearest = difflib.get_close_matches(key[:100].casefold(), spellings, n=1)
     hint = f"Did you mean {spellings[nearest[0]]}?" if nearest else "`memloft config list` shows them all."
-    raise InputError(f"There is no setting {key!r}. {hint}")
+    raise InputError(f"There is no setting {key!r:.100}. {hint}")
 
 
 def _checked(key: str, value: object) -> Any:
+    annotation = _types()[_known(key)]
+    kind = get_args(annotation)[0]
+    if isinstance(value, os.PathLike | str) and get_origin(kind) is tuple:
+        value = [value] if value else []
     try:
-        value = msgspec.convert(value, _types()[_known(key)], strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{key} cannot be {value!r}: {error}.") from error
+        plain = msgspec.to_builtins(value, enc_hook=os.fspath)
+        value = msgspec.to_builtins(msgspec.convert(plain, annotation, strict=False))
+        storable(json.dumps(value, ensure_ascii=False, allow_nan=False))
+    except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{key} cannot be {reprlib.repr(value)}: it takes {_expected(annotation)}."
+        ) from error
     if key in _PATHS:
-        value = _absolute(value) if isinstance(value, str) else [_absolute(path) for path in value if path]
-    return msgspec.to_builtins(value)
+        return full_path(value) if isinstance(value, str) else [full_path(path) for path in value if path]
+    return value
 
 
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().absolute()) if path else ""
+def _expected(annotation: Any) -> str:
+    kind, limits = get_args(annotation)[0], get_args(annotation)[-1]
+    if get_origin(kind) is Literal:
+        return " or ".join(get_args(kind))
+    if kind in (int, float):
+        start = "" if limits.ge is None else f" from {limits.ge:,}"
+        end = "" if limits.le is None else f" to {limits.le:,}"
+        return f"a {'whole ' * (kind is int)}number{start}{end}"
+    if get_origin(kind) is dict:
+        return 'names with their weights, such as {"archive": 0.5}'
+    if get_origin(kind) is tuple:
+        is_nested = get_origin(get_args(kind)[0]) is tuple
+        return 'a list of lists, such as [["a", "b"]]' if is_nested else 'a list, such as ["a", "b"]'
+    return "true or false" if kind is bool else "text"
+
+
+def storable(text: str) -> str:
+    """Bytes that are not UTF-8 reach Python as surrogates, which SQLite cannot hold."""
+    if "\0" in text or text.encode("utf-8", "replace").decode() != text:
+        raise InputError(f"{text!r:.200} is not valid text. Type or rename it in UTF-8.")
+    return text
+
+
+def full_path(path: str) -> str:
+    # Path.expanduser raises for a name such as ~drafts.
+    return str(Path(os.path.expanduser(storable(path))).absolute()) if path else ""  # noqa: PTH111
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -95,12 +131,19 @@ def parse_value(key: str, text: str) -> Any:
         return text
     if isinstance(default, bool):
         return {"on": True, "yes": True, "off": False, "no": False}.get(text.casefold(), text)
-    if isinstance(default, tuple) and not text.lstrip().startswith("["):
-        return [text] if text else []
     try:
-        return json.loads(text)
+        return json.loads(text) if text.lstrip().startswith(("[", "{")) else text.strip()
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{key} takes JSON such as {json.dumps(default)}, not {text!r}.") from error
+        raise InputError(f"{text!r:.100} is not JSON. {key} takes {_expected(_types()[key])}.") from error
+
+
+def _usable(stored: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
+    """Another version of memloft may have stored what this one does not take."""
+    for key in stored.keys() & _types().keys():
+        try:
+            yield key, _checked(key, json.loads(stored[key]))
+        except InputError as error:
+            notice(f"A stored setting is ignored. {error}")
 
 
 class Config:
@@ -140,7 +183,7 @@ class Config:
         with self._store.read() as db:
             stored = dict(db.execute("SELECT key, value FROM settings"))
         if self._latest is None or self._latest[0] != stored:
-            values = {key: json.loads(value) for key, value in stored.items()}
+            values = dict(_usable(stored))
             self._latest = stored, _settings_from(values), _settings_from(values | self._overrides)
             _mention_what_has_no_effect(self._latest[2])
         return self._latest

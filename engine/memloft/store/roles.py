@@ -35,17 +35,16 @@ class Caller:
 
 class Roles:
     def __init__(self) -> None:
-        self._source: tuple[str, int, int] | None = None
+        self._source: tuple[str, bytes] | None = None
         self._keys: dict[str, str] = {}
         self.problem: str | None = None
 
     def of(self, caller: Caller, settings: Settings) -> Role:
-        if caller.role is not None:
-            return caller.role
-        if caller.session is None or not settings.session_map:
+        session = caller.parent or caller.session
+        if session is None or not settings.session_map:
             return Role.OWNER
         self.refresh(settings.session_map)
-        key = self._keys.get(caller.parent or caller.session)
+        key = self._keys.get(session)
         if key is None:
             return Role.UNKNOWN
         channel, colon, person = key.partition(":")
@@ -59,16 +58,26 @@ class Roles:
         if self._source and self._source[0] != path:
             self._source, self._keys = None, {}
         try:
-            status = Path(path).stat()
-            source = (path, status.st_mtime_ns, status.st_size)
+            # Compared by content: taking a role away may change neither the size nor the mtime.
+            source = (path, Path(path).read_bytes())
             if source != self._source:
-                self._keys = _keys_by_session(json.loads(Path(path).read_bytes()))
+                self._keys = _keys_by_session(json.loads(source[1]))
                 self._source = source
             self.problem = None
         except (OSError, ValueError, RecursionError) as error:
             outcome = "the last good map stays" if self._source else "conversations see only public text"
-            self.problem = f"Cannot read the session map {path} ({error}); {outcome} until it is fixed."
+            self.problem = (
+                f"Cannot read the session map {path} ({_cause(error)}); {outcome} until it is fixed."
+            )
             notice(self.problem)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return "it is not UTF-8"
+    if isinstance(error, json.JSONDecodeError):
+        return f"bad JSON on line {error.lineno}: {error.msg}"
+    return str(error.strerror if isinstance(error, OSError) else error)
 
 
 def _keys_by_session(entries: object) -> dict[str, str]:
