@@ -1,0 +1,1 @@
+"""Speed, memory and size of memloft, beside the plain recipe and LanceDB."""
