@@ -29,6 +29,7 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     from memloft.api.loft import Memloft, engine_of
     from memloft.rpc.server import Server
     from memloft.text.words import load_dictionaries
+    from memloft.transfer.mention import mention_dsh_memory
 
     try:
         overrides = dict(json.loads(settings))
@@ -41,6 +42,7 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     def start() -> "Engine":
         loft = Memloft(home, settings=overrides)
         loft.watch()
+        mention_dsh_memory(engine_of(loft).store.home)
         threading.Thread(target=load_dictionaries, daemon=True).start()
         return engine_of(loft)
 

@@ -1,0 +1,79 @@
+"""Export, import and back-fill. The formats and rules are in docs/moving.md."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from memloft.api.backups import Backups
+from memloft.api.engine import Engine
+from memloft.errors import InputError
+from memloft.memories import rows
+from memloft.transfer.backfilling import Backfilling
+from memloft.transfer.dsh_memory import read_dsh_memory
+from memloft.transfer.dsh_memory_store import JOURNAL, SNAPSHOT, dsh_home
+from memloft.transfer.importing import import_source
+from memloft.transfer.json_lines import read_json_lines, write_json_lines
+from memloft.transfer.markdown import write_markdown
+from memloft.transfer.mention import mark_as_mentioned
+from memloft.transfer.permission import Permission
+from memloft.transfer.reading import decoded, read_file
+from memloft.transfer.record import Source
+from memloft.transfer.reports import BackfillReport, ImportReport
+
+__all__ = ["BackfillReport", "ImportReport", "backfill", "export", "import_bytes", "import_path"]
+
+_WRITERS = {"jsonl": write_json_lines, "markdown": write_markdown}
+
+
+def export(engine: Engine, format: str = "jsonl") -> Iterator[str]:
+    """Every memory with its history, in plaintext, as `jsonl` or `markdown`. Each line ends in a line feed."""
+    if format not in _WRITERS:
+        raise InputError(f"The format is {format!r:.40}; it must be 'jsonl' or 'markdown'.")
+    with engine.store.read() as db:
+        memories = rows.select(db, "1 ORDER BY stored_at, uid")
+    return _WRITERS[format](memories)
+
+
+def import_path(engine: Engine, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportReport:
+    """A JSON Lines export, or the folder of dsh-memory's store. All or nothing."""
+    source = Path(path).expanduser()
+    if source.name in (SNAPSHOT, JOURNAL) and source.is_file() and _is_dsh_memorys(source):
+        source = source.parent
+    if not source.is_dir():
+        return import_bytes(engine, read_file(source), dry_run=dry_run, name=str(source))
+    report = _import(engine, read_dsh_memory(source), dry_run)
+    if not dry_run:
+        mark_as_mentioned(engine.store.home)
+    return report
+
+
+def _is_dsh_memorys(file: Path) -> bool:
+    """An export may have been given the same name."""
+    return not decoded(read_file(file), str(file)).startswith('{"format": "memloft"')
+
+
+def import_bytes(
+    engine: Engine, data: bytes, *, dry_run: bool = False, name: str = "The file"
+) -> ImportReport:
+    """The content of a JSON Lines export. Errors call it `name`."""
+    return _import(engine, read_json_lines(decoded(data, name), name), dry_run)
+
+
+def _import(engine: Engine, source: Source, dry_run: bool) -> ImportReport:
+    cap = engine.settings.memory.max_count
+    return import_source(engine.store, source, cap, engine.progress, lambda: _back_up(engine), dry_run)
+
+
+def backfill(
+    engine: Engine, sessions_dir: str | os.PathLike[str] | None = None, *, dry_run: bool = False
+) -> BackfillReport:
+    """Capture earlier conversations from DSH's logs, by default those in `$DSH_HOME/sessions`."""
+    folder = Path(sessions_dir).expanduser() if sessions_dir else dsh_home() / "sessions"
+    permission = Permission(engine.settings, {dsh_home(), folder.absolute().parent})
+    return Backfilling(engine.store, permission, lambda: _back_up(engine), dry_run).run(
+        folder, engine.progress
+    )
+
+
+def _back_up(engine: Engine) -> None:
+    Backups(engine).create("import")

@@ -1,0 +1,188 @@
+"""Add a source's memories to the pool as they are: nothing is merged, corrected or evicted."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from memloft.errors import InputError
+from memloft.memories import rows
+from memloft.memories.memory import StoredMemory
+from memloft.memories.tombstones import is_forgotten
+from memloft.progress import Progress
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+from memloft.text.stated_secrets import MASK
+from memloft.transfer.lineage import current_ids
+from memloft.transfer.record import Record, Source, derived_id, to_memory
+from memloft.transfer.reports import ImportReport
+
+_SAME_MOMENT_SECONDS = 0.001
+
+
+def import_source(
+    store: Store, source: Source, cap: int, progress: Progress, back_up: Callable[[], object], dry_run: bool
+) -> ImportReport:
+    checked: list[tuple[Record, StoredMemory]] = []
+    for place, record in source.records:
+        try:
+            checked.append((record, to_memory(record)))
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
+        progress("Checking memories", len(checked), len(source.records))
+    blank = ImportReport(source.format, dry_run, len(checked), warnings=source.warnings)
+    blank.masked = sum(_masks(memory) > _masks(record) for record, memory in checked)
+    memories = [memory for _, memory in checked]
+
+    with store.read() as db:
+        plan = _Plan(db, memories, blank, cap)
+    if dry_run or not plan.writes:
+        return plan.report
+    back_up()
+    with store.write() as db:
+        plan = _Plan(db, memories, blank, cap)  # another process may have written meanwhile
+        for done, memory in enumerate(plan.writes.values(), 1):
+            rows.put(db, memory)
+            progress("Importing", done, len(plan.writes))
+    return plan.report
+
+
+def _masks(memory: Record | StoredMemory) -> int:
+    return sum(text.count(MASK) for text in (memory.text, *memory.tags))
+
+
+def pool_size(db: Connection) -> int:
+    return int(db.execute("SELECT items FROM index_sizes WHERE name = 'memories'").fetchone()[0])
+
+
+class _Plan:
+    """The rows that an import would write to the store as it is now."""
+
+    def __init__(
+        self, db: Connection, memories: Sequence[StoredMemory], blank: ImportReport, cap: int
+    ) -> None:
+        self._db = db
+        self.report = structs.replace(blank)
+        self.writes: dict[str, StoredMemory] = {}
+        # From each id in the source to its row here. A forgotten memory has none.
+        self._homes: dict[str, str] = {}
+        self._growth = 0
+        self._by_id = self._distinct(memories)
+        self._current_ids = current_ids({uid: memory.replaced_by for uid, memory in self._by_id.items()})
+        self._earlier_texts = {
+            (self._current_ids[m.uid], m.text) for m in self._by_id.values() if m.replaced_by
+        }
+        self._successors: dict[str, str | None] = {}
+        for memory in self._by_id.values():
+            if not memory.replaced_by:
+                self._place_current(memory)
+        for memory in self._by_id.values():
+            if memory.replaced_by:
+                self._place_earlier(memory)
+        self._link_history()
+        self._check_room(cap)
+
+    def _distinct(self, memories: Sequence[StoredMemory]) -> dict[str, StoredMemory]:
+        by_id: dict[str, StoredMemory] = {}
+        for memory in memories:
+            if (first := by_id.setdefault(memory.uid, memory)).text != memory.text:
+                raise InputError(
+                    f"Two different memories have the id {first.uid}. Remove the id from one, or import "
+                    "joined exports one at a time."
+                )
+        self.report.already_present += len(memories) - len(by_id)
+        return by_id
+
+    def _place_current(self, memory: StoredMemory) -> None:
+        uid, stored = self._own_row(memory)
+        if stored and not self._is_newer_wording(memory, stored):
+            self._present(memory, stored)
+        elif not stored and (twin := self._twin(memory)):
+            self._present(memory, twin)
+        elif self._is_forgotten(memory):
+            self.report.forgotten += 1
+        elif stored:
+            self._write(memory, uid)
+            self.report.updated += 1
+            if (memory.uid, stored.text) not in self._earlier_texts:  # or the source brings it as history
+                earlier = derived_id(uid, stored.text, stored.time)
+                self.writes[earlier] = structs.replace(stored, uid=earlier, replaced_by=uid, pinned=False)
+        else:
+            self._write(memory, uid)
+            self.report.added += 1
+            self._growth += 1
+
+    def _place_earlier(self, memory: StoredMemory) -> None:
+        current_id = self._current_ids[memory.uid]
+        if current_id not in self._by_id:
+            if not rows.by_uid(self._db, current_id):
+                raise InputError(
+                    f"#{memory.uid} is an earlier version of #{current_id}, which is neither in the file nor "
+                    "in the store. Put that line back, or remove its earlier versions too."
+                )
+            self._homes[current_id] = current_id
+        uid, stored = self._own_row(memory)
+        current = self._homes.get(current_id)
+        if stored and not stored.replaced_by and current in self.writes and uid not in self.writes:
+            self.writes[uid] = structs.replace(stored, replaced_by=current, pinned=False)
+            self.report.updated += 1
+            self._growth -= 1
+        elif stored:
+            self.report.already_present += 1
+        elif current is None or self._is_forgotten(memory):
+            self.report.forgotten += 1
+        else:
+            self._write(memory, uid)
+            self._successors[memory.uid] = memory.replaced_by
+            self.report.history += 1
+
+    def _link_history(self) -> None:
+        """A version whose successor is not added with it follows the current one directly."""
+        for source_id, successor in self._successors.items():
+            target = successor if successor in self._successors else self._current_ids[source_id]
+            self.writes[self._homes[source_id]].replaced_by = self._homes[target]
+
+    def _own_row(self, memory: StoredMemory) -> tuple[str, StoredMemory | None]:
+        """Its id here, and its row if it has come before. An id that another memory holds is passed over."""
+        uid = memory.uid
+        while stored := rows.by_uid(self._db, uid):
+            if stored.text == memory.text or abs(stored.stored_at - memory.stored_at) < _SAME_MOMENT_SECONDS:
+                break
+            uid = derived_id(uid, memory.text)
+        return uid, stored
+
+    def _twin(self, memory: StoredMemory) -> StoredMemory | None:
+        same_words = rows.select(
+            self._db,
+            "text_hash = ? AND speaker IS ? AND kind IN (?, 'saved') ORDER BY replaced_by IS NOT NULL LIMIT 1",
+            memory.text_hash,
+            memory.speaker,
+            memory.kind,
+        )
+        # Words that were corrected here, but said there since, are news.
+        return next((old for old in same_words if not self._was_corrected_before(old, memory.time)), None)
+
+    def _was_corrected_before(self, old: StoredMemory, time: float) -> bool:
+        return bool(old.replaced_by) and rows.current_version(self._db, old).time < time
+
+    @staticmethod
+    def _is_newer_wording(memory: StoredMemory, stored: StoredMemory) -> bool:
+        is_later = memory.time > stored.time + _SAME_MOMENT_SECONDS
+        return is_later and memory.text != stored.text and not stored.replaced_by
+
+    def _is_forgotten(self, memory: StoredMemory) -> bool:
+        return any(is_forgotten(self._db, text) for text in {memory.text, memory.prompt} if text)
+
+    def _present(self, memory: StoredMemory, stored: StoredMemory) -> None:
+        self._homes[memory.uid] = stored.uid
+        self.report.already_present += 1
+
+    def _write(self, memory: StoredMemory, uid: str) -> None:
+        self._homes[memory.uid] = uid
+        self.writes[uid] = structs.replace(memory, uid=uid)
+
+    def _check_room(self, cap: int) -> None:
+        if self._growth > 0 and (total := pool_size(self._db) + self._growth) > cap:
+            raise InputError(
+                f"Nothing was imported: the store would hold {total:,} memories, and memory.maxCount is "
+                f"{cap:,}. Raise it with `memloft config set memory.maxCount {total}` or higher."
+            )

@@ -1,0 +1,107 @@
+"""DSH's session logs, in its formats 0 to 4: find them and read their events."""
+
+import io
+import json
+import os
+import re
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO, Annotated, Any, TypeVar
+
+import msgspec
+
+NEWEST_FORMAT = 4
+MAX_LINE_BYTES = 64 * 1024 * 1024
+MAX_LOG_BYTES = 1024 * 1024 * 1024
+_LOG_NAME = re.compile(r"session(?:\.v(\d{1,4}))?\.jsonl(?:\.zstd)?")
+
+# From 1971 to 2999, like every time that memloft takes.
+Milliseconds = Annotated[float, msgspec.Meta(ge=3.2e10, le=3.2e13)]
+Name = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00\ud800-\udfff]{1,4096}\Z")]
+Shape = TypeVar("Shape")
+
+
+class BadLog(Exception):
+    """A log that is left out. The message is the reason that the user sees."""
+
+
+class Header(msgspec.Struct, frozen=True, rename="camel"):
+    id: Name
+    version: int = 0
+    created_at: float = 0
+    cwd: Name | None = None
+    origin: str | None = None
+    parent_session: Name | None = None
+    seed_length: int = 0
+    is_seeded: bool = False
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.origin == "subagent"
+
+
+def find_logs(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """One for each session. A host that upgrades a log leaves the older file beside the new one."""
+    for parent, _, names in os.walk(folder, onerror=on_error):
+        versions = [(int(match[1] or 0), name) for name in names if (match := _LOG_NAME.fullmatch(name))]
+        if versions:
+            yield Path(parent, max(versions)[1])
+
+
+def read_header(path: Path) -> Header:
+    with closing(_lines(path)) as lines:
+        _, first = next(lines, (0, {}))
+    if first.get("type") != "session":
+        raise BadLog("it does not begin with a session's header")
+    header = shaped(first, Header, 1)
+    if header.version > NEWEST_FORMAT:
+        raise BadLog(f"its format, {header.version}, is newer than this memloft reads")
+    return header
+
+
+def read_events(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each with its line number."""
+    return ((number, event) for number, event in _lines(path) if number > 1)
+
+
+def shaped(value: object, shape: type[Shape], line: int) -> Shape:
+    try:
+        return msgspec.convert(value, shape)
+    except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
+        raise BadLog(f"line {line} is not as DSH writes it: {error!s:.200}") from error
+
+
+def _lines(path: Path) -> Generator[tuple[int, dict[str, Any]], None, None]:
+    import zstandard
+
+    try:
+        if not path.is_file():
+            raise BadLog("it is not a regular file")
+        with path.open("rb") as file:
+            if path.suffix == ".zstd":  # each append is a frame of its own
+                frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+                yield from _objects(io.BufferedReader(frames))
+            else:
+                yield from _objects(file)
+    except OSError as error:
+        raise BadLog(f"it is unreadable: {error.strerror or error}") from error
+    except zstandard.ZstdError as error:
+        raise BadLog(f"it is damaged: {error}") from error
+
+
+def _objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
+    size = 0
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise BadLog(f"line {number} is over the limit of {MAX_LINE_BYTES // 2**20} MB")
+        if (size := size + len(line)) > MAX_LOG_BYTES:
+            raise BadLog(f"it is over the limit of {MAX_LOG_BYTES // 2**20:,} MB")
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            if not line.endswith(b"\n"):  # the host is writing it, or was killed while it did
+                return
+            raise BadLog(f"line {number} is not JSON") from error
+        if isinstance(value, dict):
+            yield number, value
