@@ -1,0 +1,1 @@
+"""The Model Context Protocol door. Only server.py needs the `mcp` extra."""

@@ -1,0 +1,119 @@
+"""The lines around a hit, for a model. Nothing is opened but an indexed note that the caller may see."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from memloft.api.engine import Engine
+from memloft.errors import InputError, MemloftError
+from memloft.notes.labels import level_of
+from memloft.notes.note import parse_note
+from memloft.notes.read import SkippedNote, read_text
+from memloft.store.roles import Caller
+from memloft.text.guard import REMOVED, clean_for_model
+from memloft.text.identity import accepted
+from memloft.text.levels import Level
+
+DEFAULT_AROUND = 20
+MOST_AROUND = 200
+MOST_CHARS = 8000
+MAX_PATH_CHARS = 4096
+
+_VISIBLE_FILES = """
+    SELECT path, real_path FROM note_files f
+    WHERE folder_id = :folder AND skipped IS NULL
+      AND (SELECT level FROM note_chunks WHERE file_id = f.id LIMIT 1) <= :clearance"""
+
+
+class Excerpt(NamedTuple):
+    path: str
+    first: int
+    last: int
+    lines_in_note: int
+    text: str
+
+
+class _IndexedNote(NamedTuple):
+    path: Path
+    real_path: str
+
+
+def read_around(
+    engine: Engine, caller: Caller, path: str, line: int = 1, around: int = DEFAULT_AROUND
+) -> Excerpt:
+    """`path` is a hit's, as the model was shown it. The text is the file's as it is now."""
+    path = accepted(path, "path", MAX_PATH_CHARS)
+    if path.startswith("memory:"):
+        raise InputError("That is a memory, which a search shows whole. Only notes have lines to read.")
+    situation = engine.situation(caller)
+    clearance = situation.role.clearance
+    folders = {folder.id: folder.path for folder in situation.folders}
+    note = _indexed_note(engine, folders, clearance, path)
+    text = _current_text(note, clearance) if note else None
+    if text is None:  # the same words for a note that is private and one that does not exist
+        raise InputError(
+            "No note that you may read has this path. Give a hit's path exactly as it was shown."
+        )
+    lines = text.removesuffix("\n").split("\n")
+    if not 1 <= line <= len(lines):
+        raise InputError(f"The note has no such line; it runs from 1 to {len(lines)}.")
+    start, end = _widest_stretch(lines, line - 1, max(0, min(around, MOST_AROUND)))
+    shown = "\n".join(lines[start:end])
+    if len(shown) > MOST_CHARS:
+        shown = shown[: MOST_CHARS - 1] + "…"
+    return Excerpt(clean_for_model(path), start + 1, end, len(lines), clean_for_model(shown))
+
+
+def _indexed_note(
+    engine: Engine, folders: dict[int, str], clearance: Level, path: str
+) -> _IndexedNote | None:
+    """The path is only compared with the index's, so `..` and links in it lead nowhere."""
+    with engine.store.read() as db:
+        for folder, root in folders.items():
+            if Path(path).is_relative_to(root):
+                below = Path(path).relative_to(root).as_posix()
+                values = {"folder": folder, "clearance": clearance, "path": below}
+                if row := db.execute(f"{_VISIBLE_FILES} AND path = :path", values).fetchone():
+                    return _IndexedNote(Path(root, below), row["real_path"])
+        # A name such as {{date}}.md was cleaned before the model saw it. Cleaning every name would be slow.
+        letters = _letters(path)
+        for folder, root in folders.items():
+            for below, real_path in db.execute(_VISIBLE_FILES, {"folder": folder, "clearance": clearance}):
+                is_alike = REMOVED in path or _letters(root + below) == letters
+                if is_alike and clean_for_model(str(Path(root, below))) == path:
+                    return _IndexedNote(Path(root, below), real_path)
+    return None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _current_text(note: _IndexedNote, clearance: Level) -> str | None:
+    """None if, since it was indexed, the file has become more private or a link to another file."""
+    if os.path.realpath(note.path) != note.real_path:
+        return None
+    try:
+        text = read_text(note.path)
+        if (
+            clearance < Level.SECRET
+            and level_of(parse_note(text, note.path.name), note.real_path) > clearance
+        ):
+            return None
+    except SkippedNote as skipped:
+        raise MemloftError(f"The note cannot be read now ({skipped}).") from skipped
+    return text
+
+
+def _widest_stretch(lines: list[str], centre: int, around: int) -> tuple[int, int]:
+    """Whole lines, taken from either side in turn while they fit."""
+    start, end = centre, centre + 1
+    room = MOST_CHARS - len(lines[centre])
+    for _ in range(around):
+        if end < len(lines) and len(lines[end]) < room:
+            room -= len(lines[end]) + 1
+            end += 1
+        if start > 0 and len(lines[start - 1]) < room:
+            start -= 1
+            room -= len(lines[start]) + 1
+    return start, end
