@@ -4,12 +4,18 @@ import builtins
 from collections.abc import Callable, Iterable
 from typing import Literal
 
+from memloft.api import asking
 from memloft.api.engine import Engine
 from memloft.errors import InputError
 from memloft.memories import curation, forgetting, rows
 from memloft.memories.classify import parse_category
 from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
 from memloft.store.connection import Connection
+from memloft.store.roles import Caller
+
+_MOST_ROWS = 2**31
+# The filters apply after the search, and may reject many of its hits.
+_SPARE_MATCHES = 200
 
 
 class Memories:
@@ -20,6 +26,7 @@ class Memories:
 
     def list(
         self,
+        query: str | None = None,
         *,
         category: str | None = None,
         kind: Kind | None = None,
@@ -29,9 +36,13 @@ class Memories:
         limit: int = 50,
         offset: int = 0,
     ) -> builtins.list[Memory]:
-        """Newest first."""
+        """Newest first, or the best matches for a query first."""
         if limit < 0 or offset < 0:
             raise InputError("The limit and the offset cannot be negative.")
+        if kind not in (None, "saved", "captured"):
+            raise InputError(f"The kind is {kind!r:.40}; it must be 'saved' or 'captured'.")
+        limit, offset = min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)
+        matches = self._matching(query, limit + offset) if query else None
         with self._engine.store.read() as db:
             filters = {
                 "category": category and str(parse_category(category)),
@@ -42,6 +53,13 @@ class Memories:
             }
             given = {column: value for column, value in filters.items() if value is not None}
             conditions = " AND ".join(["replaced_by IS NULL", *(f"{column} = ?" for column in given)])
+            if matches is not None:
+                found = [
+                    m
+                    for uid in matches
+                    for m in rows.select(db, f"{conditions} AND uid = ?", *given.values(), uid)
+                ]
+                return [_public(db, memory) for memory in found[offset : offset + limit]]
             found = rows.select(
                 db,
                 f"{conditions} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?",
@@ -50,6 +68,12 @@ class Memories:
                 offset,
             )
             return [_public(db, memory) for memory in found]
+
+    def _matching(self, query: str, wanted: int) -> builtins.list[str]:
+        limit = min(asking.MAX_LIMIT, wanted + _SPARE_MATCHES)
+        return [
+            hit.id for hit in asking.search(self._engine, Caller(), query, limit, memories_only=True).hits
+        ]
 
     def show(self, id: str) -> Memory:
         with self._engine.store.read() as db:

@@ -36,6 +36,8 @@ class Models:
         """Back to the built-in embedder. The model's files stay, and its vectors do for 30 days."""
         self._engine.config.unset("model")
         self._engine.config.unset("modelPath")
+        if name := self._engine.settings.wanted_model:
+            notice(f"This process was started with the model {name}, which it goes on using.")
 
     def list(self) -> list[InstalledModel]:
         wanted, folder = self._engine.settings.wanted_model, self._engine.store.home.models

@@ -57,6 +57,7 @@ def save(text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, as_
 
 
 @click.command("list")
+@click.argument("query", nargs=-1)
 @click.option("--category", help="In either language, such as preference or 偏好.")
 @click.option("--kind", type=click.Choice(["saved", "captured"], case_sensitive=False))
 @click.option("--project", metavar="NAME", help="A project's name, or a folder in it.")
@@ -66,14 +67,14 @@ def save(text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, as_
 @click.option("--offset", default=0, help="Skip this many.")
 @json_option
 @home_option
-def list_memories(as_json: bool, **filters: Any) -> None:
-    """List memories, newest first.
+def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+    """List memories, newest first, or those that match QUERY, best first.
 
     \b
     Example:
       memloft list --category preference
     """
-    memories = open_loft().memories.list(**filters)
+    memories = open_loft().memories.list(" ".join(query), **filters)
     if as_json:
         return print_json(memories)
     for memory in memories:
@@ -82,7 +83,7 @@ def list_memories(as_json: bool, **filters: Any) -> None:
             f"#{memory.id}  {memory.time[:10]}  {memory.category:<13}  {marks}{one_line(memory.text, SUMMARY_CHARS)}"
         )
     if not memories:
-        warn("No memories.")
+        warn("No memory matches." if query else "No memories.")
     elif len(memories) == filters["limit"]:
         warn(f"There may be more: add --offset {filters['offset'] + len(memories)}.")
     return None

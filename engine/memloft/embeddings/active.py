@@ -48,6 +48,7 @@ class ActiveModel:
         self._choice: tuple[str, models.Options] | None = None
         self._state = ModelState()
         self._loader: threading.Thread | None = None
+        self._superseded: list[threading.Thread] = []
 
     def state(self, settings: Settings, wait: float | None = 0.0) -> ModelState:
         """Waits up to `wait` seconds for a model that is loading, or for as long as it takes if None."""
@@ -81,6 +82,9 @@ class ActiveModel:
         return time.monotonic() - self._state.failed_at > RETRY_SECONDS
 
     def _begin(self, name: str, options: models.Options) -> None:
+        if self._loader:
+            self._superseded = [thread for thread in (*self._superseded, self._loader) if thread.is_alive()]
+            self._loader = None
         if not name:
             self._state.space = hashed_space(self._store)
             return
@@ -98,9 +102,11 @@ class ActiveModel:
             state.problem = None
         except MemloftError as error:
             state.fail(error)
+        except Exception as error:  # a runtime's own; unreported, the model would seem to load for ever
+            state.fail(ModelError(f"Cannot load the model {name}: {error!r}."))
 
     def close(self) -> None:
         """A thread that is still inside a runtime would crash the interpreter's exit."""
-        if self._loader:
-            self._loader.join()
+        for loader in filter(None, (*self._superseded, self._loader)):
+            loader.join()
         self._choice, self._state = None, ModelState()

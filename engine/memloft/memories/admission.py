@@ -1,15 +1,20 @@
 """Let a new memory into the pool: merge it with its duplicate, or let it correct what it contradicts."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from memloft.memories import rows
+from memloft.memories.claims import Claim
 from memloft.memories.compare import Relation, relate
+from memloft.memories.corrections import Clash, Outdated, add_echoes, claims_of, find_clash, split_off
 from memloft.memories.drafting import MAX_TAGS, distinct_tags
 from memloft.memories.memory import StoredMemory
+from memloft.memories.statement import read_statement
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import count_terms, match_any
 from memloft.text.identity import passage, text_hash
+from memloft.text.sentences import sentences
 from memloft.text.stop_words import is_stop_term
 from memloft.text.terms import terms
 
@@ -17,6 +22,8 @@ Outcome = Literal["created", "merged", "replaced"]
 
 SIMILAR_MEMORIES = 10
 SIMILAR_POSTINGS = 600
+CLAIMS_SOUGHT = 3
+SIMILAR_TO_A_CLAIM = 4
 MERGE_IMPORTANCE = 0.03
 
 
@@ -28,9 +35,10 @@ class Admission:
     may_conflict: list[StoredMemory] = field(default_factory=list)
 
 
-def similar_memories(db: Connection, text: str) -> list[StoredMemory]:
-    """Those that share the text's rarest terms, the most alike first."""
-    counts = count_terms(db, {term for term in terms(text) if not is_stop_term(term)})
+def similar_memories(db: Connection, text: str, also: Iterable[str] = ()) -> list[StoredMemory]:
+    """Those that share the rarest terms of the text and of `also`, the most alike first."""
+    wanted = {term for term in terms(" ".join([text, *also])) if not is_stop_term(term)}
+    counts = count_terms(db, wanted)
     rarest: list[str] = []
     postings = 0
     for count, term in sorted((memories, term) for term, (_, memories) in counts.items() if memories):
@@ -49,18 +57,12 @@ def similar_memories(db: Connection, text: str) -> list[StoredMemory]:
     return list({memory.uid: memory for memory in same + alike}.values())
 
 
-def _relation(old: StoredMemory, new: StoredMemory) -> Relation:
+def _is_copy(old: StoredMemory, new: StoredMemory) -> bool:
     if old.speaker != new.speaker:
-        return Relation.DISTINCT
+        return False
     if old.statement is None or new.statement is None:
-        is_copy = old.statement == new.statement and relate(old.text, new.text) is Relation.DUPLICATE
-        return Relation.DUPLICATE if is_copy else Relation.DISTINCT
-    relation = relate(old.statement, new.statement)
-    # Each project may have its own port, and talk in passing should not hide what was pinned.
-    in_two_projects = old.project_key and new.project_key and old.project_key != new.project_key
-    if relation is Relation.CORRECTION and (in_two_projects or (old.pinned and new.kind == "captured")):
-        return Relation.UNSURE
-    return relation
+        return old.statement == new.statement and relate(old.text, new.text) is Relation.DUPLICATE
+    return relate(old.statement, new.statement) is Relation.DUPLICATE
 
 
 def _can_merge(old: StoredMemory, new: StoredMemory) -> bool:
@@ -69,30 +71,54 @@ def _can_merge(old: StoredMemory, new: StoredMemory) -> bool:
     return old.category == new.category or old.category_is_manual or old.statement == new.statement
 
 
-def admit(db: Connection, memory: StoredMemory, replaces: StoredMemory | None = None) -> Admission:
-    related: dict[Relation, list[StoredMemory]] = {relation: [] for relation in Relation}
-    for old in similar_memories(db, memory.statement or memory.text):
-        if old.uid not in (memory.uid, replaces and replaces.uid):
-            related[_relation(old, memory)].append(old)
-    twin = next((old for old in related[Relation.DUPLICATE] if _can_merge(old, memory)), None)
+def _neighbours(db: Connection, memory: StoredMemory, asserted: list[Claim]) -> list[StoredMemory]:
+    """A claim is also sought in its plain form, since "I moved to Porto" shares no word with "I live in Berlin"."""
+    text = memory.statement or memory.text
+    plain = {claim.text: [token.word for token in claim.statement.claim] for claim in asserted}
+    found = similar_memories(db, text, plain.get(text, ()))
+    parts = [claim for claim in asserted if claim.text != text and not claim.statement.hedged]
+    parts = [claim for claim in parts if claim.statement.verb or claim.statement.current]
+    for claim in sorted(parts, key=lambda claim: not claim.statement.current)[:CLAIMS_SOUGHT]:
+        found += similar_memories(db, claim.text, plain[claim.text])[:SIMILAR_TO_A_CLAIM]
+    return list({old.uid: old for old in found if old.uid != memory.uid}.values())
+
+
+def admit(db: Connection, memory: StoredMemory, replaces: Sequence[StoredMemory] = ()) -> Admission:
+    asserted = claims_of(memory)
+    settled = {old.uid for old in replaces}
+    neighbours = [old for old in _neighbours(db, memory, asserted) if old.uid not in settled]
+    copies = [old for old in neighbours if _is_copy(old, memory)]
+    others = [old for old in neighbours if old not in copies]
+    clashes = {old.uid: find_clash(old, memory, asserted) for old in others if old.time <= memory.time}
+    later = [old for old in others if old.time > memory.time]
+    twin = next((old for old in copies if _can_merge(old, memory)), None)
+
+    outdated = [Outdated.of(old.statement or old.text, memory.text) for old in replaces]
+    outdated += [Outdated.of(c.text, memory.text) for clash in clashes.values() for c in clash.claims]
+    settled |= {memory.uid, *(old.uid for old in copies)}
+    for fact in outdated[:CLAIMS_SOUGHT]:
+        for old in similar_memories(db, fact.text):
+            if old.uid not in settled and old.time <= memory.time:
+                clashes.setdefault(old.uid, Clash(old))
+    for clash in clashes.values():
+        add_echoes(clash, memory, outdated)
+
     memory = _merged(twin, memory) if twin else memory
     memory.uid = memory.uid or rows.new_uid(db)
-
-    corrected = [old for old in related[Relation.CORRECTION] if old.time <= memory.time]
-    if replaces:
-        corrected += [replaces, *(old for old in copies_of(db, replaces) if old.uid != memory.uid)]
-    else:  # something said long ago and stored late is already history
-        later = (old.uid for old in related[Relation.CORRECTION] if old.time > memory.time)
-        memory.replaced_by = next(later, None)
-    corrected = list({old.uid: old for old in corrected}.values())
+    corrected = [*replaces, *(split_off(db, clash) for clash in clashes.values() if clash.claims)]
+    if not corrected and not twin:  # something said long ago and stored late may already be history
+        memory.replaced_by = next((old.uid for old in later if _corrects_all_of(memory, old)), None)
     for old in corrected:
         _succeed(memory, old)
         rows.put(db, old)
     rows.put(db, memory)
     outcome: Outcome = "replaced" if corrected else "merged" if twin else "created"
-    return Admission(
-        memory, outcome, corrected, [old for old in related[Relation.UNSURE] if not old.replaced_by]
-    )
+    suspects = [clash.memory for clash in clashes.values() if clash.is_suspected and not clash.claims]
+    return Admission(memory, outcome, corrected, suspects)
+
+
+def _corrects_all_of(earlier: StoredMemory, later: StoredMemory) -> bool:
+    return any(claim.text == earlier.statement for claim in find_clash(earlier, later, claims_of(later)).said)
 
 
 def copies_of(db: Connection, memory: StoredMemory) -> list[StoredMemory]:
@@ -100,15 +126,14 @@ def copies_of(db: Connection, memory: StoredMemory) -> list[StoredMemory]:
     return [
         other
         for other in similar_memories(db, memory.statement or memory.text)
-        if other.uid != memory.uid
-        and other.kind == "captured"
-        and _relation(other, memory) is Relation.DUPLICATE
+        if other.uid != memory.uid and other.kind == "captured" and _is_copy(other, memory)
     ]
 
 
 def _merged(old: StoredMemory, new: StoredMemory) -> StoredMemory:
-    if old.kind == new.kind == "saved":
-        old.text = new.text  # the newest wording, since nothing acknowledged may be lost
+    says_more = read_statement(new.text).keys > read_statement(old.text).keys
+    if old.kind == new.kind == "saved" and says_more:  # no acknowledged word may be lost
+        old.text = new.text
     old.merges += 1
     old.time = max(old.time, new.time)
     old.importance = min(1.0, old.importance + MERGE_IMPORTANCE)
@@ -121,7 +146,7 @@ def _succeed(new: StoredMemory, old: StoredMemory) -> None:
     new.pinned, new.blocked = new.pinned or old.pinned, new.blocked or old.blocked
     new.importance = max(new.importance, old.importance)
     new.tags = new.tags or old.tags
-    if old.kind == "saved":
+    if old.kind == "saved" and new.text == new.statement and len(sentences(new.text)) == 1:
         new.kind = "saved"
     if old.category_is_manual and not new.category_is_manual:
         new.category, new.confidence, new.category_is_manual = old.category, 1.0, True

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memloft.errors import InputError
-from memloft.memories import rows, turns
+from memloft.memories import rows, tombstones, turns
 from memloft.memories.admission import admit, similar_memories
 from memloft.memories.conversations import recently_shown_texts, why_nothing_is_kept
+from memloft.memories.corrections import Outdated, without_old_values
 from memloft.memories.drafting import MAX_TAG_CHARS, categorise, draft, safe_text
 from memloft.memories.eviction import evict
 from memloft.memories.memory import StoredMemory
@@ -20,8 +21,12 @@ from memloft.store.settings import Settings
 from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.redact import mask_secrets
-from memloft.text.summary import episode, summarise
+from memloft.text.restated import answers_anew
+from memloft.text.summary import SUMMARY_CHARS, episode, summarise, without_routine_logs
 from memloft.text.talk import asks_to_forget, is_chatter, is_only_question, without_restated
+
+SOUGHT_CHARS = 2000
+LIVE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,11 @@ class Message:
     text: str
     said_at: float | None = None
     speaker: str | None = None
+
+    @property
+    def is_said_anew(self) -> bool:
+        """Only the user can bring back what was forgotten, and not by way of an old transcript."""
+        return self.role == "user" and (self.said_at is None or time.time() - self.said_at < LIVE_SECONDS)
 
     @property
     def fingerprint(self) -> int | None:
@@ -47,11 +57,11 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
     """Returns the id of the memory that holds the message, if one does."""
     if message.role not in ("user", "assistant"):
         raise InputError(f"The role is {message.role!r}; it must be 'user' or 'assistant'.")
-    text = without_frames(safe_text(message.text, MAX_INPUT_CHARS))
+    text = without_routine_logs(without_frames(safe_text(message.text, MAX_INPUT_CHARS)))
     with store.read() as db:
         is_kept = not message.caller.parent and not why_nothing_is_kept(db, message.caller, role, settings)
         if is_kept and message.role == "assistant":
-            text = _what_is_new(db, message.caller, text)
+            text = _what_is_new(db, message, text)
     if role is not Role.OWNER or message.caller.parent:
         return None
     forgetting = message.role == "user" and asks_to_forget(text)
@@ -63,8 +73,15 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         ).fetchone()
         if receipt:
             return str(receipt[0]) if rows.by_uid(db, receipt[0]) else None
+        if memory and tombstones.is_forgotten(db, memory.text) and not message.is_said_anew:
+            memory = None
         if message.role == "user":
-            turn = turns.turn_for_prompt(db, message.caller, accepted(message.text, "text"), capturing=True)
+            prompt = accepted(message.text, "text")
+            is_bare = message.fingerprint is None and not message.speaker
+            waiting = turns.repeated_prompt(db, message.caller, prompt) if is_bare else None
+            if waiting and (held := rows.by_uid(db, waiting.captured_uid or waiting.repeated_uid)):
+                return held.uid
+            turn = turns.turn_for_prompt(db, message.caller, prompt, capturing=True)
             if forgetting or not is_kept:
                 turns.seal(db, turn, "forgot" if forgetting else "off")
             turn.prompted = True
@@ -83,16 +100,33 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         return uid
 
 
-def _what_is_new(db: Connection, caller: Caller, reply: str) -> str:
-    turn = turns.turn_for_reply(db, caller)
+def _what_is_new(db: Connection, message: Message, reply: str) -> str:
+    turn = turns.turn_for_reply(db, message.caller)
+    if turn.sealed:
+        return ""
+    prompt = rows.by_uid(db, turn.captured_uid)
+    if prompt and prompt.statement and (corrected := rows.select(db, "replaced_by = ?", prompt.uid)):
+        outdated = [Outdated.of(old.statement or old.text, prompt.statement) for old in corrected]
+        reply = without_old_values(reply, outdated)
+    joined = prompt if prompt and _joins(turn, prompt, message.said_at or time.time()) else None
     known = recently_shown_texts(db, turn.session)
     known += [memory.text for memory in rows.select(db, "uid = ?", turn.repeated_uid)]
-    known += [
-        memory.text
-        for memory in similar_memories(db, reply[:2000])
-        if not memory.only_asks and not memory.speaker and (turn.replied or memory.uid != turn.captured_uid)
+    similar = [
+        memory
+        for memory in similar_memories(db, reply[:SOUGHT_CHARS])
+        if not memory.only_asks and not memory.speaker and not (joined and memory.uid == joined.uid)
     ]
-    return without_restated(reply, known) if known else reply
+    stored = [memory.text for memory in similar]
+    if joined and joined.only_asks and answers_anew(joined.text, reply, known, stored):
+        return reply
+    # Of a long reply only the summary was kept, and the rest must not pass for news when it comes again.
+    if len(reply) > SUMMARY_CHARS and not without_restated(summarise(reply), known, stored):
+        return ""
+    return without_restated(reply, known, stored) if known or stored else reply
+
+
+def _joins(turn: Turn, prompt: StoredMemory, replied_at: float) -> bool:
+    return not turn.replied and prompt.kind == "captured" and abs(replied_at - prompt.time) <= EPISODE_SECONDS
 
 
 def _drafted(message: Message, text: str) -> StoredMemory:
@@ -114,6 +148,7 @@ def _admitted(db: Connection, memory: StoredMemory) -> StoredMemory:
 
 
 def _keep_prompt(db: Connection, turn: Turn, memory: StoredMemory) -> str:
+    tombstones.lift(db, memory.text)
     stored = _admitted(db, memory)
     # A question asked again is still waiting for its answer, so this turn's reply may join it.
     if stored is memory or stored.only_asks:
@@ -129,8 +164,7 @@ def _keep_reply(db: Connection, turn: Turn, reply: StoredMemory | None) -> str |
         if prompt and prompt.only_asks and not prompt.speaker and not prompt.pinned:
             rows.withdraw(db, prompt)  # the answer was already known
         return None
-    joins = prompt and prompt.kind == "captured" and abs(reply.time - prompt.time) <= EPISODE_SECONDS
-    if prompt is None or not joins:
+    if prompt is None or not _joins(turn, prompt, reply.time):
         return _admitted(db, reply).uid
     prompt.text, prompt.only_asks = episode(prompt.text, reply.text), False
     categorise(prompt)

@@ -155,7 +155,9 @@ def _replaces_value(old: Statement, new: Statement) -> bool:
         named = gone[0].kind in QUANTITIES or bool(COPULAS.intersection(gone[0].lead))
         return named and _is_new_value(was[start - 1 : start], BE, gone, come, new)
     if start == 1 and was[0].kind is Kind.NAME and _is_quantity(gone) and _is_quantity(come):  # "Node 18"
-        return new.current and not end
+        return not end and (new.current or verb in ("use", "run", BE))
+    if end and not start and gone[0].kind in QUANTITIES and "for" in was[len(gone)].lead:  # "port 80 for X"
+        return _head(subject) in class_keys("attributes") and _is_new_value(subject, verb, gone, come, new)
     # A value that only begins like the old one: 周三下午3点, "Ann Lee".
     if start and not (_is_quantity(was[: start + 1]) or _is_phrase(was[: start + 1])):
         return False

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from memloft.errors import InputError
-from memloft.memories import rows
+from memloft.memories import rows, tombstones
 from memloft.memories.classify import parse_category
 from memloft.memories.drafting import categorise, safe_tags, safe_text
 from memloft.memories.memory import StoredMemory
@@ -20,6 +20,7 @@ def edit(
 ) -> None:
     if text is not None and (text := safe_text(text)) != memory.text:
         rows.put(db, structs.replace(memory, uid=rows.new_uid(db), replaced_by=memory.uid, pinned=False))
+        tombstones.lift(db, text)
         memory.text, memory.only_asks, memory.time = text, False, time.time()
         memory.prompt = text if memory.kind == "captured" else None
     if tags is not None:

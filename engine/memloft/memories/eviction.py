@@ -8,6 +8,7 @@ from memloft.store.connection import Connection
 # Finding the least valuable reads every row, so a full pool makes room for this share at once.
 SLACK = 0.002
 BOOKKEEPING_SECONDS = 90 * 86_400
+UNANSWERED_SECONDS = 7 * 86_400
 
 
 def evict(db: Connection, cap: int, newest_uid: str) -> None:
@@ -36,3 +37,5 @@ def drop_old_bookkeeping(db: Connection) -> None:
     db.execute("DELETE FROM turns WHERE started_at < ?", cutoff)
     db.execute("DELETE FROM capture_receipts WHERE stored_at < ?", cutoff)
     db.execute("DELETE FROM recall_events WHERE time < ?", cutoff)
+    unanswered = "only_asks AND speaker IS NULL AND NOT pinned AND stored_at < ?"
+    rows.delete(db, rows.select(db, unanswered, time.time() - UNANSWERED_SECONDS))

@@ -113,12 +113,14 @@ def delete(db: Connection, memories: Iterable[StoredMemory]) -> list[StoredMemor
     return list(doomed.values())
 
 
-def withdraw(db: Connection, memory: StoredMemory) -> None:
-    """Remove it as if it had never been said: what it replaced stands again."""
-    for old in select(db, "replaced_by = ?", memory.uid):
+def withdraw(db: Connection, memory: StoredMemory) -> list[StoredMemory]:
+    """Remove it as if it had never been said. Returns what it had replaced, which stands again."""
+    restored = select(db, "replaced_by = ?", memory.uid)
+    for old in restored:
         old.replaced_by = memory.replaced_by
         put(db, old)
     delete(db, [memory])
+    return restored
 
 
 def _remove_rows(db: Connection, memories: list[StoredMemory]) -> None:

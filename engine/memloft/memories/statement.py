@@ -160,7 +160,7 @@ def _split(claim: tuple[Token, ...]) -> tuple[tuple[Token, ...], str, tuple[Toke
         if COPULAS.intersection(token.lead) and token.key not in class_keys("linking_verbs"):
             return claim[:place], BE, claim[place:]
     for place, token in enumerate(claim[:-1]):
-        if token.key in class_keys("linking_verbs") and (place or token.lead):
+        if token.key in class_keys("linking_verbs") and (place or token.lead or token.word == "住"):
             return claim[:place], token.key, claim[place + 1 :]
     for place, token in enumerate(claim[1:], 1):
         # 会议在周三, and 端口 8080 with no verb at all.

@@ -8,6 +8,7 @@ from msgspec import structs
 from memloft.memories import conversations, rows, turns
 from memloft.memories.compare import Relation, relate
 from memloft.memories.conversations import Shown
+from memloft.memories.corrections import may_conflict
 from memloft.search.candidates import memory_candidate
 from memloft.search.evidence import Evidence, weigh
 from memloft.search.gate import Verdict
@@ -22,6 +23,7 @@ from memloft.text.levels import Level
 
 PINNED_LIMIT = 2
 PINNED_BUDGET_CHARS = 760
+RIVALS_CONSIDERED = 5
 # Less of a text than this is not worth showing.
 SHORTEST_EXCERPT = 40
 
@@ -76,19 +78,44 @@ def select(db: Connection, situation: Situation, found: Found, verdict: Verdict,
         selection.chosen += taken
         selection.lines += [_line(hit, label) for _, hit in taken]
 
+    pinned = []
     if situation.role.clearance >= Level.PERSONAL and (
         not session or conversations.is_first_step(db, session)
     ):
         label = say("pinned", prompt)
-        show(take(_pinned(db, found), PINNED_LIMIT, PINNED_BUDGET_CHARS, label), label)
-    pinned = {hit.id for _, hit in selection.chosen}
-    memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in pinned]
-    taken = take(memories, settings.memory.recall_limit, settings.memory.budget_chars)
-    warnings = _conflicts(taken, prompt)
-    show(sorted(taken, key=_newest_first) if warnings else taken)
+        pinned = take(_pinned(db, found), PINNED_LIMIT, PINNED_BUDGET_CHARS, label)
+        show(pinned, label)
+    pinned_ids = {hit.id for _, hit in pinned}
+    memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in pinned_ids]
+    since = conversations.compacted_at(db, session) if session else 0.0
+    others = [e for e in found.matches if e.candidate.memory and may_be_recalled(e, session, since)]
+    offered = _in_order_of_need(memories, others, settings.memory.recall_limit)
+    taken = take(offered, settings.memory.recall_limit, settings.memory.budget_chars)
+    warnings = _conflicts(pinned + taken, prompt) if taken else []
+    show(sorted(taken, key=lambda pair: _age(pair[0])) if warnings else taken)
     selection.lines += warnings
     show(take([e for e in admitted if e.candidate.note], settings.recall.limit, settings.recall.budget_chars))
     return selection
+
+
+def _in_order_of_need(admitted: list[Evidence], matches: list[Evidence], limit: int) -> list[Evidence]:
+    """Without copies, and with anything newer that disputes the best, which alone might mislead."""
+    if not admitted or (best := admitted[0].candidate.memory) is None:
+        return []
+    rivals = [
+        evidence
+        for evidence in matches[:RIVALS_CONSIDERED]
+        if (memory := evidence.candidate.memory) and memory.time > best.time and may_conflict(best, memory)
+    ]
+    rivals.sort(key=_age)
+    chosen: list[Evidence] = []
+    for evidence in [admitted[0], *rivals[:1], *admitted[1:]]:
+        text = evidence.candidate.text
+        if len(chosen) < limit and all(
+            relate(e.candidate.text, text) is not Relation.DUPLICATE for e in chosen
+        ):
+            chosen.append(evidence)
+    return chosen
 
 
 def _pinned(db: Connection, found: Found) -> list[Evidence]:
@@ -102,20 +129,18 @@ def _pinned(db: Connection, found: Found) -> list[Evidence]:
     return chosen
 
 
-def _newest_first(pair: tuple[Evidence, Hit]) -> float:
-    memory = pair[0].candidate.memory
+def _age(evidence: Evidence) -> float:
+    memory = evidence.candidate.memory
     return -memory.time if memory else 0.0
 
 
-def _conflicts(taken: list[tuple[Evidence, Hit]], prompt: str) -> list[str]:
-    memories = [
-        memory for evidence, _ in sorted(taken, key=_newest_first) if (memory := evidence.candidate.memory)
-    ]
+def _conflicts(shown: list[tuple[Evidence, Hit]], prompt: str) -> list[str]:
+    newest_first = sorted((evidence for evidence, _ in shown), key=_age)
+    memories = [memory for evidence in newest_first if (memory := evidence.candidate.memory)]
     return [
         say("may-conflict", prompt, newer=f"#{newer.uid}", older=f"#{older.uid}")
         for newer, older in combinations(memories, 2)
-        if newer.statement and older.statement
-        if relate(older.statement, newer.statement) in (Relation.UNSURE, Relation.CORRECTION)
+        if may_conflict(older, newer)
     ]
 
 

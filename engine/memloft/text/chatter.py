@@ -21,7 +21,7 @@ _CHATTER_EN = r"""
     |(?:that|it|this)\ (?:works|worked|helps|helped|makes\ sense)(?:\ now)?|makes\ sense|well\ done|works
     |good|great|nice|cool|fine|perfect|awesome|excellent|amazing|right|correct|exactly|agreed|done|lgtm
     |certainly|absolutely
-    |got\ it|gotcha|i\ see|(?:i\ )?underst(?:an|oo)d|noted|will\ do|roger(?:\ that)?|sorry|my\ bad|oops
+    |got\ it|gotcha|i\ see|(?:i\ )?underst(?:an|oo)d|noted|saved|remembered|will\ do|roger(?:\ that)?|sorry|my\ bad|oops
     |continue|go\ (?:on|ahead|for\ it)|keep\ going|carry\ on|proceed|next(?:\ one|\ step)?|do\ (?:it|that)
     |let's\ (?:go|do\ it)
     |try\ again|retry|again|more|stop|wait|hold\ on|one\ (?:sec|moment)|please|pls|just|then|and|so|now|well
@@ -40,7 +40,7 @@ _CHATTER_ZH = r"""
     |厉害|完美|漂亮|可以|同意|确认|确定
     |[你您]好|大家好|早上好|上午好|中午好|下午好|晚上好|早安|午安|晚安|早|嗨|哈[喽啰罗]|在[吗么不]|再见
     |拜拜|掰掰|回头见|明天见|回聊
-    |我?(?:明白|知道|了解|清楚|懂|记住|记下)|收到|晓得|搞定|继续|接着[说来写做]?|下一[步个]|开始
+    |我?(?:明白|知道|了解|清楚|懂|记住|记下)|已经?(?:记住|记下|保存|记录)|收到|晓得|搞定|继续|接着[说来写做]?|下一[步个]|开始
     |再试一?[次下]|再来一?次?|重试|然后|稍等|等一?下|等等|停
     |很高兴(?:能|可以)?帮到?[你您]|希望(?:这|这些|以上)?(?:对[你您]有所?帮助|能帮到?[你您])|当然|试试
     |我试试|你说得对|说得对

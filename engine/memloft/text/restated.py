@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold_keeping_case, has_chinese
@@ -35,11 +35,17 @@ _SPARE_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")
 # A word rarer than this is news by itself; commoner ones may be mere rewording.
 _TELLING_ZIPF = 3.7
 _SUBSTANTIAL_WORDS = 3
+QUESTION_WORDS = frozenset(
+    {"what", "which", "when", "where", "who", "remind", "什么", "多少", "哪个", "哪里", "几点", "谁"}
+)
+
+
+_tokens_of_known = lru_cache(maxsize=256)(tokens)
 
 
 class _Known:
     def __init__(self, texts: Sequence[str]) -> None:
-        read = [tokens(text) for text in texts]
+        read = [_tokens_of_known(text) for text in texts]
         self.keys = {token.key for found in read for token in found}
         self.denied = {key for found in read for key in negated(found)}
         self.affirmed = {key for found in read for key in {t.key for t in found}.difference(negated(found))}
@@ -57,14 +63,25 @@ class _Known:
         return [token for token in _content(found) if not self.holds(token)]
 
 
-def without_restated(reply: str, known: Sequence[str]) -> str:
-    """The reply less the sentences that restate a known text; "" when nothing new and substantial is left."""
-    memory = _Known(known)
+def without_restated(reply: str, known: Sequence[str], stored: Sequence[str] = ()) -> str:
+    """The reply less the sentences that restate a text; "" when nothing new and substantial is left.
+
+    The speaker has seen the `known` texts, and may blend them. A `stored` one must hold a sentence by itself.
+    """
+    memory = _Known([*known, *stored])
+
+    def is_restated(passage: str) -> bool:
+        if not (known or stored) or not _restates(passage, memory):
+            return False
+        if not stored or (known and _restates(passage, _Known(known))):
+            return True
+        return any(_repeats(passage, _Known([text])) for text in stored)
+
     kept: list[str] = []
     left: list[str] = []
     done = 0
     for start, end in _passages(reply):
-        if known and _restates(reply[start:end], memory):
+        if is_restated(reply[start:end]):
             kept.append(reply[done:start])
             done = end + (reply[end : end + 1] == " ")
         elif not is_chatter(reply[start:end]):
@@ -74,6 +91,24 @@ def without_restated(reply: str, known: Sequence[str]) -> str:
     if not any(_is_substantial(passage, memory) for passage in left):
         return ""
     return _SPARE_LINES.sub("\n\n", "".join(kept) + reply[done:]).strip()
+
+
+def answers_anew(question: str, answer: str, known: Sequence[str], stored: Sequence[str]) -> bool:
+    """Whether a bare answer such as "8080" is news, because no text that holds it is about this question."""
+    asked, given = (_content(_read(text)[0]) for text in (question, answer))
+    asked = [token for token in asked if token.word not in QUESTION_WORDS]
+    is_bare = 0 < len(given) <= _SUBSTANTIAL_WORDS and {t.key for t in given}.isdisjoint(t.key for t in asked)
+    if not is_bare or is_chatter(answer) or _read(answer)[1]:
+        return False
+    for text in (*known, *stored):
+        memory = _Known([text])
+        if len(memory.news(given)) == len(given):
+            continue
+        news = memory.news(asked)
+        is_elsewhere = any(token.kind is not Kind.WORD for token in news)  # it names another thing
+        if not is_elsewhere and (text in known or 2 * len(news) <= len(asked)):
+            return False
+    return True
 
 
 def _passages(text: str) -> Iterator[tuple[int, int]]:
@@ -106,6 +141,13 @@ def _restates(passage: str, memory: _Known) -> bool:
         return False
     # One word alone may be the whole answer: "Your cat is called Pepper".
     return not any(map(_is_telling, news)) and len(news) < old + (old > 1) and not _answers(found, news)
+
+
+def _repeats(passage: str, unseen: _Known) -> bool:
+    """A text that the speaker never saw is not being reworded: with one word swapped, this is another fact."""
+    found, framed = _read(passage)
+    is_swapped = unseen.news(found) and unseen.keys - _padding() - {token.key for token in found}
+    return _restates(passage, unseen) and (framed or not is_swapped)
 
 
 def _answers(found: tuple[Token, ...], news: list[Token]) -> bool:

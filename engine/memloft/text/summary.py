@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memloft.errors import InputError
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
-from memloft.text.placeholders import Labels, labels_for, with_placeholders
+from memloft.text.placeholders import ENGLISH, SIMPLIFIED, Labels, labels_for, with_placeholders
 from memloft.text.sentences import sentence_spans
 from memloft.text.terms import terms
 
@@ -43,6 +43,9 @@ _LOG_LINE = re.compile(
     r"\[?\d{4}[-/]\d\d[-/]\d\d[ t]\d\d:\d\d:|\[?\d\d:\d\d:\d\d|\[?(?:debug|info|warn|trace)\b[\]: ]"
     r"|at [\w.$<>]++ ?\(|file \"|npm (?:warn|err)"
 )
+_LOG_RECORD = re.compile(r"\[?(?:(?:\d{4}[-/]\d\d[-/]\d\d[ T])?\d\d:\d\d:\d\d|(?:TRACE|DEBUG|INFO)\b)")
+_TROUBLE = re.compile("err|fatal|fail|exception|panic|warn|refused|denied|错误|失败|异常", re.IGNORECASE)
+_SHORTEST_LOG = 3
 _FILLER = re.compile(
     r"(?:\w{1,5}, ?)?(?:let me\b|here(?:'s| is| are)\b.{0,60}:$|below (?:is|are)\b"
     r"|让我|我来|(?:下面|以下)是.{0,30}:$)"
@@ -70,6 +73,15 @@ def summarise(text: str, limit: int = SUMMARY_CHARS) -> str:
     return _summarise(text, limit, labels_for(text))
 
 
+def without_routine_logs(text: str) -> str:
+    """The text less the lines of a pasted log that report no trouble."""
+    lines = text.split("\n")
+    routine = [bool(_LOG_RECORD.match(line)) and not _TROUBLE.search(line) for line in lines]
+    if sum(routine) < _SHORTEST_LOG:
+        return text
+    return "\n".join(line for line, is_routine in zip(lines, routine, strict=True) if not is_routine).strip()
+
+
 def episode(prompt: str, reply: str) -> str:
     """A prompt and its reply as one text. When both are long, they share the room equally."""
     labels = labels_for(prompt if any(map(str.isalpha, prompt)) else reply)
@@ -80,6 +92,15 @@ def episode(prompt: str, reply: str) -> str:
         answered = _summarise(reply, min(SUMMARY_CHARS, room - len(asked)), labels).strip()
     parts = ((labels.prompt, asked), (labels.reply, answered))
     return "\n".join(label + summary for label, summary in parts if summary)
+
+
+def halves(text: str) -> tuple[str, str]:
+    """The prompt and the reply of an episode. Any other text is a reply alone."""
+    for labels in (ENGLISH, SIMPLIFIED):
+        if text.startswith(labels.prompt):
+            prompt, _, reply = text.removeprefix(labels.prompt).partition(f"\n{labels.reply}")
+            return prompt, reply
+    return "", text
 
 
 def _summarise(text: str, limit: int, labels: Labels) -> str:

@@ -7,7 +7,7 @@ from memloft.text.fold import fold
 from memloft.text.restated import without_restated
 from memloft.text.sentences import sentences
 
-__all__ = ["asks_to_forget", "is_chatter", "is_only_question", "without_restated"]
+__all__ = ["asks_to_forget", "asks_to_remember", "is_chatter", "is_only_question", "without_restated"]
 
 _ASKING = (
     r"(?:^|[,;:] ?|\b(?:please|pls|just|now|and|also|then|so|ok|okay|actually|kindly|let's)"
@@ -35,6 +35,10 @@ _FORGET = re.compile(
     r"|记忆(?![体棒卡化力功模])[^,。]{0,30}(?:删除|删掉|删了|清除|清空|抹掉|移除|去掉)"
     r"|(?:不要|别|不用|不必|无需|不许)再?(?:记住|记着|记得|记下|(?:记录?|保存)(?:这|刚才|我说|了|\W*$))"
     r"|当我没说"
+)
+_REMEMBER = re.compile(
+    r"\b(?:remember|memori[sz]e|keep in mind|note that|make a note|save (?:this|that)|(?:don't|never) forget)\b"
+    r"|记住|记一?下|记着|记好|别忘|不要忘"
 )
 _KEEP_IN_MIND = re.compile(
     r"(?:不要|别|不能|不可以?|不许|不会|不准|勿)再?(?:[把将][^,。]{1,60}?)?(?:忘掉|忘记|遗忘|忘了|删除|删掉"
@@ -92,6 +96,10 @@ def asks_to_forget(text: str) -> bool:
         if _FORGET.search(request):
             return True
     return False
+
+
+def asks_to_remember(text: str) -> bool:
+    return bool(_REMEMBER.search(fold(text)))
 
 
 def is_only_question(text: str) -> bool:

@@ -54,6 +54,8 @@ _PIECES = re.compile(
     re.IGNORECASE,
 )
 _PLAIN = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+# What cannot follow the article, as in "server a has".
+_AFTER_A_LABEL = re.compile(rf" ?(?:$|[,.:;{HAN}]|(?:is|has|was|uses|runs|listens|and|or|on|in|to)(?![\w-]))")
 # Rarer than this, an English word is a name even in lower case: "pnpm", "nginx".
 _NAME_ZIPF = 3.0
 _OPENING_NAME_ZIPF = 4.0
@@ -110,7 +112,8 @@ def _pieces(text: str) -> Iterator[tuple[str, Kind]]:
         if group == "han":
             yield from _chinese_words(piece)
         elif group == "word":
-            yield _spaced_word(piece, opening, among_chinese)
+            is_label = piece == "a" and not opening and _AFTER_A_LABEL.match(text, match.end())
+            yield (piece, Kind.NAME) if is_label else _spaced_word(piece, opening, among_chinese)
         elif group == "number":
             yield re.sub(r"^[vV]|,(?=\d{3}(?!\d))", "", piece), Kind.NUMBER
         elif group in ("day", "clock"):

@@ -1,0 +1,194 @@
+import pytest
+
+from memloft.errors import InputError
+from talking import Conversation, in_every_order, texts
+
+
+def rows(table):
+    return [[cell.strip() or None for cell in line.split("|")] for line in table.strip().splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    rows("""
+the port is 8080 | the port is 9090
+端口是8080 | 端口改成9090了
+I live in Berlin | I moved to Porto
+我住在北京 | 我搬到上海了
+We use npm | We switched to pnpm
+Use port 8080 for the API | Use port 9090 for the API
+The project uses Python 3.11 | The project uses Python 3.12
+"""),
+)
+@pytest.mark.parametrize("first", ["saved", "said"])
+@pytest.mark.parametrize("second", ["saved", "said"])
+def test_a_new_value_replaces_the_old_however_each_arrived(loft, old, new, first, second):
+    for how, text in ((first, old), (second, new)):
+        loft.save(text) if how == "saved" else loft.capture(text, session=text, role="user")
+    (memory,) = loft.memories.list()
+    assert (memory.text, [version.text for version in memory.history]) == (new, [old])
+
+
+def test_recall_gives_only_the_new_value_until_the_old_is_restored(loft):
+    old = loft.save("The staging port is 8080")
+    new = loft.save("The staging port is 9090")
+    assert (new.outcome, [version.id for version in new.replaced]) == ("replaced", [old.id])
+    assert [hit.id for hit in loft.recall("What is the staging port?", session="a").hits] == [new.id]
+    assert [hit.id for hit in loft.search("staging port 8080").hits] == [new.id]
+    loft.memories.revert(old.id)
+    assert [hit.id for hit in loft.recall("What is the staging port?", session="b").hits] == [old.id]
+    with pytest.raises(InputError, match=f"replaced by #{old.id}"):
+        loft.memories.pin(new.id)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    rows("""
+Server 1 has port 80 | Server 2 has port 81
+server a has port 80 | server has port 81
+server a has port 80 | server b has port 80
+I'm allergic to peanuts | I'm allergic to shrimp
+Use port 8080 for the API | Use port 9090 for the admin page
+Server 1 is in Paris. The ssh port is 22. | Server 2 is in Rome. The ssh port is 2222.
+The port is 8080 | I'm setting up Redis. The port is 6379.
+I'm setting up Redis. The port is 6379. | The port is 9090
+The port is 8080 | If that is taken, the port is 9090
+我妈退休了，住在北京 | 我搬到上海了
+我住在北京 | 小王说，我住在上海
+"""),
+)
+def test_facts_that_may_both_hold_both_stand(loft, old, new):
+    Conversation(loft, "a").turn(old)
+    Conversation(loft, "b").turn(new)
+    assert texts(loft) == [old, new]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "left"),
+    rows("""
+We deploy on Fridays. The staging port is 8080. | The staging port is 9090 | We deploy on Fridays.
+The staging port is 8080, and we deploy on Fridays. | The staging port is 9090 | we deploy on Fridays.
+I live in Berlin. I have two cats. | Big news! I moved to Porto. Any tips? | I have two cats.
+我住在北京，养了两只猫。 | 我搬到上海了，有什么推荐的餐厅？ | 养了两只猫。
+我叫小明，住在北京。 | 我搬到上海了 | 我叫小明。
+测试服务器的端口是8080。我们每周五发版。 | 对了，测试服务器的端口改成9090了 | 我们每周五发版。
+"""),
+)
+def test_one_sentence_is_corrected_and_the_rest_stands(loft, old, new, left):
+    Conversation(loft, "a").turn(old)
+    Conversation(loft, "b").turn(new)
+    assert texts(loft) == [left, new]
+    (version,) = loft.memories.list()[0].history
+    assert version.text in old
+    assert left.rstrip(".。") not in version.text
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    rows("""
+The staging port is 8080 | Noted. I will point curl at 8080 from now on.
+The staging port is 8080. How do I reach it? | Run `curl staging:8080` from the bastion.
+Look up the staging port for me | The staging port is 8080.
+What is the staging port? | Your staging port is 8080. I found it in compose.yml.
+What is the staging port? | 8080.
+The staging port is 8080. Backups run nightly. | I opened 8080 in the firewall. Backups go to the NAS.
+"""),
+)
+@pytest.mark.parametrize("how", ["saved", "said"])
+def test_the_old_value_does_not_survive_in_an_episode(loft, prompt, reply, how):
+    Conversation(loft, "a").turn(prompt, reply)
+    assert "8080" in texts(loft)[0]
+    new = "The staging port is 9090"
+    loft.save(new) if how == "saved" else Conversation(loft, "b").turn(new)
+    assert "8080" not in " ".join(texts(loft))
+    assert ("NAS" in " ".join(texts(loft))) == ("NAS" in reply)
+
+
+def test_replaces_also_clears_talk_that_repeats_the_old_fact(loft):
+    Conversation(loft, "a").turn("Write the health check", "It polls the staging port 8080 every minute.")
+    old = loft.save("The staging port is 8080")
+    loft.save("Staging moved behind the gateway on 443", replaces=f"#{old.id[:6]}")
+    assert "8080" not in " ".join(texts(loft))
+
+
+@in_every_order
+def test_the_reply_to_a_correction_does_not_bring_the_old_value_back(loft, order):
+    loft.save("The staging port is 8080")
+    reply = "I have updated nginx.conf from 8080 to 9090. Got it, the staging port is 9090."
+    Conversation(loft, order=order).turn("The staging port is 9090 now", reply)
+    assert texts(loft) == ["The staging port is 9090 now"]
+
+
+@in_every_order
+def test_a_save_takes_over_the_correction_that_its_turn_made(loft, order):
+    loft.save("The staging port is 8080")
+    talk = Conversation(loft, order=order)
+    talk.turn("Remember that the staging port is 9090 now", "Saved.", save="The staging port is 9090")
+    (memory,) = loft.memories.list()
+    assert memory.text == "The staging port is 9090"
+    assert [version.text for version in memory.history] == ["The staging port is 8080"]
+
+
+def test_a_save_in_other_words_does_not_undo_its_turns_correction(loft):
+    loft.save("The staging port is 8080")
+    Conversation(loft).turn("The staging port is 9090 now", save="Reach staging through 9090 from today")
+    assert texts(loft) == ["Reach staging through 9090 from today"]
+
+
+def test_an_unrelated_save_does_not_undo_its_turns_correction(loft):
+    loft.save("The staging port is 8080")
+    Conversation(loft).turn("The staging port is 9090 now. Remember that I am vegan.", save="I am vegan")
+    assert sorted(texts(loft)) == ["I am vegan", "The staging port is 9090 now."]
+
+
+@pytest.mark.parametrize("order", ["recall-first", "no-recall"])
+def test_a_correction_right_after_a_save_is_not_taken_for_its_turn(loft, order):
+    loft.save("The staging port is 8080", session="talk")
+    Conversation(loft, order=order).turn("The staging port is 9090")
+    assert texts(loft) == ["The staging port is 9090"]
+
+
+def test_projects_keep_their_own_ports_but_the_user_has_one_home(loft, tmp_path):
+    for name, port, home in (("a", 8080, "I live in Berlin"), ("b", 9090, "I moved to Porto")):
+        (tmp_path / name).mkdir()
+        saved = loft.save(f"The port is {port}", cwd=str(tmp_path / name))
+        loft.save(home, cwd=str(tmp_path / name))
+    assert texts(loft) == ["The port is 8080", "The port is 9090", "I moved to Porto"]
+    assert [version.text for version in saved.may_conflict] == ["The port is 8080"]
+
+
+def test_an_old_message_stored_late_is_already_history(loft):
+    loft.capture("I moved to Porto, I live in Porto", session="b", role="user", time="2025-06-01T10:00")
+    loft.capture("I live in Berlin", session="a", role="user", time="2024-01-01T10:00")
+    assert texts(loft) == ["I moved to Porto, I live in Porto"]
+
+
+def test_a_correction_keeps_the_pin_tags_and_chosen_category(loft):
+    old = loft.save("The staging port is 8080", tags=["infra"])
+    loft.memories.pin(old.id)
+    loft.memories.edit(old.id, category="plan")
+    new = loft.memories.show(loft.save("The staging port is 9090").id)
+    assert (new.pinned, new.tags, new.category, new.confidence) == (True, ["infra"], "plan", 1.0)
+
+
+def test_talk_never_hides_a_pinned_memory_but_the_model_hears_of_the_conflict(loft):
+    loft.memories.pin(loft.save("The staging port is 8080").id)
+    Conversation(loft, "a").turn("The staging port is 9090")
+    recalled = loft.recall("What is the staging port?", session="b").text
+    assert all(part in recalled for part in ("8080", "9090", "`replaces`"))
+
+
+def test_when_unsure_both_are_recalled_newest_first_with_a_word_to_the_model(loft):
+    old, new = loft.save("I work at Acme"), loft.save("I work at Initech")
+    assert (new.outcome, [version.id for version in new.may_conflict]) == ("created", [old.id])
+    recalled = loft.recall("Do I still work at Acme?", session="a")
+    assert [hit.id for hit in recalled.hits] == [new.id, old.id]
+    assert "`replaces`" in recalled.text
+    settled = loft.save("I work at Initech", replaces=old.id)
+    assert (settled.id, settled.outcome, texts(loft)) == (new.id, "replaced", ["I work at Initech"])
+
+
+def test_two_speakers_do_not_correct_each_other(loft):
+    for speaker, city in (("Ann", "Berlin"), ("Bob", "Paris")):
+        loft.capture(f"I live in {city}", session="chat", role="user", speaker=speaker)
+    assert len(texts(loft)) == 2
