@@ -102,7 +102,7 @@ fused AS MATERIALIZED (
             SELECT kind, id, sum((:arm_weights ->> arm) / (:rrf_k + place)) AS rrf,
                    json_group_object(arm, place) AS arms
             FROM ranked GROUP BY kind, id))
-    WHERE rrf_rank <= :kept
+    WHERE rrf_rank <= iif(kind = 'note', :notes_kept, :memories_kept)
 ),
 neighbours AS (
     SELECT DISTINCT near.id

@@ -18,14 +18,22 @@ def _away_from_the_users_store(tmp_path, monkeypatch):
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "dsh-home"))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def _failed_if_skipped_in_ci(report):
     """A skip is for a user's machine; CI has everything, so there it is a failure."""
-    report = yield
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped_in_ci((yield))
 
 
 @pytest.fixture

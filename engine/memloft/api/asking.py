@@ -12,6 +12,7 @@ from memloft.search.results import (
     ExplainedHit,
     Explanation,
     GateDecision,
+    Hit,
     Recall,
     SearchResult,
     hit_of,
@@ -87,6 +88,13 @@ def recall(engine: Engine, caller: Caller, prompt: str, *, wait: float | None = 
         recalling.note_turn(db, situation, shown, prompt)
         event = recalling.log_shown(db, caller.session or "", found, shown, verdict.decision.confidence)
     return Recall(recalling.framed(selection, prompt), [hit for _, hit in selection.chosen], event)
+
+
+def would_recall(engine: Engine, prompt: str) -> list[Hit]:
+    """What `recall` would inject into a new conversation, less the pinned memories. Nothing is recorded."""
+    _, verdict, selection = _decide(engine, engine.situation(Caller()), accepted(prompt, "prompt"), 1)
+    admitted = {hit_of(evidence, highlighted=False).id for evidence in verdict.admitted}
+    return [hit for _, hit in selection.chosen if hit.id in admitted]
 
 
 def explain(

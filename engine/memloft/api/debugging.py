@@ -8,11 +8,10 @@ from msgspec import Struct
 from memloft.api.engine import Engine
 from memloft.errors import InputError
 from memloft.notes.exclusions import exclusion_test
-from memloft.search.plan import lookup_terms
 from memloft.store.connection import Connection, driver, statement
 from memloft.store.keyword_index import match_any
 from memloft.text.fold import fold
-from memloft.text.terms import terms
+from memloft.text.terms import lookup_terms, terms
 
 Value = str | int | float | bytes | None
 

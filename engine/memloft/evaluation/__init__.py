@@ -1,0 +1,1 @@
+"""Score the real engine on labelled questions."""

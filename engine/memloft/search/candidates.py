@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from memloft.memories.memory import StoredMemory
 from memloft.search.plan import Plan
@@ -20,10 +20,16 @@ if TYPE_CHECKING:
 
 # bm25() costs about a microsecond for each row that holds a term, so common terms are left to stage 3.
 RANKED_ROWS = 2500
-MOST_KEYWORDS = 24
+POSTING_COST = 0.1
+MOST_KEYWORDS = 40
 MOST_SYNONYMS = 24
+# How many of the fused candidates go on, in pools. Memories have more arms.
+NOTES_KEPT, MEMORIES_KEPT = 1.25, 2.25
 WITH_NEIGHBOURS = 12
-DATE_SLACK_DAYS = 3
+DATE_SLACK_DAYS = 1
+
+# Terms that must all be in a row, and what finding them is worth.
+_Keyword = tuple[float, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -53,18 +59,24 @@ class Candidate:
         return str(self.note["heading"]) if self.note else ""
 
 
-def _within_budget(plan: Plan, groups: list[tuple[float, tuple[str, ...]]], column: int, most: int) -> str:
-    """FTS5 text for the groups that tell the most for the rows they cost."""
-    chosen: list[tuple[str, ...]] = []
-    rows = 0
-    costs = (
+def _within_budget(plan: Plan, groups: list[_Keyword], kind: Literal["notes", "memories"], most: int) -> str:
+    """FTS5 text for the weightiest groups whose rows can be ranked in time."""
+    column, rows = (kind == "memories"), plan.sizes[kind]
+    sized = (
         (min(plan.counts.get(term, (0, 0))[column] for term in group), worth, group)
         for worth, group in groups
     )
-    for cost, _, group in sorted((c for c in costs if c[0]), key=lambda c: (-c[1], c[0])):
-        if len(chosen) < most and (rows + cost <= RANKED_ROWS or not chosen):
+    chosen: list[tuple[str, ...]] = []
+    untouched, postings = float(rows), 0
+    for count, _, group in sorted(
+        (entry for entry in sized if entry[0]), key=lambda entry: (-entry[1], entry[0])
+    ):
+        left = untouched * (1 - count / rows)  # as if terms fell on rows independently
+        if not chosen or (
+            len(chosen) < most and rows - left + (postings + count) * POSTING_COST <= RANKED_ROWS
+        ):
             chosen.append(group)
-            rows += cost
+            untouched, postings = left, postings + count
     return match_any(chosen)
 
 
@@ -79,8 +91,8 @@ def parameters(
     content = {
         term: weight for term, weight in plan.weights.items() if not is_stop_term(term)
     } or plan.weights
-    keywords: list[tuple[float, tuple[str, ...]]] = [(weight, (term,)) for term, weight in content.items()]
-    synonyms: list[tuple[float, tuple[str, ...]]] = []
+    keywords: list[_Keyword] = [(weight, (term,)) for term, weight in content.items()]
+    synonyms: list[_Keyword] = []
     for expansion in plan.expansions:
         worth = sum(plan.weights[term] for term in expansion.terms)
         for substitute in expansion.substitutes:
@@ -90,10 +102,10 @@ def parameters(
     pool = max(settings.candidate_pool, limit)
     has_model = space is not None and not space.is_hashed
     return {
-        "note_words": _within_budget(plan, keywords, 0, MOST_KEYWORDS),
-        "note_synonyms": _within_budget(plan, synonyms, 0, MOST_SYNONYMS),
-        "memory_words": _within_budget(plan, keywords, 1, MOST_KEYWORDS),
-        "memory_synonyms": _within_budget(plan, synonyms, 1, MOST_SYNONYMS),
+        "note_words": _within_budget(plan, keywords, "notes", MOST_KEYWORDS),
+        "note_synonyms": _within_budget(plan, synonyms, "notes", MOST_SYNONYMS),
+        "memory_words": _within_budget(plan, keywords, "memories", MOST_KEYWORDS),
+        "memory_synonyms": _within_budget(plan, synonyms, "memories", MOST_SYNONYMS),
         "category": plan.intent.category if plan.intent else None,
         "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
         "model": space.model_id if space else None,
@@ -104,7 +116,8 @@ def parameters(
         "folders": json.dumps(list(scope.folder_ids)),
         "sees_every_note": int(scope.is_every_folder and scope.clearance is Level.SECRET),
         "pool": pool,
-        "kept": pool * 3 // 2,
+        "notes_kept": int(pool * NOTES_KEPT),
+        "memories_kept": int(pool * MEMORIES_KEPT),
         "with_neighbours": WITH_NEIGHBOURS,
         "rrf_k": float(settings.rrf_k),
         "arm_weights": json.dumps(

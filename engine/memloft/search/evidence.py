@@ -12,7 +12,7 @@ from memloft.text.terms import is_unspaced, terms
 
 # BM25: how soon repeating a term stops adding, and how much a long text is discounted.
 SATURATION = 1.0
-LENGTH_DISCOUNT = 0.6
+LENGTH_DISCOUNT = 0.5
 # A term in the file name, title, tags or heading counts as this many in the text.
 CONTEXT_COUNT = 1.0
 NEAR_TERMS = 3

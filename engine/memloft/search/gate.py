@@ -59,7 +59,7 @@ def judged_features(
     return judged
 
 
-def _contributions(fit: dict[str, Any], features: dict[str, float]) -> dict[str, float]:
+def contributions(fit: dict[str, Any], features: dict[str, float]) -> dict[str, float]:
     """How far each feature moves the logit from that of an average hit."""
     parts = {name: weight * (features[name] - mean) for name, (weight, mean) in fit["features"].items()}
     if "is close in meaning" in features and "probe" not in fit:
@@ -82,7 +82,7 @@ def judge(found: Found, ranked: list[Evidence], space: "VectorSpace | None", eag
     threshold = fit["threshold"] + EAGERNESS_RANGE * (0.5 - eagerness)
     probe = {PROBE: found.vector.along(fit["probe"])} if "probe" in fit and found.vector else {}
     judged = [
-        (e, _contributions(fit, features | probe))
+        (e, contributions(fit, features | probe))
         for e, features in judged_features(found, ranked, has_vectors)
     ]
     if not judged:

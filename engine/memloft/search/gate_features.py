@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memloft.search.evidence import Evidence
-from memloft.search.plan import Plan, lookup_terms
+from memloft.search.plan import Plan
 from memloft.text.sentences import sentences
 from memloft.text.stop_words import is_stop_term
-from memloft.text.terms import is_unspaced, stem
+from memloft.text.terms import is_unspaced, lookup_terms, stem
 from memloft.text.words import words, zipf
 
 # Grammar only: nothing here names a topic.

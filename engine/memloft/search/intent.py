@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+from memloft.text.stop_words import is_stop_term, straddles_words
+from memloft.text.terms import lookup_terms
+
 # The category's own names, then words that only hint at it. Queries are folded, so Simplified is enough.
 _CUES = {
     "preference": (
@@ -24,15 +27,24 @@ _CUES = {
 }
 
 
+# With this many other terms, a query is about something, and a category only tips the balance.
+_BARE_QUERY_TERMS = 2
+
+
 class Intent(NamedTuple):
     category: str
-    named: str | None  # the word, when the query names the category itself
+    is_the_whole_query: bool
+    """As in "what do I like?" or "my plans", which every memory of the category answers."""
 
 
 def intent_of(folded: str) -> Intent | None:
-    for category, (name, _) in _CUES.items():
-        if match := re.search(name, folded):
-            return Intent(category, match.group())
-    return next(
-        (Intent(category, None) for category, (_, hint) in _CUES.items() if re.search(hint, folded)), None
-    )
+    for column in (0, 1):
+        for category, cues in _CUES.items():
+            if re.search(cues[column], folded):
+                rest = [term for term in lookup_terms(re.sub(cues[column], " ", folded)) if _has_topic(term)]
+                return Intent(category, len(rest) < _BARE_QUERY_TERMS)
+    return None
+
+
+def _has_topic(term: str) -> bool:
+    return not is_stop_term(term) and not straddles_words(term)

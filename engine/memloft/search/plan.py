@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -19,7 +19,7 @@ from memloft.text.dates import find_dates
 from memloft.text.fold import fold_keeping_case
 from memloft.text.stop_words import is_stop_term, straddles_words
 from memloft.text.synonyms import Thesaurus
-from memloft.text.terms import is_unspaced, runs, terms, word_terms
+from memloft.text.terms import is_unspaced, lookup_terms, runs, terms, word_terms
 
 MOST_TERMS = 160
 MOST_TYPOS = 4
@@ -29,8 +29,8 @@ READ_CHARS = 1500
 IMAGINED_ROWS = 20
 
 # A Chinese word of two characters gives three terms, which together should weigh as an English word does.
-CHARACTER_WEIGHT = 0.45
-PAIR_WEIGHT = 0.45
+CHARACTER_WEIGHT = 0.4
+PAIR_WEIGHT = 0.5
 STRADDLING_PAIR_WEIGHT = 0.2
 STOP_WEIGHT = 0.05
 
@@ -62,7 +62,7 @@ class Plan:
     folded: str
     counts: dict[str, tuple[int, int]]
     """In how many chunks and memories each term is."""
-    rows: int
+    sizes: dict[str, int]
     mean_length: dict[str, float]
     weights: dict[str, float] = field(default_factory=dict)
     links: list[tuple[str, ...]] = field(default_factory=list)
@@ -70,6 +70,10 @@ class Plan:
     expansions: list[Expansion] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
     intent: Intent | None = None
+
+    @cached_property
+    def rows(self) -> int:
+        return sum(self.sizes.values())
 
     def frequency(self, term: str) -> int:
         return sum(self.counts.get(term, (0, 0)))
@@ -82,6 +86,9 @@ class Plan:
 @lru_cache(maxsize=2)
 def _thesaurus(extra_groups: tuple[tuple[str, ...], ...]) -> Thesaurus:
     return Thesaurus(extra_groups)
+
+
+_phrase_terms = lru_cache(maxsize=20_000)(lookup_terms)
 
 
 def _kind_weight(term: str) -> float:
@@ -98,17 +105,6 @@ def _kind_weight(term: str) -> float:
     )
 
 
-@lru_cache(maxsize=20_000)
-def lookup_terms(phrase: str) -> tuple[str, ...]:
-    """The fewest terms that every text with this phrase holds."""
-    found: list[str] = []
-    for _, run in runs(fold_keeping_case(phrase)):
-        found += (
-            (["".join(pair) for pair in pairwise(run)] or [run]) if is_unspaced(run) else word_terms(run)[:1]
-        )
-    return tuple(dict.fromkeys(found))
-
-
 def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> Plan:
     cased = fold_keeping_case(text)
     kinds: dict[str, float] = {}
@@ -123,7 +119,7 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
         text,
         cased.casefold(),
         count_terms(db, kinds),
-        rows=sum(items for _, items, _ in sizes),
+        sizes={name: items for name, items, _ in sizes},
         mean_length={name: max(length / max(items, 1), 1.0) for name, items, length in sizes},
     )
     weights = {term: kind * plan.rarity(term) for term, kind in kinds.items()}
@@ -180,13 +176,13 @@ def _expand(db: Connection, plan: Plan, text: str, settings: Settings, now: date
         word: corrections(db, word) for word in sorted(set(unknown), key=lambda w: (-len(w), w))[:MOST_TYPOS]
     }
 
-    wanted = {term for _, others in offers for other, _, _ in others for term in lookup_terms(other)}
+    wanted = {term for _, others in offers for other, _, _ in others for term in _phrase_terms(other)}
     plan.counts |= count_terms(db, wanted.union(*corrected.values()) - plan.counts.keys())
     for word, others in dict(offers).items():
         _add(
             plan,
             word,
-            [(other, lookup_terms(other), relation, pattern) for other, relation, pattern in others],
+            [(other, _phrase_terms(other), relation, pattern) for other, relation, pattern in others],
         )
     for word, meant in corrected.items():
         _add(plan, word, [(term, (term,), "typo", None) for term in meant])

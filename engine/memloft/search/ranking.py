@@ -37,10 +37,10 @@ class Weighting:
 
 WEIGHTINGS = {
     "hybrid": Weighting(
-        model=0.6, hashed=0.05, category=0.08, coverage=0.3, phrase=0.15,
-        context=1.0, date=1.0, speaker=0.35, diversity=0.3, margin=0.55,
+        model=0.9, hashed=0.05, category=0.08, coverage=0.5, phrase=0.15,
+        context=1.0, date=1.5, speaker=0.35, diversity=0.3, margin=0.55,
     ),
-    "classic": Weighting(model=0.6, hashed=0.25, category=0.1),
+    "classic": Weighting(model=0.9, hashed=0.25, category=0.1),
 }  # fmt: skip
 
 # Shares of a nearby turn's score, by how many turns later it came, and of the conversation's best.
@@ -49,11 +49,11 @@ CONVERSATION_SHARE = 0.5
 SAVED_WEIGHT = 1.25
 QUESTION_WEIGHT = 0.8
 SAME_PROJECT_WEIGHT = 1.08
-DATE_HALVING_DAYS = 3
+DATE_HALVING_DAYS = 2
 # Below this a model sees no likeness, and a text needs a shared word to count at all.
 LEAST_SIMILARITY = 0.2
 # Keywords that cover less of a short query than this are weak, even when nothing matches better.
-GOOD_MATCH = 0.5
+GOOD_MATCH = 0.6
 GOOD_MATCH_TERMS = 8
 ALIKE_FROM = 0.6
 DIVERSIFIED = 12
@@ -97,7 +97,7 @@ def _score_matches(
     for evidence in pool:
         memory = evidence.candidate.memory
         in_category = bool(memory and plan.intent and memory.category == plan.intent.category)
-        is_asked_for = in_category and plan.intent is not None and plan.intent.named is not None
+        is_asked_for = in_category and plan.intent is not None and plan.intent.is_the_whole_query
         if not (
             evidence.holds_a_word() or is_asked_for or (has_model and evidence.similarity >= LEAST_SIMILARITY)
         ):

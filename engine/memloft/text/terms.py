@@ -86,5 +86,15 @@ def runs(folded: str) -> Iterator[tuple[int, str]]:
     return ((match.start(), match.group()) for match in _RUNS.finditer(folded))
 
 
+def lookup_terms(phrase: str) -> tuple[str, ...]:
+    """The fewest terms that every text with this phrase holds."""
+    found: list[str] = []
+    for _, run in runs(fold_keeping_case(phrase)):
+        found += (
+            (["".join(pair) for pair in pairwise(run)] or [run]) if is_unspaced(run) else word_terms(run)[:1]
+        )
+    return tuple(dict.fromkeys(found))
+
+
 def is_unspaced(term: str) -> bool:
     return _IS_UNSPACED.match(term) is not None

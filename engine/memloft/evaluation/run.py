@@ -1,0 +1,112 @@
+"""Ask every question of a set, by search and by recall."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from memloft.api import asking
+from memloft.api.engine import Engine
+from memloft.errors import InputError, ModelError
+from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
+from memloft.evaluation.scratch import scratch_store
+from memloft.evaluation.sets import LabelledSet, Question
+from memloft.progress import Progress, unreported
+from memloft.search.results import Hit
+from memloft.store.home import Home
+from memloft.store.roles import Caller
+
+# Several hits may be chunks of one document.
+HITS = 3 * DEPTH
+
+
+class Report(Struct, frozen=True):
+    name: str
+    overall: Figures
+    categories: dict[str, Figures]
+    misses: list[Answer]
+    """Questions whose answer is not in the top two, or for which the gate was wrong."""
+
+
+def report_of(name: str, answers: Sequence[Answer]) -> Report:
+    by_category = defaultdict(list)
+    for answer in answers:
+        if answer.category is not None:
+            by_category[answer.category].append(answer)
+    misses = [a for a in answers if not a.gate_was_right or (a.relevant and a.rank not in (1, 2))]
+    return Report(
+        name, figures(answers), {key: figures(by_category[key]) for key in sorted(by_category)}, misses
+    )
+
+
+def ask(
+    engine: Engine,
+    question: Question,
+    relevant: dict[str, float],
+    documents_of: Callable[[Hit], Sequence[str]],
+) -> Answer:
+    def credited(hits: list[Hit]) -> list[str]:
+        # One hit earns one document's credit, however many were merged into it.
+        best = (max(documents_of(hit), key=lambda document: relevant.get(document, 0.0)) for hit in hits)
+        return list(dict.fromkeys(best))
+
+    found = credited(asking.search(engine, Caller(), question.text, HITS).hits)[:DEPTH]
+    injected = credited(asking.would_recall(engine, question.text))
+    category = None if question.category is None else str(question.category)
+    return Answer(str(question.id), question.text, category, relevant, found, injected)
+
+
+def answer_set(
+    labelled: LabelledSet, user: Home, settings: Mapping[str, Any], progress: Progress = unreported
+) -> list[Answer]:
+    """In throwaway stores. A question with a scope sees only that scope's documents."""
+    answers = []
+    for scope in dict.fromkeys(question.scope for question in labelled.questions):
+        documents = [document for document in labelled.documents if scope in (None, document.scope)]
+        questions = [question for question in labelled.questions if question.scope == scope]
+        with (
+            tempfile.TemporaryDirectory(prefix="memloft-eval-") as folder,
+            scratch_store(Path(folder), user, documents, settings, progress) as scratch,
+        ):
+            for done, question in enumerate(questions, 1):
+                relevant = labelled.relevant.get(str(question.id), {})
+                answers.append(ask(scratch.engine, question, relevant, scratch.documents_of))
+                progress("Asking", done, len(questions))
+    return answers
+
+
+def answer_own_questions(labelled: LabelledSet, engine: Engine) -> list[Answer]:
+    """Against the user's own store. No recall is recorded."""
+    engine.sync(engine.folders(), engine.progress)
+    if problem := engine.model.problem:
+        raise ModelError(problem)
+    with engine.store.read() as db:
+        paths = [
+            str(Path(folder.path, row["path"]))
+            for folder in engine.folders()
+            for row in db.execute("SELECT path FROM note_files WHERE folder_id = ?", (folder.id,))
+        ]
+    answers = []
+    for done, question in enumerate(labelled.questions, 1):
+        relevant = labelled.relevant.get(str(question.id), {})
+        named = {path: name for name in relevant for path in _notes_named(name, paths, question)}
+
+        def documents_of(hit: Hit, named: dict[str, str] = named) -> list[str]:
+            return [named.get(hit.path, hit.path) if hit.path else f"#{hit.id}"]
+
+        answers.append(ask(engine, question, relevant, documents_of))
+        engine.progress("Asking", done, len(labelled.questions))
+    return answers
+
+
+def _notes_named(name: str, paths: list[str], question: Question) -> list[str]:
+    ending = "/" + name.replace("\\", "/").removeprefix("./").lstrip("/").casefold()
+    found = [
+        path for path in paths if f"/{path}".replace("\\", "/").casefold().endswith((ending, f"{ending}.md"))
+    ]
+    if not found:
+        raise InputError(f"Question {question.id} names {name}, which is not among the indexed notes.")
+    return found
