@@ -42,12 +42,12 @@ def processes(command_part):
 
 
 class Installation:
-    """One DSH_HOME with the plugin added to a profile."""
+    """One DSH_HOME with the plugin added to a profile. With no `spec`, the profile is only made."""
 
     def __init__(self, folder, profile, spec=f"file:{REPOSITORY}", path=None):
         pytest.importorskip("deepseek_harness", reason="needs the extra 'test'")
         pnpm_folder = REPOSITORY / "node_modules" / ".bin"
-        if not shutil.which("pnpm", path=pnpm_folder):
+        if spec and not shutil.which("pnpm", path=pnpm_folder):
             pytest.skip("needs pnpm: run npm install")
         self.folder = folder
         self.profile = profile
@@ -66,6 +66,9 @@ class Installation:
         }
         self.dsh_home.mkdir()
         self.configure()
+        if spec is None:
+            self._dsh("--profile", profile, "--dump-config", cwd=folder)
+            return
         with_pnpm = os.pathsep.join([str(pnpm_folder), os.environ["PATH"]])
         self._dsh("plugin", "--profile", profile, "add", spec, cwd=folder, PATH=with_pnpm)
 
