@@ -1,4 +1,7 @@
-"""A chat model on loopback that says what it is told to, and keeps what it was sent."""
+"""A chat model on loopback that says what it is told to, and keeps what it was sent.
+
+DSH 0.2 speaks Anthropic's Messages to it, and 0.1 OpenAI's chat completions.
+"""
 
 import json
 import threading
@@ -27,6 +30,8 @@ class Request:
             if message["role"] == "user":
                 content = message["content"]
                 found += [{"type": "text", "text": content}] if isinstance(content, str) else content
+            elif message["role"] == "tool":
+                found.append({"type": "tool_result", "content": message["content"]})
         return found
 
     @property
@@ -69,11 +74,27 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in _events(self.server.answer(Request(body))):
+        step = self.server.answer(Request(body))
+        if self.path.endswith("/chat/completions"):
+            self.wfile.write(f"data: {json.dumps(_completion(step))}\n\ndata: [DONE]\n\n".encode())
+            return
+        for event in _events(step):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         pass
+
+
+def _completion(step):
+    delta, reason = {"content": step}, "stop"
+    if isinstance(step, Call):
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    return {
+        "choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}],
+        "usage": {"prompt_tokens": 1, "completion_tokens": 1},
+    }
 
 
 def _events(step):
