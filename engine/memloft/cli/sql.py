@@ -55,7 +55,8 @@ def sql(statement: str | None, style: str | None) -> None:
 
 def _split(script: str) -> tuple[list[str], str]:
     """The finished statements and dot commands, and a last statement that lacks its semicolon."""
-    finished, start, position = [], None, 0
+    finished: list[str] = []
+    start, position = None, 0
     while token := _TOKEN.match(script, position):
         position = token.end()
         if token[0] == ";":

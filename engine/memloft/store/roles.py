@@ -40,6 +40,8 @@ class Roles:
         self.problem: str | None = None
 
     def of(self, caller: Caller, settings: Settings) -> Role:
+        if caller.role is not None:
+            return caller.role
         session = caller.parent or caller.session
         if session is None or not settings.session_map:
             return Role.OWNER
