@@ -52,14 +52,14 @@ def _arguments() -> argparse.Namespace:
 
 def _measure(corpus: Corpus, system: str, *, skip_build: bool) -> None:
     workload = make_workload(corpus.sources, corpus.chunks)
-    if system == "memloft":
-        earlier = load_results(corpus.folder).get(system) if skip_build else None
-        figures = (earlier.figures if earlier else {}) | measure_memloft(
-            corpus, workload, build=not skip_build
-        )
-    else:
-        figures = measure_baseline(system, corpus, workload)
-    save_result(corpus.folder, system, figures)
+    if system != "memloft":
+        save_result(corpus.folder, system, measure_baseline(system, corpus, workload))
+        return
+    earlier = load_results(corpus.folder).get(system) if skip_build else None
+    figures = earlier.figures if earlier else {}
+    for stage in measure_memloft(corpus, workload, build=not skip_build):
+        figures |= stage
+        save_result(corpus.folder, system, figures)
 
 
 def main() -> None:

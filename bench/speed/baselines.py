@@ -8,8 +8,8 @@ from typing import NamedTuple
 from memloft.embeddings.hashed import DIMENSIONS, HashedEmbedder
 
 from .corpus import Corpus, emptied
-from .measuring import ONE_SHOTS, Figures, announce, megabytes_in, seconds_each, warm_up
-from .processes import IDLE_SECONDS, Server, python, run_once
+from .measuring import ONE_SHOTS, Figures, announce, megabytes_in, one_shot_figures, seconds_each, warm_up
+from .processes import IDLE_SECONDS, Server, python
 from .workload import PROMPTS, SHORT_QUERIES, Turn, Workload
 
 
@@ -37,6 +37,7 @@ def _embedded(text: str) -> dict[str, str]:
 def measure_baseline(name: str, corpus: Corpus, workload: Workload) -> Figures:
     effort, folder = BASELINES[name], emptied(corpus.folder / name)
     command = python(effort.module, folder)
+    announce(f"{name}: indexing")
     figures = _build(command, corpus.ready_made())
     figures["file_size"] = [megabytes_in(folder)]
     announce(f"{name}: searching")
@@ -56,14 +57,12 @@ def measure_baseline(name: str, corpus: Corpus, workload: Workload) -> Figures:
         figures["serving_memory"] = [server.peak_megabytes()]
         server.settle()
         figures["idle_cpu"] = [server.cpu_percent(IDLE_SECONDS)]
-    runs = [run_once([*command, *_embedded(query).values()]) for query in workload.queries[:ONE_SHOTS]]
-    figures["one_shot"] = [run.seconds for run in runs]
-    figures["one_shot_memory"] = [run.peak_megabytes for run in runs]
-    return figures
+    return figures | one_shot_figures(
+        [*command, *_embedded(query).values()] for query in workload.queries[:ONE_SHOTS]
+    )
 
 
 def _build(command: list[str], ready_made: Path) -> Figures:
-    announce(f"{command[2]}: indexing")
     with Server(command) as server:
         server.call("ping")
         started = time.perf_counter()

@@ -1,13 +1,13 @@
 """memloft from outside, over `memloft serve` and as a one-shot process: the steps that the benchmarks share."""
 
-import json
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .measuring import Figures, seconds_each
-from .processes import BenchError, Server, python, run_once
+from .measuring import Figures, one_shot_figures, seconds_each
+from .processes import BenchError, Server, python
 
 RESYNCS = 5
 PATIENCE_SECONDS = 3600
@@ -30,8 +30,16 @@ def has_keywords(status: Any) -> bool:
     return bool(status["folders"]) and all(folder["state"] == "ready" for folder in status["folders"])
 
 
+def _compile_bytecode() -> None:
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "note.md").write_text("---\ntags: [a]\n---\nOne note. 一篇笔记。\n", "utf-8")
+        with serve(Path(work, "home"), Path(work)) as server:
+            await_start(server)
+
+
 def first_index(home: Path, notes: Path) -> Figures:
     """Times count from the start of the process."""
+    _compile_bytecode()
     with serve(home, notes) as server:
         counts = status_once(server, has_keywords)["counts"]
         keywords = time.perf_counter() - server.started
@@ -65,10 +73,4 @@ def unchanged_resyncs(server: Server) -> list[float]:
 def one_shots(home: Path, notes: Path, queries: Sequence[str]) -> Figures:
     """With no other process watching the folder, so each also checks every note for changes."""
     command = python("memloft", "search", "--home", home, "--notes", notes, "--json", "--")
-    runs = [run_once([*command, query]) for query in queries]
-    if not any(json.loads(run.output)["hits"] for run in runs):
-        raise BenchError(f"No one-shot search found anything: {runs[0].output}")
-    return {
-        "one_shot": [run.seconds for run in runs],
-        "one_shot_memory": [run.peak_megabytes for run in runs],
-    }
+    return one_shot_figures([*command, query] for query in queries)

@@ -11,7 +11,7 @@ from typing import Any
 
 import lancedb
 import numpy as np
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped]
 from lancedb.index import FTS, IvfRq
 from lancedb.rerankers import RRFReranker
 

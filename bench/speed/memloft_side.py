@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import driving
@@ -14,28 +15,27 @@ EDITS = 5
 EDIT_PATIENCE_SECONDS = 60
 
 
-def measure_memloft(corpus: Corpus, workload: Workload, *, build: bool) -> Figures:
-    """Without `build`, the figures of indexing and of compacting are left out."""
-    built, figures = corpus.folder / "memloft", {}
+def measure_memloft(corpus: Corpus, workload: Workload, *, build: bool) -> Iterator[Figures]:
+    """Stage by stage, so that a long run that is stopped loses little. Only `build` indexes and compacts."""
+    built = corpus.folder / "memloft"
     notes = _copied(corpus.notes(), corpus.folder / "scratch-notes")
     if build:
         announce("memloft: indexing")
         figures = driving.first_index(emptied(built), notes)
         if figures["chunks"] != [corpus.chunks]:
             raise BenchError(f"memloft cut {figures['chunks'][0]:,} chunks, not {corpus.chunks:,}.")
-        figures["file_size"] = [_database_megabytes(built)]
+        yield figures | {"file_size": [_database_megabytes(built)]}
     elif not built.exists():
         raise BenchError(f"There is no store in {built} to reuse. Run once without --skip-build.")
     announce("memloft: searching")
     home = _copied(built, corpus.folder / "scratch-home")
-    figures |= driving.one_shots(home, notes, workload.queries[:ONE_SHOTS])
-    figures |= _serving(home, notes, workload)
+    yield driving.one_shots(home, notes, workload.queries[:ONE_SHOTS])
+    yield _serving(home, notes, workload)
     if build:
         announce("memloft: deleting and compacting")
-        figures |= _compacting(_copied(built, home), _copied(corpus.notes(), notes))
+        yield _compacting(_copied(built, home), _copied(corpus.notes(), notes))
     shutil.rmtree(home)
     shutil.rmtree(notes)
-    return figures
 
 
 def _copied(source: Path, target: Path) -> Path:

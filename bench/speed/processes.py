@@ -1,9 +1,11 @@
 """Run a system in a process of its own, and see from outside what it costs."""
 
 import json
+import os
 import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -16,6 +18,13 @@ import psutil
 REPOSITORY = Path(__file__).resolve().parents[2]
 IDLE_SECONDS = 6.0
 SETTLING_SECONDS = 30.0
+ENVIRONMENT = os.environ | {
+    # An installed program has its bytecode. Without it, start-up times are mostly the compiler's.
+    "PYTHONDONTWRITEBYTECODE": "",
+    "PYTHONPYCACHEPREFIX": str(Path(tempfile.gettempdir(), "memloft-speed-bytecode")),
+    "LANCEDB_LOG": "error",  # or it logs two warnings for each hybrid search
+    "MEMLOFT_KEY_FILE": "",
+}
 
 
 class BenchError(Exception):
@@ -53,7 +62,12 @@ def run_once(command: Sequence[str]) -> Finished:
 
     started = time.perf_counter()
     with subprocess.Popen(
-        command, cwd=REPOSITORY, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+        command,
+        cwd=REPOSITORY,
+        env=ENVIRONMENT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
     ) as process:
         threading.Thread(target=sample, args=(process.pid,), daemon=True).start()
         output, complaints = process.communicate()
@@ -71,7 +85,7 @@ class Server:
         self.started = time.perf_counter()
         self._name = command[2]
         self._process = subprocess.Popen(
-            command, cwd=REPOSITORY, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command, cwd=REPOSITORY, env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
 
     def send(self, method: str, **params: object) -> None:
