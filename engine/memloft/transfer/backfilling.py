@@ -19,7 +19,7 @@ from memloft.text.chatter import is_chatter
 from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS
 from memloft.text.levels import Level
-from memloft.text.summary import episode, summarise
+from memloft.text.summary import episode, summarise, without_routine_logs
 from memloft.transfer import seen_turns
 from memloft.transfer.importing import pool_size
 from memloft.transfer.logged_conversations import Logs
@@ -79,7 +79,7 @@ class Backfilling:
     def _consider(self, messages: list[Message]) -> bool:
         """Whether capture has now had the turn."""
         texts = [without_frames(safe_text(message.text, MAX_INPUT_CHARS)) for message in messages]
-        summaries = ["" if is_chatter(text) else summarise(text) for text in texts]
+        summaries = ["" if is_chatter(text) else summarise(without_routine_logs(text)) for text in texts]
         with self._store.read() as db:
             if seen_turns.was_captured(db, messages, summaries):
                 self._report.already_seen += 1

@@ -54,7 +54,8 @@ def read_dsh_memory(folder: Path) -> Source:
             "for a folder of Markdown notes, use `memloft notes add`."
         )
     source = Source("dsh-memory")
-    project_key = cache(lambda cwd: project_of(cwd).key)
+    # Another system's path would be taken for a folder inside the current project.
+    project_key = cache(lambda cwd: project_of(cwd).key if Path(cwd).is_absolute() else cwd)
     for number, fields in enumerate(live_records(folder), 1):
         place = f"{folder}, record {number}"
         try:

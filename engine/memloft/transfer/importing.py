@@ -1,6 +1,6 @@
 """Add a source's memories to the pool as they are: nothing is merged, corrected or evicted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from msgspec import structs
 
@@ -17,12 +17,13 @@ from memloft.transfer.record import Record, Source, derived_id, to_memory
 from memloft.transfer.reports import ImportReport
 
 _SAME_MOMENT_SECONDS = 0.001
+_Checked = list[tuple[Record, StoredMemory]]
 
 
 def import_source(
     store: Store, source: Source, cap: int, progress: Progress, back_up: Callable[[], object], dry_run: bool
 ) -> ImportReport:
-    checked: list[tuple[Record, StoredMemory]] = []
+    checked: _Checked = []
     for place, record in source.records:
         try:
             checked.append((record, to_memory(record)))
@@ -31,15 +32,14 @@ def import_source(
         progress("Checking memories", len(checked), len(source.records))
     blank = ImportReport(source.format, dry_run, len(checked), warnings=source.warnings)
     blank.masked = sum(_masks(memory) > _masks(record) for record, memory in checked)
-    memories = [memory for _, memory in checked]
 
     with store.read() as db:
-        plan = _Plan(db, memories, blank, cap)
+        plan = _Plan(db, checked, blank, cap)
     if dry_run or not plan.writes:
         return plan.report
     back_up()
     with store.write() as db:
-        plan = _Plan(db, memories, blank, cap)  # another process may have written meanwhile
+        plan = _Plan(db, checked, blank, cap)  # another process may have written meanwhile
         for done, memory in enumerate(plan.writes.values(), 1):
             rows.put(db, memory)
             progress("Importing", done, len(plan.writes))
@@ -57,16 +57,15 @@ def pool_size(db: Connection) -> int:
 class _Plan:
     """The rows that an import would write to the store as it is now."""
 
-    def __init__(
-        self, db: Connection, memories: Sequence[StoredMemory], blank: ImportReport, cap: int
-    ) -> None:
+    def __init__(self, db: Connection, checked: _Checked, blank: ImportReport, cap: int) -> None:
         self._db = db
         self.report = structs.replace(blank)
         self.writes: dict[str, StoredMemory] = {}
         # From each id in the source to its row here. A forgotten memory has none.
         self._homes: dict[str, str] = {}
         self._growth = 0
-        self._by_id = self._distinct(memories)
+        self._by_id = self._distinct([memory for _, memory in checked])
+        self._undated = {memory.uid for record, memory in checked if not (record.time or record.stored_at)}
         self._current_ids = current_ids({uid: memory.replaced_by for uid, memory in self._by_id.items()})
         self._earlier_texts = {
             (self._current_ids[m.uid], m.text) for m in self._by_id.values() if m.replaced_by
@@ -81,7 +80,7 @@ class _Plan:
         self._link_history()
         self._check_room(cap)
 
-    def _distinct(self, memories: Sequence[StoredMemory]) -> dict[str, StoredMemory]:
+    def _distinct(self, memories: list[StoredMemory]) -> dict[str, StoredMemory]:
         by_id: dict[str, StoredMemory] = {}
         for memory in memories:
             if (first := by_id.setdefault(memory.uid, memory)).text != memory.text:
@@ -147,6 +146,8 @@ class _Plan:
         while stored := rows.by_uid(self._db, uid):
             if stored.text == memory.text or abs(stored.stored_at - memory.stored_at) < _SAME_MOMENT_SECONDS:
                 break
+            if any(old.text == memory.text for old in rows.history_of(self._db, uid)):
+                break
             uid = derived_id(uid, memory.text)
         return uid, stored
 
@@ -159,15 +160,20 @@ class _Plan:
             memory.kind,
         )
         # Words that were corrected here, but said there since, are news.
-        return next((old for old in same_words if not self._was_corrected_before(old, memory.time)), None)
+        return next(
+            (
+                old
+                for old in same_words
+                if not (old.replaced_by and self._is_later(memory, rows.current_version(self._db, old)))
+            ),
+            None,
+        )
 
-    def _was_corrected_before(self, old: StoredMemory, time: float) -> bool:
-        return bool(old.replaced_by) and rows.current_version(self._db, old).time < time
+    def _is_later(self, memory: StoredMemory, stored: StoredMemory) -> bool:
+        return memory.uid not in self._undated and memory.time > stored.time + _SAME_MOMENT_SECONDS
 
-    @staticmethod
-    def _is_newer_wording(memory: StoredMemory, stored: StoredMemory) -> bool:
-        is_later = memory.time > stored.time + _SAME_MOMENT_SECONDS
-        return is_later and memory.text != stored.text and not stored.replaced_by
+    def _is_newer_wording(self, memory: StoredMemory, stored: StoredMemory) -> bool:
+        return self._is_later(memory, stored) and memory.text != stored.text and not stored.replaced_by
 
     def _is_forgotten(self, memory: StoredMemory) -> bool:
         return any(is_forgotten(self._db, text) for text in {memory.text, memory.prompt} if text)

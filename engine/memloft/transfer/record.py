@@ -97,7 +97,7 @@ def to_memory(record: Record) -> StoredMemory:
         "text_hash": text_hash(passage("", text)),
         "prompt": _masked(record.prompt, "prompt", MAX_TEXT_CHARS),
         "speaker": _masked(record.speaker, "speaker", 2 * MAX_TAG_CHARS),
-        "tags": safe_tags(record.tags),
+        "tags": _tags_without_secrets(record, text),
         "time": stored_at if record.time is None else to_seconds(record.time),
         "stored_at": stored_at,
         "importance": STARTING_IMPORTANCE[kind] if record.importance is None else record.importance,
@@ -117,6 +117,12 @@ def to_memory(record: Record) -> StoredMemory:
         memory.category_is_manual = False
         categorise(memory)
     return memory
+
+
+def _tags_without_secrets(record: Record, masked_text: str) -> list[str]:
+    """dsh-memory cuts tags out of the text, and on its own a password has no shape to be known by."""
+    before, after = record.text.casefold(), masked_text.casefold()
+    return safe_tags(tag for tag in record.tags if tag.casefold() in after or tag.casefold() not in before)
 
 
 def _masked(text: str | None, what: str, limit: int) -> str | None:
