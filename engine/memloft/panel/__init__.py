@@ -1,0 +1,1 @@
+"""The panel: its page, and what serves it."""

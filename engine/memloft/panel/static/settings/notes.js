@@ -1,0 +1,84 @@
+/** The folders of notes, and the files that were left out. */
+
+import { button, h } from '../dom.js';
+import { translated } from '../engine-words.js';
+import { attempt, confirmed } from '../outcomes.js';
+import { job } from '../rpc.js';
+import { counted, t } from '../words.js';
+import { card, entry, line, pill, whenChanged } from './parts.js';
+
+/** @import {Folder, Section} from '../types.js' */
+/** @import {Refresh} from './parts.js' */
+
+const MOST_SKIPPED_SHOWN = 200;
+
+/** @param {Refresh} refresh @returns {Section} */
+export function notes(refresh) {
+  const list = h('div', 'folders');
+  const show = whenChanged(list, (/** @type {Folder[]} */ folders) =>
+    folders.map((one) => folder(one, refresh)),
+  );
+  const adding = entry(t('Folder to add', '要添加的文件夹'), '~/notes', t('Add', '添加'), (path, control) =>
+    attempt(control, async () => {
+      await job('add_folder', { path });
+      await refresh();
+      return t('Folder added', '已添加文件夹');
+    }),
+  );
+  const about = t(
+    'Markdown files in these folders are searched and recalled. They are watched for changes, and never written to.',
+    '这些文件夹中的 Markdown 文件可被搜索和召回。文件有改动时会自动更新，memloft 不会修改它们。',
+  );
+  return {
+    cards: [card(t('Folders', '文件夹'), about, adding.element, list)],
+    update: ({ status }) => show(status.folders),
+  };
+}
+
+/** @param {Folder} folder @param {Refresh} refresh */
+function folder({ path, state, added, files, chunks, skipped }, refresh) {
+  const states = {
+    ready: pill('good', t('Up to date', '已同步')),
+    indexing: pill('busy', t('Indexing', '索引中')),
+    offline: pill('bad', t('Offline', '不可访问')),
+  };
+  const consequence = added
+    ? t('It leaves the index. Its files are not touched.', '它会从索引中移除，文件本身不受影响。')
+    : t(
+        'It comes back while a configuration lists it under “roots”. Its files are not touched.',
+        '只要某份配置的 roots 中还有它，它就会重新出现。文件本身不受影响。',
+      );
+  const remove = async (/** @type {HTMLElement} */ control) => {
+    if (!(await confirmed(t('Remove this folder?', '移除这个文件夹？'), consequence, t('Remove', '移除'))))
+      return;
+    await attempt(control, async () => {
+      await job('remove_folder', { path });
+      await refresh();
+      return t('Folder removed', '已移除文件夹');
+    });
+  };
+  const about = [
+    counted(files, 'file', 'files', '个文件'),
+    counted(chunks, 'passage', 'passages', '个片段'),
+    ...(added ? [] : [t('named by a configuration', '由配置指定')]),
+  ];
+  const reasons = skipped
+    .slice(0, MOST_SKIPPED_SHOWN)
+    .map((file) => h('li', '', h('code', '', file.path), h('span', 'hint', translated(file.reason))));
+  return h(
+    'div',
+    'folder',
+    line(
+      h('span', '', path, states[state]),
+      about.join(' · '),
+      button(t('Remove', '移除'), remove, { 'data-key': path }),
+    ),
+    skipped.length > 0 &&
+      h(
+        'details',
+        'skipped',
+        h('summary', '', counted(skipped.length, 'skipped file', 'skipped files', '个文件被跳过')),
+        h('ul', '', ...reasons, skipped.length > reasons.length && h('li', '', '…')),
+      ),
+  );
+}
