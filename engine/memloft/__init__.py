@@ -2,12 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from memloft.errors import InputError, MemloftError, ModelError, StoreError, StoreKeyError
+from memloft.errors import InputError, MemloftError, ModelError, StoreDamagedError, StoreError, StoreKeyError
 
 if TYPE_CHECKING:
     from memloft.api.loft import Memloft
 
-__all__ = ["InputError", "Memloft", "MemloftError", "ModelError", "StoreError", "StoreKeyError"]
+__all__ = [
+    "InputError",
+    "Memloft",
+    "MemloftError",
+    "ModelError",
+    "StoreDamagedError",
+    "StoreError",
+    "StoreKeyError",
+]
 
 
 def __getattr__(name: str) -> object:

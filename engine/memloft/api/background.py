@@ -1,6 +1,6 @@
-"""The two threads of a long-running process: one mirrors folders, the other embeds.
+"""The threads of a long-running process: one mirrors folders, one embeds, and one takes routine backups.
 
-They are apart so that an edit becomes searchable while a model is busy with a batch.
+They are apart so that an edit becomes searchable, and a backup is taken, while a model is busy for hours.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ from memloft.notes.folders import Folder
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notes.watch import FolderWatch
 from memloft.notices import log, notice
+from memloft.safety.unfinished import finish_interrupted_work
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ TICK_SECONDS = 2.0
 # One save is several events.
 SETTLE_SECONDS = 0.1
 RETRY_SECONDS = 10.0
+FIRST_BACKUP_CHECK_SECONDS = 5.0
+BACKUP_CHECK_SECONDS = 60.0
 HOUSEKEEPING_SECONDS = 86_400
 # With more texts than this waiting for a model, a first search goes ahead without them.
 WORTH_WAITING_FOR = 200
@@ -53,16 +56,24 @@ class Background:
         self._scanned = threading.Event()
         self._notes_due = threading.Event()
         self._vectors_due = threading.Event()
+        self._next_backup_check = self.started_at + FIRST_BACKUP_CHECK_SECONDS
+        self._backed_up_state: object = None
+        self._backup_due = threading.Event()
+        jobs = (
+            ("notes", self._mirror, self._notes_due),
+            ("vectors", self._embed, self._vectors_due),
+            ("backups", self._back_up, self._backup_due),
+        )
         self._threads = [
             threading.Thread(target=self._repeat, args=job, name=f"memloft {job[0]}", daemon=True)
-            for job in (("notes", self._mirror, self._notes_due), ("vectors", self._embed, self._vectors_due))
+            for job in jobs
         ]
         engine.model.state(engine.settings)
         for thread in self._threads:
             thread.start()
 
     def stop(self) -> None:
-        for event in (self._stopping, self._notes_due, self._vectors_due):
+        for event in (self._stopping, self._notes_due, self._vectors_due, self._backup_due):
             event.set()
         for thread in self._threads:
             thread.join()
@@ -77,7 +88,7 @@ class Background:
     def _is_ready(self) -> bool:
         engine = self._engine
         folders = engine.folders()
-        if self.problems:
+        if self.problems.keys() - {"backups"}:
             return True
         if not self._scanned.is_set() or any(folder.state == "indexing" for folder in folders):
             return False
@@ -151,6 +162,25 @@ class Background:
         watch, lock = self._watches.pop(folder_id)
         watch.stop()
         lock.release()
+
+    def _back_up(self) -> None:
+        if time.monotonic() < self._next_backup_check:
+            return
+        from memloft.api.backups import Backups
+
+        engine = self._engine
+        finish_interrupted_work(engine.store)
+        if (backups := Backups(engine)).is_due():
+            with engine.store.read() as db:
+                state = db, db.execute("PRAGMA data_version").fetchone()[0]
+            # Telling whether anything has changed reads every memory, so it waits for a commit.
+            if state != self._backed_up_state:
+                backups.create_if_due()
+                self._backed_up_state = state
+        interval = engine.settings.backup.interval_hours * 3600
+        self._next_backup_check = time.monotonic() + min(
+            BACKUP_CHECK_SECONDS, interval or BACKUP_CHECK_SECONDS
+        )
 
     def _embed(self) -> None:
         engine = self._engine

@@ -2,12 +2,16 @@
 
 import builtins
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from filelock import Timeout
 
 from memloft.store.backing_up import has_changed, prune, take_backup
 from memloft.store.backup_files import ROUTINE, Backup, chosen_folder, list_backups
 from memloft.store.key import keyring
+from memloft.store.traces import scrub_backups
 
 if TYPE_CHECKING:
     from memloft.api.engine import Engine
@@ -38,19 +42,23 @@ class Backups:
             # A process's own, lower figure must not cost the others their backups.
             keep = max(self._engine.settings.backup.keep, self._engine.shared_settings.backup.keep)
             prune(db, self.list(), keyring(self._home), keep)
+        scrub_backups(store)  # a folder that was offline when something was forgotten may be back
         return backup
 
     def create_if_due(self) -> Backup | None:
         """A routine backup, if the interval has passed and something has changed."""
-        if not self._is_due():
+        if not self.is_due():
             return None
-        with self._home.lock("backups"):
+        # Whoever holds the lock may be taking it, and nobody should have to wait for a routine backup.
+        with suppress(Timeout), self._home.lock("backups").acquire(timeout=0):
             with self._engine.store.read() as db:
                 latest = next(iter(self.list()), None)
-                is_needed = self._is_due() and has_changed(db, latest, keyring(self._home))
+                is_needed = self.is_due() and has_changed(db, latest, keyring(self._home))
             return self._create(ROUTINE) if is_needed else None
+        return None
 
-    def _is_due(self) -> bool:
+    def is_due(self) -> bool:
+        """Whether the interval has passed since the latest backup."""
         interval = self._engine.settings.backup.interval_hours * 3600
         # By the files' own times, because after a wrong clock the names may lie in the future.
         return interval > 0 and not any(
@@ -73,7 +81,7 @@ class Backups:
         from memloft.safety.restoring import restore
 
         restored = restore(self._home, name, self.folder)
-        self._engine.embed_new_memories()
+        self._engine.look_again()
         return restored
 
 

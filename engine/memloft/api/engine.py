@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
-from memloft.errors import ModelError
+from memloft.errors import ModelError, StoreError
 from memloft.memories.eviction import drop_old_bookkeeping
 from memloft.memories.failed_captures import FailedCaptures
 from memloft.notes.folders import Folder, folders_in_scope, known_folders
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
+from memloft.notices import notice
 from memloft.progress import Progress, unreported
+from memloft.safety.unfinished import finish_interrupted_work
 from memloft.search.searcher import Situation
 from memloft.store.config import Config, check_overrides, current_settings, shared_settings
 from memloft.store.database import Store
@@ -35,6 +37,8 @@ class Engine:
     def __init__(self, home: Home, overrides: Mapping[str, Any], progress: Progress = unreported) -> None:
         checked = check_overrides(overrides)  # before a store is made for a command that cannot run
         self.store = Store(home)
+        finish_interrupted_work(self.store)
+        self._incarnation = self.store.incarnation
         self.config = Config(self.store, checked)
         self.roles = Roles()
         self.failed_captures = FailedCaptures(home)
@@ -44,7 +48,16 @@ class Engine:
 
     @property
     def settings(self) -> Settings:
+        if self._incarnation != (incarnation := self.store.incarnation):
+            self._incarnation = incarnation
+            self.look_again()
+            if "model" in vars(self):
+                self.model.close()  # it is entered in the new file when it is next used
         return current_settings(self.config)
+
+    def look_again(self) -> None:
+        """After a restore, the next search checks the folders and vectors as the first one did."""
+        self._refreshed = set()
 
     @property
     def shared_settings(self) -> Settings:
@@ -78,12 +91,15 @@ class Engine:
             model = self.model.state(settings)
         else:
             model = self._refresh_once(every_folder)
-        self.embed_new_memories()
+        if self.store.home.is_writable:
+            self.embed_new_memories()
         return Situation(caller, self.roles.of(caller, settings), settings, self.folders(every_folder), model)
 
     def _refresh_once(self, every_folder: bool) -> "ModelState":
         """Nothing watches for this process, so it looks at each folder before it first searches it."""
         self.model.state(self.settings)  # loads while the folders are read
+        if not self.store.home.is_writable:
+            return self.model.state(self.settings, wait=None)
         folders = [folder for folder in self.folders(every_folder) if folder.id not in self._refreshed]
         for folder in folders:
             if folder.state == "indexing" or not self._is_watched(folder):
@@ -102,12 +118,17 @@ class Engine:
         except Timeout:
             return True
 
-    def sync(self, folders: list[Folder], progress: Progress) -> SyncReport:
+    def mirror(self, folders: list[Folder], progress: Progress) -> SyncReport:
+        """The notes' text, without their vectors."""
         report = SyncReport()
-        self.model.state(self.settings)
         for folder in folders:
             FolderSync(self.store, folder, self.settings, report).run(progress)
         tidy_notes(self.store, self.shared_settings)
+        return report
+
+    def sync(self, folders: list[Folder], progress: Progress) -> SyncReport:
+        self.model.state(self.settings)
+        report = self.mirror(folders, progress)
         report.embedded = self.fill_vectors(self.model.state(self.settings, wait=None), folders, progress)
         self._refreshed |= {folder.id for folder in folders}
         return report
@@ -147,4 +168,18 @@ class Engine:
             self.background.stop()
         if "model" in vars(self):
             self.model.close()
-        self.store.close()
+        try:
+            if self.store.has_written:
+                self.store.has_written = False
+                self._back_up_if_due()
+        finally:
+            self.store.close()
+
+    def _back_up_if_due(self) -> None:
+        """Someone who only uses the terminal has no background work to do it."""
+        from memloft.api.backups import Backups
+
+        try:
+            Backups(self).create_if_due()
+        except StoreError as error:
+            notice(f"The routine backup failed. {error}")

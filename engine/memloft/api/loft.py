@@ -1,7 +1,7 @@
 """The public way in."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -17,11 +17,15 @@ from memloft.store.roles import Caller
 if TYPE_CHECKING:
     from memloft.api.backups import Backups
     from memloft.api.debugging import Table, Value
+    from memloft.api.keys import Key
     from memloft.api.memories import Memories
     from memloft.api.models import Models
     from memloft.api.status import Status
-    from memloft.memories.forgetting import Forgot
+    from memloft.memories.forgetting import Forgot, Removed
     from memloft.memories.saving import Saved
+    from memloft.safety.compacting import Compacted
+    from memloft.safety.findings import Checkup
+    from memloft.transfer.reports import BackfillReport, ImportReport
 
 
 class Memloft:
@@ -59,6 +63,12 @@ class Memloft:
         from memloft.api.backups import Backups
 
         return Backups(self._engine)
+
+    @property
+    def key(self) -> "Key":
+        from memloft.api.keys import Key
+
+        return Key(self._engine.store)
 
     def search(
         self,
@@ -117,6 +127,13 @@ class Memloft:
         """Remove a memory with its history and captured copies, from the store and its backups."""
         return keeping.forget(self._engine, Caller(), id)
 
+    def clear(self, *, everywhere: bool = False) -> "Removed":
+        """Remove every memory after taking a backup, or, `everywhere`, delete the backups too. Notes stay."""
+        from memloft.memories.forgetting import erase_all, erase_everywhere
+
+        store = self._engine.store
+        return erase_everywhere(store) if everywhere else erase_all(store, self.backups.folder)
+
     def sync(self, *, all_folders: bool = False) -> SyncReport:
         """Returns once every folder's text and vectors are current."""
         return self._engine.sync(self._engine.folders(all_folders), self._engine.progress)
@@ -131,6 +148,40 @@ class Memloft:
         from memloft.api.status import take_status
 
         return take_status(self._engine)
+
+    def export(self, format: Literal["jsonl", "markdown"] = "jsonl") -> Iterator[str]:
+        """Every memory with its history, in plaintext, a line at a time."""
+        from memloft.api import transfer
+
+        return transfer.export(self._engine, format)
+
+    def import_(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> "ImportReport":
+        """Read a JSON Lines export, or the folder of dsh-memory's store. All or nothing."""
+        from memloft.api import transfer
+
+        return transfer.import_path(self._engine, path, dry_run=dry_run)
+
+    def backfill(
+        self, sessions_dir: str | os.PathLike[str] | None = None, *, dry_run: bool = False
+    ) -> "BackfillReport":
+        """Capture earlier conversations from DSH's logs, by default those in `$DSH_HOME/sessions`."""
+        from memloft.api import transfer
+
+        return transfer.backfill(self._engine, sessions_dir, dry_run=dry_run)
+
+    def doctor(self, *, repair: bool = False) -> "Checkup":
+        """Check everything that the store depends on. `repair` rebuilds what can be derived."""
+        from memloft.api.doctor import run_doctor
+
+        engine = self._engine
+        return run_doctor(engine.store.home, repair=repair, engine=engine, progress=engine.progress)
+
+    def compact(self) -> "Compacted":
+        """Give back the space of deleted notes and memories, and remove their last traces."""
+        from memloft.safety.compacting import compact
+
+        self._engine.mirror(self._engine.folders(every=True), self._engine.progress)
+        return compact(self._engine.store)
 
     def sql(self, statement: str, parameters: "Sequence[Value]" = ()) -> "Table":
         """Run one read-only statement."""

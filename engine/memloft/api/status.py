@@ -11,7 +11,8 @@ from memloft.api.notes import FolderStatus, Notes
 from memloft.embeddings import models
 from memloft.embeddings.models.extras import require_extra
 from memloft.errors import ModelError
-from memloft.store.backup_files import Backup
+from memloft.safety.findings import disk_problems
+from memloft.store.backup_files import Backup, unreachable_folders
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 
@@ -67,6 +68,8 @@ def take_status(engine: Engine) -> Status:
     )
     model, model_problem = _model_status(engine)
     problems = [
+        *(f"{problem} {next_step}" for problem, next_step in disk_problems(home)),
+        *(f"The backup folder {folder} is offline." for folder in unreachable_folders(home)),
         *_folder_problems(folders),
         *_process_problems(engine, counts),
         *filter(None, [model_problem]),

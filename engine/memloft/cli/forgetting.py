@@ -1,9 +1,26 @@
 """`memloft forget` and `clear`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from memloft.cli.output import counted, print_json, say
 from memloft.cli.root import home_option, json_option, open_loft
+
+if TYPE_CHECKING:
+    from memloft.memories.forgetting import Removed
+
+
+def _print_removed(verb: str, removed: "Removed", as_json: bool) -> None:
+    if as_json:
+        return print_json(removed)
+    say(f"{verb} {counted(removed.count, 'memory', 'memories')}.")
+    if removed.backup:
+        say(f"A backup of them was kept. To undo this: memloft restore {removed.backup.name}")
+        say("To delete the backups too: memloft clear --everywhere")
+    for copy in removed.not_reached:
+        say(copy.describe())
+    return None
 
 
 @click.command()
@@ -13,41 +30,48 @@ from memloft.cli.root import home_option, json_option, open_loft
 @json_option
 @home_option
 def forget(id: str | None, conversation: str | None, project: str | None, as_json: bool) -> None:
-    """Remove a memory with its history.
+    """Remove a memory with its history and captured copies, from the store and its backups.
+
+    It cannot be undone. Other memories and notes that say the same are listed.
 
     \b
     Example:
       memloft forget 3fa9
     """
+    from memloft.api.loft import engine_of
+    from memloft.memories.forgetting import erase_conversation, erase_project
+
     if [id, conversation, project].count(None) != 2:
         raise click.UsageError("Give one of an id, --conversation and --project.")
     loft = open_loft()
     if id is not None:
         forgotten = loft.forget(id)
         return print_json(forgotten) if as_json else say(forgotten.describe())
-    count = (
-        loft.memories.forget_conversation(conversation)
-        if conversation
-        else loft.memories.forget_project(project or "")
+    store = engine_of(loft).store
+    removed = (
+        erase_project(store, project or "")
+        if conversation is None
+        else erase_conversation(store, conversation)
     )
-    return print_json({"count": count}) if as_json else say(f"Forgot {counted(count, 'memory', 'memories')}.")
+    return _print_removed("Forgot", removed, as_json)
 
 
 @click.command()
-@click.confirmation_option("--yes", "-y", prompt="Remove every memory?", help="Do not ask.")
+@click.option("--everywhere", is_flag=True, help="Also delete every backup. This cannot be undone.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @json_option
 @home_option
-def clear(as_json: bool) -> None:
-    """Remove every memory. Notes stay indexed.
+def clear(everywhere: bool, yes: bool, as_json: bool) -> None:
+    """Remove every memory, after taking a backup. Notes stay indexed.
 
     \b
     Example:
       memloft clear --yes
     """
-    count = open_loft().memories.clear()
-    return (
-        print_json({"count": count}) if as_json else say(f"Removed {counted(count, 'memory', 'memories')}.")
-    )
+    if not yes:
+        question = "Remove every memory and every backup, for good?" if everywhere else "Remove every memory?"
+        click.confirm(question, abort=True, err=True)
+    _print_removed("Removed", open_loft().clear(everywhere=everywhere), as_json)
 
 
 COMMANDS = [forget, clear]

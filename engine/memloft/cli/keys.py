@@ -1,3 +1,96 @@
+"""`memloft key`."""
+
+import sys
+
 import click
 
-COMMANDS: list[click.Command] = []
+from memloft.cli.output import counted, print_json, say, warn
+from memloft.cli.root import chosen_home, home_option, json_option, open_loft
+from memloft.errors import StoreDamagedError
+
+
+def read_recovery_key() -> bytes:
+    """From the terminal without showing it, or from standard input."""
+    from memloft.safety.recovery_key import MAX_TYPED_CHARS, from_text
+
+    if sys.stdin.isatty():
+        return from_text(click.prompt("Recovery key", hide_input=True, err=True))
+    # UTF-16, which PowerShell writes, differs only by bytes that are no part of a key.
+    return from_text(sys.stdin.buffer.read(MAX_TYPED_CHARS).decode(errors="ignore"))
+
+
+@click.group()
+@home_option
+def key() -> None:
+    """Export, import or rotate the key that opens the store and its backups.
+
+    \b
+    Example:
+      memloft key export
+    """
+
+
+@key.command()
+@json_option
+@home_option
+def export(as_json: bool) -> None:
+    """Show the recovery key, to keep in a password manager.
+
+    \b
+    Example:
+      memloft key export
+    """
+    from memloft.safety.recovery_key import to_text
+    from memloft.store.home import Home
+    from memloft.store.key import read_key
+
+    try:
+        text = open_loft().key.export()
+    except StoreDamagedError:  # the backups still need it
+        text = to_text(read_key(Home.locate(chosen_home())))
+    warn("Keep this in a password manager. Whoever has it and the store, or a backup, can read everything.")
+    return print_json({"recoveryKey": text}) if as_json else say(text)
+
+
+@key.command("import")
+@click.argument("recovery_key", required=False)
+@home_option
+def import_it(recovery_key: str | None) -> None:
+    """Make the key file again from the recovery key.
+
+    Without the argument it is asked for, or read from standard input, and stays out of the shell's history.
+
+    \b
+    Example:
+      memloft key import
+    """
+    from memloft.safety.recovery_key import from_text, import_key
+    from memloft.store.home import Home
+
+    home = Home.locate(chosen_home())
+    kept = import_key(home, read_recovery_key() if recovery_key is None else from_text(recovery_key))
+    say(f"The key is in {home.key_file}." + (f" The one that was there is now {kept}." if kept else ""))
+
+
+@key.command()
+@json_option
+@home_option
+def rotate(as_json: bool) -> None:
+    """Put the store and its backups under a new key. DSH can keep running.
+
+    \b
+    Example:
+      memloft key rotate
+    """
+    done = open_loft().key.rotate()
+    if as_json:
+        return print_json(done)
+    say(f"The store and {counted(done.backups, 'backup')} are under a new key.")
+    for copy in done.not_reached:
+        say(f"Still under the old key: {copy.path}. {copy.reason}")
+    if done.old_key_file:
+        say(f"The old key is kept as {done.old_key_file}. Delete it when no backup or other store needs it.")
+    return say("Your recovery key has changed: `memloft key export` shows the new one.")
+
+
+COMMANDS = [key]

@@ -28,6 +28,8 @@ def status(as_json: bool) -> None:
     say(f"Store:    {state.home} ({size_in_words(state.bytes)}, memloft {state.version})")
     say(f"Memories: {counts.saved:,} saved, {counts.captured:,} captured, {counts.pinned:,} pinned{paused}")
     say(f"Model:    {model.name}, {model.state}{waiting}" if model.name else "Model:    none")
+    latest = f", the latest at {state.backups[0].time[:16].replace('T', ' ')}" if state.backups else ""
+    say(f"Backups:  {len(state.backups) or 'none'}{latest}")
     say(f"Notes:    {counted(counts.files, 'note')} in {counted(len(state.folders), 'folder')}")
     for folder in state.folders:
         print_folder(folder)

@@ -1,0 +1,1 @@
+"""Checking, restoring, repairing, compacting and re-keying a store."""

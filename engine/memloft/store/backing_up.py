@@ -5,14 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memloft.errors import StoreError
-from memloft.store.backup_files import ROUTINE, Backup, described, list_backups, new_name, prepare_folder
+from memloft.store.backup_files import (
+    DRAFT_NAME,
+    ROUTINE,
+    Backup,
+    described,
+    list_backups,
+    new_name,
+    prepare_folder,
+)
 from memloft.store.connection import Connection
 from memloft.store.files import draft_at, explained_file_failures, move, remove_database
 from memloft.store.home import Home
 from memloft.store.marks import secrets_of
 from memloft.store.snapshot import content_digest, opened_snapshot, write_snapshot
-
-DRAFT_NAME = ".backup.draft"
 
 
 def take_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:

@@ -1,5 +1,6 @@
 """Where the backups are, and what their names say."""
 
+import contextlib
 import json
 import os
 import re
@@ -11,11 +12,12 @@ from msgspec import Struct
 
 from memloft.errors import InputError, StoreError
 from memloft.store.connection import Connection
-from memloft.store.files import write_whole
+from memloft.store.files import remove_database, write_whole
 from memloft.store.home import Home
 from memloft.text.times import to_iso
 
 ROUTINE = "routine"
+DRAFT_NAME = ".backup.draft"
 _REASON = "[a-z]{1,20}"
 _NAME = re.compile(rf"(\d{{8}}-\d{{6}}-\d{{3}})-({_REASON})\.db")
 _STAMP = "%Y%m%d-%H%M%S-%f"
@@ -26,7 +28,7 @@ class Backup(Struct, frozen=True, rename="camel"):
     path: str
     time: str
     reason: str
-    """routine, or why it was forced: manual, migration, clear, import, restore or repair."""
+    """routine, or why it was forced: manual, migration, clear, import or restore."""
     bytes: int
 
     @property
@@ -64,7 +66,7 @@ def stored_folder(home: Home, db: Connection) -> Path:
 
 
 def chosen_folder(home: Home, setting: str) -> Path:
-    return home.folder / Path(setting or "backups").expanduser()
+    return home.folder / os.path.expanduser(setting or "backups")  # noqa: PTH111 - never raises
 
 
 def other_folders(home: Home) -> list[Path]:
@@ -109,6 +111,14 @@ def list_backups(home: Home, current: Path | None = None) -> list[Backup]:
             except FileNotFoundError:  # another process has just pruned it
                 continue
     return sorted(found, key=lambda backup: backup.name, reverse=True)
+
+
+def remove_drafts(home: Home) -> None:
+    """The copies that a killed process left half made. The caller holds the `backups` lock."""
+    in_home = [home.store_draft, home.restore_draft, home.next_database]
+    for draft in [*in_home, *(folder / DRAFT_NAME for folder in all_folders(home))]:
+        with contextlib.suppress(OSError):  # such a folder is reported as not reached
+            remove_database(draft)
 
 
 def damaged_stores(home: Home) -> list[Path]:

@@ -28,6 +28,7 @@ from memloft.store.key import keyring
 from memloft.store.opening import cut_short, make_store_if_missing, why_it_does_not_open
 
 WAL_WAIT_SECONDS = 5.0
+BUSY_POLL_SECONDS = 0.11
 
 
 class _Link(NamedTuple):
@@ -42,6 +43,7 @@ class Store:
         self.home = home
         self._links: dict[threading.Thread, _Link] = {}
         self._closed = False
+        self._last_write_seconds = 0.0
         self.has_written = False
         try:
             with self._explained("open"):
@@ -126,7 +128,8 @@ class Store:
                     if keys == keyring(home):
                         raise why_it_does_not_open(home, keys) from error
 
-    def _disconnect(self) -> None:
+    def reconnect(self) -> None:
+        """This thread's next transaction starts on a new connection, with nothing cached."""
         if link := self._links.pop(threading.current_thread(), None):
             link.db.close()
 
@@ -143,11 +146,11 @@ class Store:
                     if self._file(link.mode) == link.file:  # still, after waiting for the lock
                         return link.db
             except BaseException as error:
-                self._disconnect()
+                self.reconnect()
                 if not is_damage(error) or (has_retried and self._link().key == link.key):
                     raise
                 has_retried = True
-            self._disconnect()
+            self.reconnect()
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
@@ -168,7 +171,7 @@ class Store:
                 finally:
                     db.rollback()
         except StoreDamagedError:
-            self._disconnect()  # after one bad page, SQLCipher refuses the good ones too
+            self.reconnect()  # after one bad page, SQLCipher refuses the good ones too
             raise
 
     def connect_read_only(self) -> Connection:
@@ -199,8 +202,10 @@ class Store:
         synchronous = f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}"
         # Taking the lock first waits for it; upgrading a read later would fail at once.
         with self._transaction("write to", synchronous, "BEGIN IMMEDIATE") as db:
+            started = time.monotonic()
             yield db
             db.commit()
+        self._last_write_seconds = time.monotonic() - started
         self.has_written |= durable
 
     @contextmanager
@@ -209,6 +214,10 @@ class Store:
         self.home.require_writable()
         with self._transaction("write to", "PRAGMA synchronous = FULL") as db:
             yield db
+
+    def let_others_write(self) -> None:
+        """Between the steps of long work. SQLite's waiters do not queue: they look every tenth of a second."""
+        time.sleep(min(BUSY_POLL_SECONDS, self._last_write_seconds))
 
     def empty_wal(self) -> bool:
         """The WAL holds earlier versions of pages. False if a long read elsewhere keeps it from being cut."""

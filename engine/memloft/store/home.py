@@ -47,8 +47,18 @@ class Home:
         return self.folder / "memloft.db.next"
 
     @property
+    def store_draft(self) -> Path:
+        return self.folder / ".store.draft"
+
+    @property
+    def restore_draft(self) -> Path:
+        return self.folder / ".restore.draft"
+
+    @property
     def next_key_file(self) -> Path:
-        return self.key_file.with_name(f"{self.key_file.name}.next")
+        """Beside the real file, if the key file is a link, so that it can be moved over it."""
+        real = self.key_file.resolve()
+        return real.with_name(f"{real.name}.next")
 
     @property
     def unfinished_forgetting(self) -> Path:

@@ -1,5 +1,6 @@
 """The 32 random bytes that open a store."""
 
+import glob
 import secrets
 from pathlib import Path
 
@@ -50,8 +51,8 @@ def next_key(home: Home) -> bytes | None:
 
 
 def retired_key_files(home: Home) -> list[Path]:
-    prefix = f"{home.key_file.name}.retired-"
-    return sorted(path for path in home.key_file.parent.glob("*.retired-*") if path.name.startswith(prefix))
+    real = home.key_file.resolve()
+    return sorted(real.parent.glob(f"{glob.escape(real.name)}.retired-*"))
 
 
 def retire(home: Home, key: bytes) -> Path:
@@ -59,7 +60,7 @@ def retire(home: Home, key: bytes) -> Path:
     for path in retired_key_files(home):
         if _content(path) == key:
             return path
-    path = home.key_file.with_name(f"{home.key_file.name}.retired-{secrets.token_hex(4)}")
+    path = Path(f"{home.key_file.resolve()}.retired-{secrets.token_hex(4)}")
     write_whole(path, key)
     return path
 

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memloft.errors import StoreDamagedError, StoreError, StoreKeyError
-from memloft.notices import notice
 from memloft.store import migrate
 from memloft.store.backup_files import list_backups
 from memloft.store.connection import DAMAGED, PAGE_BYTES, connect, connect_with_any, driver, failed_pages
@@ -23,25 +22,19 @@ def make_store_if_missing(home: Home) -> None:
         _set_aside(home)
         move(home.next_database, home.database)
         return
-    backups = list_backups(home)
-    if not backups:
-        make_key_if_missing(home)
-    elif not home.key_file.exists():
-        raise StoreKeyError(
-            f"{home.database} and its key are missing, but backups remain. Run `memloft key import`, then "
-            f"`memloft restore`. To start afresh, move {home.folder} away."
+    if list_backups(home):  # an empty store would hide the loss
+        keyring(home)
+        raise StoreDamagedError(
+            f"{home.database} is missing, but its backups remain. Run `memloft restore`, "
+            f"or move {home.folder} away to start afresh."
         )
+    make_key_if_missing(home)
     _set_aside(home)
-    with draft_at(home.folder / ".store.draft") as draft:
+    with draft_at(home.folder / ".new.draft") as draft:
         with closing(connect(draft, keyring(home)[0])) as db:
             migrate.run_scripts(db, migrate.migrations())
             db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
         move(draft, home.database)
-    if backups:
-        notice(
-            f"{home.database} was missing, so an empty store was made. "
-            f"`memloft restore {backups[0].name}` brings back the latest backup."
-        )
 
 
 def swap_in(home: Home, draft: Path) -> Path | None:

@@ -104,14 +104,18 @@ def count_memories(copy: Connection) -> int:
     return int(copy.execute(query).fetchone()[0])
 
 
+def unknown_tombstones(copy: Connection, forgotten: Forgotten) -> frozenset[tuple[int, float]]:
+    known = dict(copy.execute("SELECT mark, forgotten_at FROM tombstones"))
+    return frozenset((mark, time) for mark, time in forgotten.tombstones if time > known.get(mark, 0))
+
+
 def scrub(copy: Connection, forgotten: Forgotten) -> None:
     """Erase what has been forgotten since the backup was taken."""
-    own = Forgotten.known_to(copy, sparing=False)
-    news = forgotten.tombstones - own.tombstones
+    news = unknown_tombstones(copy, forgotten)
     if not news:
         return
     copy.execute("BEGIN IMMEDIATE")
-    other_secrets = list(forgotten.secrets - own.secrets)
+    other_secrets = list(forgotten.secrets.difference(secrets_of(copy)))
     insert_rows(copy, "tombstone_secrets", ((secret,) for secret in other_secrets))
     _mark_memories(copy, other_secrets)
     doomed: dict[int, str] = {}
