@@ -23,6 +23,7 @@ class Result:
     machine: str
     versions: str
     measured_at: str
+    """With the load average, because other work on the machine spoils the ratios."""
 
 
 Results = dict[int, dict[str, Result]]
@@ -42,7 +43,8 @@ def describe_machine() -> str:
 
 def save_result(folder: Path, system: str, figures: Figures) -> None:
     versions = ", ".join(f"{package} {version(package)}" for package in _PACKAGES[system])
-    result = Result(figures, describe_machine(), versions, time.strftime("%Y-%m-%d %H:%M"))
+    measured_at = f"{time.strftime('%Y-%m-%d %H:%M')}, load {psutil.getloadavg()[0]:.1f}"
+    result = Result(figures, describe_machine(), versions, measured_at)
     (folder / f"{system}.json").write_text(json.dumps(asdict(result)), "utf-8")
 
 
