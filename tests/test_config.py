@@ -112,6 +112,11 @@ def test_a_bad_setting_is_refused_with_advice(home, loft, key, typed, advice):
     assert values(loft) == before
 
 
+def test_a_setting_that_has_no_effect_yet_says_why(home, tmp_path):
+    assert "There is no file" in invoke(home, "config", "set", "sessionMap", tmp_path / "typo.json").stderr
+    assert "acceptSpecChange" in invoke(home, "config", "set", "chunk.maxChars", 200).stderr
+
+
 def test_bad_process_settings_are_refused_before_a_store_is_made(home):
     for bad in ({"recall": {"limt": 1}}, {"recall": 3}, {"chunk": {"maxChars": 200}}):
         with pytest.raises(InputError):

@@ -185,6 +185,17 @@ def test_bad_files_are_listed_and_the_rest_is_indexed(loft, vault):
     assert loft.sync().files_skipped == 1
 
 
+def test_a_file_name_in_another_encoding_is_listed(loft, vault):
+    write(vault, "a.md", NOTE)
+    try:
+        write(vault, os.fsdecode("笔记.md".encode("gbk")), NOTE)
+    except (OSError, UnicodeError):
+        pytest.skip("this file system holds only Unicode names")
+    loft.notes.add(vault)
+    assert paths(loft) == ["a.md"]
+    assert list(skipped(loft).values()) == ["its name is not UTF-8; rename it"]
+
+
 def test_an_unreadable_file_is_tried_again_though_its_mtime_stays(loft, vault, monkeypatch):
     def refuse(*_):
         raise PermissionError(13, "Permission denied")

@@ -1,6 +1,7 @@
 """`memloft config`."""
 
 import json
+from pathlib import Path
 
 import click
 
@@ -54,6 +55,8 @@ def set_value(key: str, value: str) -> None:
     settings = open_loft().config
     settings.set(key, parsed)
     say(f"{key} = {_typed(settings.get(key))}")
+    if key in ("sessionMap", "modelPath") and value and not Path(settings.get(key)).is_file():
+        warn(f"There is no file {settings.get(key)} yet.")
     if key == "chunk.maxChars" and not settings.get("acceptSpecChange"):
         warn("Unchanged notes keep their chunks until `memloft config set acceptSpecChange true`.")
 

@@ -1,6 +1,7 @@
 """List a folder's notes without opening them."""
 
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,11 @@ from typing import NamedTuple
 from memloft.notes.exclusions import exclusion_test
 
 NOTE_SUFFIXES = (".md", ".markdown")
+_BAD_NAME = (
+    "its name is not UTF-8; rename it"
+    if sys.getfilesystemencoding() == "utf-8"
+    else f"its name is not in the locale's encoding, {sys.getfilesystemencoding()}; set PYTHONUTF8=1"
+)
 
 
 class FileState(NamedTuple):
@@ -49,7 +55,7 @@ def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:
             if not (is_folder or path.lower().endswith(NOTE_SUFFIXES)) or is_excluded(path + "/" * is_folder):
                 continue
             if (printable := path.encode("utf-8", "backslashreplace").decode()) != path:
-                scan.skipped[printable] = "its name is not valid Unicode; rename it"
+                scan.skipped[printable] = _BAD_NAME
             elif not is_folder:
                 _add_file(scan, path, entry)
             elif not _is_link(entry):
