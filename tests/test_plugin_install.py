@@ -96,6 +96,21 @@ def test_uninstalling_leaves_the_profile_as_it_was_and_keeps_the_store(web, tmp_
     assert contents(tmp_path) == before
 
 
+def test_the_reserve_stands_in_for_a_pruned_copy_and_goes_with_the_last_profile(web):
+    make_profile("headless")
+    before = contents(web.parent)
+    for name in ("web", "headless"):
+        install_plugin(name)
+    shutil.rmtree(web / "node_modules")
+    uninstall_plugin("headless")
+    assert plugin_findings() == []
+    shutil.rmtree(copy_in(web.parent))
+    assert "missing" in plugin_findings()[0][0]
+    assert install_plugin("web").outcome == "updated"
+    uninstall_plugin("web")
+    assert contents(web.parent) == before
+
+
 @settings(max_examples=25)
 @given(st.dictionaries(st.text().map("x".__add__), st.text() | st.integers() | st.lists(st.none())))
 def test_a_manifests_other_fields_come_back_byte_for_byte(fields):
@@ -204,7 +219,7 @@ def test_nothing_is_found_without_dsh_without_the_plugin_or_when_all_is_well():
 
 
 DAMAGE = {
-    "missing or damaged": lambda profile: shutil.rmtree(copy_in(profile)),
+    "missing or damaged": lambda profile: (copy_in(profile) / "plugin/index.js").unlink(),
     "not among the bundles": lambda profile: edit_json(
         profile / "package.json", lambda manifest: manifest["dsh"]["profile"]["bundles"].pop()
     ),

@@ -1,13 +1,15 @@
 """`memloft plugin install` on the real host, with neither pnpm nor memloft on PATH."""
 
 import json
+import os
+import shutil
 import subprocess
 from contextlib import closing
 
 import pytest
 
-from doors import MEMLOFT
-from host.dsh import Installation
+from doors import MEMLOFT, write
+from host.dsh import REPOSITORY, Installation
 from host.scripted_model import Call
 
 QUESTION = "Which port does our Kestrel staging server listen on?"
@@ -43,6 +45,16 @@ def test_the_copy_runs_this_engine_and_the_store_outlives_it(dsh):
 
     assert [plugin(dsh, "install")["outcome"] for _ in range(2)] == ["installed", "unchanged"]
     assert "48213" in dsh.headless("elsewhere", QUESTION).sent
+
+
+def test_memory_still_works_after_pnpm_adds_another_plugin(dsh):
+    path = os.pathsep.join([str(REPOSITORY / "node_modules" / ".bin"), os.environ["PATH"]])
+    if not shutil.which("pnpm", path=path):
+        pytest.skip("needs pnpm: run npm install")
+    other = write(dsh.workspace("other"), "package.json", '{"name": "other", "version": "1.0.0"}').parent
+    dsh._dsh("plugin", "--profile", "headless", "add", f"file:{other}", cwd=dsh.folder, PATH=path)
+    turn = dsh.headless("work", "Look it up.", Call("memory_search", {"query": "port"}), "No luck.")
+    assert turn.tool_result.startswith("No hits.")
 
 
 def test_an_engine_that_has_gone_is_named_with_the_repair(dsh):

@@ -40,7 +40,8 @@ def findings_in(profile: Profile) -> Iterator[Finding]:
 
 
 def _fault_of_the_copy(profile: Profile, manifest: Manifest) -> str | None:
-    folder = profile.plugin_folder
+    has_its_own = manifest.added_by_dsh or (profile.plugin_folder / "package.json").exists()
+    folder = profile.plugin_folder if has_its_own else profile.reserve_folder
     version = bundle.version_of(folder)
     if version is None:
         return "the plugin's files are missing or damaged"

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memloft.errors import InputError
+from memloft.errors import InputError, MemloftError
 from memloft.host import bundle
 from memloft.host.findings import findings_in
 from memloft.host.profile import PACKAGE, Manifest, Profile
@@ -27,15 +27,15 @@ def install_plugin(profile_name: str) -> PluginChange:
     with profile.locked():
         manifest = _manifest_that_is_ours_to_change(profile)
         was_listed = PACKAGE in manifest.bundles
-        is_current = _holds(folder, files, record)
-        if not is_current:
-            _replace_folder(folder, {**files, bundle.ENGINE_RECORD: record})
+        stale = [copy for copy in (folder, profile.reserve_folder) if not _holds(copy, files, record)]
+        for copy in stale:
+            _replace_folder(copy, {**files, bundle.ENGINE_RECORD: record})
         if not was_listed:
             manifest.bundles.append(PACKAGE)
             profile.write_manifest(manifest)
     if not was_listed:
         return PluginChange("installed", profile.name, str(folder))
-    return PluginChange("unchanged" if is_current else "updated", profile.name, str(folder))
+    return PluginChange("updated" if stale else "unchanged", profile.name, str(folder))
 
 
 def uninstall_plugin(profile_name: str) -> PluginChange:
@@ -48,10 +48,9 @@ def uninstall_plugin(profile_name: str) -> PluginChange:
         if PACKAGE in manifest.bundles:
             manifest.bundles[:] = [name for name in manifest.bundles if name != PACKAGE]
             profile.write_manifest(manifest)
-        for path in (folder, *_spare_folders(folder)):
-            _remove(path)
-        if was_there and folder.parent.is_dir() and not any(folder.parent.iterdir()):
-            folder.parent.rmdir()
+        _remove_copy(folder)
+        if not any(map(_may_need_the_reserve, Profile.every())):
+            _remove_copy(profile.reserve_folder)
     return PluginChange("removed" if was_there else "absent", profile.name, str(folder))
 
 
@@ -70,6 +69,14 @@ def _manifest_that_is_ours_to_change(profile: Profile) -> Manifest:
     return manifest
 
 
+def _may_need_the_reserve(profile: Profile) -> bool:
+    try:
+        manifest = profile.read_manifest()
+    except (MemloftError, OSError):
+        return True
+    return PACKAGE in manifest.bundles and not manifest.added_by_dsh
+
+
 def _holds(folder: Path, files: dict[str, bytes], record: bytes) -> bool:
     record_file = folder / bundle.ENGINE_RECORD
     return (
@@ -80,13 +87,13 @@ def _holds(folder: Path, files: dict[str, bytes], record: bytes) -> bool:
     )
 
 
-def _spare_folders(folder: Path) -> tuple[Path, Path]:
+def _staging_folders(folder: Path) -> tuple[Path, Path]:
     return folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
 
 
 def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
     """Old files are never written to: they may be hard links into pnpm's store, or a linked checkout."""
-    new, old = _spare_folders(folder)
+    new, old = _staging_folders(folder)
     _remove(new)
     _remove(old)
     try:
@@ -101,6 +108,14 @@ def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
             old.rename(folder)
         _remove(new)
         _remove(old)
+
+
+def _remove_copy(folder: Path) -> None:
+    present = [path for path in (folder, *_staging_folders(folder)) if os.path.lexists(path)]
+    for path in present:
+        _remove(path)
+    if present and not folder.parent.is_symlink() and not any(folder.parent.iterdir()):
+        folder.parent.rmdir()
 
 
 def _remove(path: Path) -> None:

@@ -65,6 +65,11 @@ class Profile:
         return self.folder / "node_modules" / PACKAGE
 
     @property
+    def reserve_folder(self) -> Path:
+        """Where Node looks next, for every profile. pnpm deletes `plugin_folder` when it adds any other plugin."""
+        return self.folder.parent / "node_modules" / PACKAGE
+
+    @property
     def manifest_file(self) -> Path:
         return self.folder / "package.json"
 
