@@ -14,15 +14,8 @@ from memloft.store.roles import Caller, Role
 PUBLIC = "---\nvisibility: public\n---\nKestrel opens at nine.\n"
 
 
-@pytest.fixture(autouse=True)
-def _a_guests_conversation(loft, tmp_path):
-    sessions = write(tmp_path, "sessions.json", '{"dm:visitor": {"sessionId": "visitor"}}')
-    loft.config.set("sessionMap", str(sessions))
-
-
 def read(loft, path, line=1, around=20, role=Role.OWNER):
-    caller = Caller() if role is Role.OWNER else Caller("visitor")
-    return read_around(engine_of(loft), caller, str(path), line, around)
+    return read_around(engine_of(loft), Caller("s", role=role), str(path), line, around)
 
 
 def refusal(loft, path, **options):

@@ -13,8 +13,7 @@ from memloft.api.reading import DEFAULT_AROUND, read_around
 from memloft.api.tools import run_tool
 from memloft.errors import InputError
 from memloft.memories.project import is_excluded, is_in_a_repository
-from memloft.store.roles import Caller, Role, Roles
-from memloft.store.settings import Settings
+from memloft.store.roles import Caller, Role
 
 _SEARCH_GUIDANCE = """\
 memloft is long-term memory: the user's notes, and what they told their agents earlier. Nothing is recalled \
@@ -41,16 +40,8 @@ class _ReadArguments(msgspec.Struct):
     around: int | None = None
 
 
-class _GivenRoles(Roles):
-    """No session map knows this door's conversations."""
-
-    def of(self, caller: Caller, settings: Settings) -> Role:
-        return caller.role or super().of(caller, settings)
-
-
 class Toolbox:
     def __init__(self, engine: Engine, role: Role, cwd: str, *, read_only: bool = False) -> None:
-        engine.roles = _GivenRoles()
         self._engine = engine
         self._role = role
         self._cwd = cwd
