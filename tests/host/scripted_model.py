@@ -62,7 +62,9 @@ class ScriptedModel(ThreadingHTTPServer):
         return requests
 
     def answer(self, request):
-        prompt = next((text for text in reversed(request.texts) if text in self._scripts), None)
+        # DSH 0.1 adds a paragraph to a subagent's task.
+        texts = [text.partition("Your parent agent id is")[0] for text in request.texts]
+        prompt = next((text for text in reversed(texts) if text in self._scripts), None)
         steps, requests = self._scripts.get(prompt, ([], []))
         requests.append(request)
         return steps.pop(0) if steps else "OK"
@@ -74,6 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
+        body.setdefault("system", [message for message in body["messages"] if message["role"] == "system"])
         step = self.server.answer(Request(body))
         if self.path.endswith("/chat/completions"):
             self.wfile.write(f"data: {json.dumps(_completion(step))}\n\ndata: [DONE]\n\n".encode())
