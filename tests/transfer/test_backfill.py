@@ -222,9 +222,7 @@ def test_a_secret_shown_to_a_subagents_subagent_keeps_the_turn_and_its_late_answ
 def test_roles_and_exclusions_written_only_in_dshs_configuration_apply(engine, sessions, tmp_path):
     people = {"dm:1": "mine", "dm:2": "guests", "group:3": "groups", "bot:4": "clinics"}
     session_map = write(tmp_path, "map.json", json.dumps({k: {"sessionId": s} for k, s in people.items()}))
-    patch = (
-        f"- id: memloft\n  config:\n    sessionMap: '{session_map}'\n    ownerIds: ['1']\n    home: !!js x\n"
-    )
+    patch = f"- id: memloft\n  config:\n    sessionMap: '{session_map}'\n    ownerIds: ['1', 2]\n    home: !!js x\n"
     write(sessions.parent, "cordis.patch.yml", patch + "    memory:\n      excludeProjects: [clinic]\n")
     Log("mine").turn(OSPREY).write(sessions)
     Log("clinics", cwd="/projects/clinic").turn(COFFEE).write(sessions)

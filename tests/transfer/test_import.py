@@ -67,6 +67,11 @@ def test_a_line_with_only_text_is_a_saved_memory_with_a_category(engine):
     assert (memory.kind, memory.category) == ("saved", "preference")
 
 
+def test_numbers_may_be_written_as_a_data_frame_writes_them(engine):
+    import_bytes(engine, lines(FINE | {"useful": 2.0, "importance": "0.5"}))
+    assert [(memory.useful, memory.importance) for memory in stored(engine)] == [(2, 0.5)]
+
+
 def test_importing_again_undoes_nothing_done_here_since(loft, engine):
     data = lines({"id": "aaaaaaaa", "text": "Tea at four.", "time": "2024-01-01", "pinned": True}, FINE)
     import_bytes(engine, data)

@@ -145,7 +145,7 @@ def test_files_saved_again_as_utf16_with_crlf_can_be_named_in_place_of_their_fol
     encrypted_store(folder, [FULL], [event("put", n, memory=note(f"{n}", f"Fact {n}")) for n in (1, 2)])
     for path in folder.glob("memories.*"):
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-16"))
-    assert import_path(engine, folder / "memories.json").added == 3
+    assert import_path(engine, (folder / "memories.json").rename(folder / "Memories.JSON")).added == 3
 
 
 def test_a_secret_is_masked_and_half_an_emoji_is_no_obstacle(engine, folder):

@@ -10,7 +10,7 @@ from memloft.errors import InputError
 from memloft.memories import rows
 from memloft.transfer.backfilling import Backfilling
 from memloft.transfer.dsh_memory import read_dsh_memory
-from memloft.transfer.dsh_memory_store import JOURNAL, SNAPSHOT, dsh_home
+from memloft.transfer.dsh_memory_store import SNAPSHOT, dsh_home
 from memloft.transfer.importing import import_source
 from memloft.transfer.json_lines import read_json_lines, write_json_lines
 from memloft.transfer.markdown import write_markdown
@@ -37,9 +37,7 @@ def export(engine: Engine, format: str = "jsonl") -> Iterator[str]:
 def import_path(engine: Engine, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportReport:
     """A JSON Lines export, or the folder of dsh-memory's store. All or nothing."""
     source = Path(path).expanduser()
-    if source.name in (SNAPSHOT, JOURNAL) and source.is_file() and _is_dsh_memorys(source):
-        source = source.parent
-    if not source.is_dir():
+    if not (source.is_dir() or _is_dsh_memorys_snapshot(source)):
         return import_bytes(engine, read_file(source), dry_run=dry_run, name=str(source))
     report = _import(engine, read_dsh_memory(source), dry_run)
     if not dry_run:
@@ -47,8 +45,10 @@ def import_path(engine: Engine, path: str | os.PathLike[str], *, dry_run: bool =
     return report
 
 
-def _is_dsh_memorys(file: Path) -> bool:
+def _is_dsh_memorys_snapshot(file: Path) -> bool:
     """An export may have been given the same name."""
+    if file.name.lower() != SNAPSHOT:
+        return False
     return not decoded(read_file(file), str(file)).startswith('{"format": "memloft"')
 
 

@@ -47,8 +47,10 @@ class _TheirRecord(msgspec.Struct, rename="camel"):
     merged_count: Count = 0
 
 
-def read_dsh_memory(folder: Path) -> Source:
-    if not holds_a_store(folder):
+def read_dsh_memory(path: Path) -> Source:
+    """`path` is the store's folder or its snapshot."""
+    folder, snapshot = (path, path / SNAPSHOT) if path.is_dir() else (path.parent, path)
+    if not (snapshot.exists() or holds_a_store(folder)):
         raise InputError(
             f"{folder} holds no {SNAPSHOT} or journal. dsh-memory keeps its store in {usual_folder()}; "
             "for a folder of Markdown notes, use `memloft notes add`."
@@ -56,10 +58,11 @@ def read_dsh_memory(folder: Path) -> Source:
     source = Source("dsh-memory")
     # Another system's path would be taken for a folder inside the current project.
     project_key = cache(lambda cwd: project_of(cwd).key if Path(cwd).is_absolute() else cwd)
-    for number, fields in enumerate(live_records(folder), 1):
+    for number, fields in enumerate(live_records(snapshot), 1):
         place = f"{folder}, record {number}"
+        given = {name: value for name, value in fields.items() if value is not None}
         try:
-            theirs = msgspec.convert({k: v for k, v in fields.items() if v is not None}, _TheirRecord)
+            theirs = msgspec.convert(given, _TheirRecord, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise InputError(f"{place} is not a memory: {error!s:.200}.") from error
         record = _translated(theirs)

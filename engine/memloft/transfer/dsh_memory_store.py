@@ -53,11 +53,12 @@ class _Pool:
         self.by_text.pop(self._texts.pop(uid, ""), None)
 
 
-def live_records(folder: Path) -> list[Fields]:
+def live_records(snapshot_file: Path) -> list[Fields]:
+    folder = snapshot_file.parent
     # The journal first: if the plugin compacts between the two reads, the snapshot has those events.
-    journal, snapshot_text = _text_of(folder / JOURNAL), _text_of(folder / SNAPSHOT)
+    journal, snapshot_text = _text_of(folder / JOURNAL), _text_of(snapshot_file)
     cipher = _Cipher(folder / "key.bin")
-    snapshot = None if snapshot_text is None else _snapshot(snapshot_text, cipher, str(folder / SNAPSHOT))
+    snapshot = None if snapshot_text is None else _snapshot(snapshot_text, cipher, str(snapshot_file))
     pool = _Pool()
     for record in snapshot["memories"] if snapshot else ():
         pool.add(record, replacing=False)

@@ -49,7 +49,7 @@ def read_json_lines(text: str, name: str) -> Source:
             announced.append(_announced_count(value, place))
             continue
         try:
-            source.records.append((place, msgspec.convert(value, Record)))
+            source.records.append((place, msgspec.convert(value, Record, strict=False)))
         except (msgspec.ValidationError, UnicodeError) as error:
             raise InputError(f"{place} is not a memory: {error!s:.200}.") from error
     if not announced and not source.records:
@@ -67,7 +67,7 @@ def _announced_count(header: dict[str, Any], place: str) -> int:
         raise InputError(f"{place} is from dsh-memory's store. Give its folder: `memloft import FOLDER`.")
     if header["format"] != FORMAT:
         raise InputError(f"{place} names the format {header['format']!r:.40}, not {FORMAT!r}.")
-    if (version := header.get("version")) != VERSION:
+    if (version := header.get("version")) not in (VERSION, str(VERSION)):
         raise InputError(f"{place} has the version {version!r:.40}; this reads {VERSION}. Upgrade memloft.")
     count = header.get("count")
     return count if isinstance(count, int) and 0 <= count < 2**63 else 0

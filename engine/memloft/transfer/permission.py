@@ -42,7 +42,7 @@ def _with_rules(settings: Settings, path: Path, rules: dict[str, Any]) -> Settin
         section, _, name = key.rpartition(".")
         (values[section] if section else values)[name] = value
     try:
-        stated = msgspec.convert(values, Settings, strict=False)
+        stated = msgspec.convert(values, Settings)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} has a bad setting: {error}.") from error
     if not stated.memory.capture:

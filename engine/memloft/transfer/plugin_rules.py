@@ -13,8 +13,17 @@ _ROWS = ("memloft", "memory-search")
 _KEYS = ("sessionMap", "ownerIds", "memory.capture", "memory.excludeProjects")
 
 
+class _Loader(yaml.SafeLoader):
+    """DSH's own tags, such as `!!js`, are read as their text."""
+
+
+_Loader.add_multi_constructor(
+    "", lambda _loader, _tag, node: str(node.value) if node.id == "scalar" else None
+)
+
+
 def plugin_rules(dsh_homes: Iterable[Path]) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Each file that states some, with its values as text under dotted keys."""
+    """Each file that states some, with its values under dotted keys."""
     for home in dsh_homes:
         for path in sorted([*home.glob("cordis.patch.yml"), *home.glob("profiles/*/cordis.patch.yml")]):
             for config in _configs(_loaded(path)):
@@ -25,15 +34,17 @@ def plugin_rules(dsh_homes: Iterable[Path]) -> Iterator[tuple[Path, dict[str, An
                     else {}
                 )
                 if rules := {
-                    key: value for key, value in (config | nested).items() if key in _KEYS and value
+                    key: value
+                    for key, value in (config | nested).items()
+                    if key in _KEYS and value is not None
                 }:
                     yield path, rules
 
 
 def _loaded(path: Path) -> object:
     try:
-        return yaml.load(path.read_bytes(), yaml.BaseLoader)  # which builds no object and accepts DSH's tags
-    except (OSError, yaml.YAMLError, RecursionError) as error:
+        return yaml.load(path.read_bytes(), _Loader)
+    except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"Cannot read {path}, which may say what is never captured: {error}") from error
 
 
