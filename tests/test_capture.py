@@ -275,3 +275,17 @@ def test_a_failed_capture_is_an_error_and_shows_in_status_until_it_succeeds(loft
 def test_bad_input_is_refused(loft, change, message):
     with pytest.raises(InputError, match=message):
         loft.capture(**{"text": "We deploy on Fridays", "session": "a", "role": "user"} | change)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "is_kept"),
+    [
+        ("What's my cat's name?", "I don't have any information about your cat. Could you tell me?", False),
+        ("我的车牌号是多少？", "抱歉，我没有关于你车牌号的记录。你可以告诉我，我会记住的。", False),
+        ("Why did it crash?", "I don't know yet, but the heap dump points at the image cache.", True),
+        ("为什么崩溃了？", "我不知道具体原因。堆转储指向图片缓存。", True),
+    ],
+)
+def test_a_reply_that_only_does_not_know_is_not_kept(loft, prompt, reply, is_kept):
+    Conversation(loft).turn(prompt, reply)
+    assert len(texts(loft)) == is_kept

@@ -192,3 +192,40 @@ def test_two_speakers_do_not_correct_each_other(loft):
     for speaker, city in (("Ann", "Berlin"), ("Bob", "Paris")):
         loft.capture(f"I live in {city}", session="chat", role="user", speaker=speaker)
     assert len(texts(loft)) == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "correction", "current"),
+    rows("""
+The port is 8080. | No wait, it's 9090. | The port is 9090.
+测试服务器的端口是8080 | 不对，是9090 | 测试服务器的端口是9090
+测试服务器的端口是8080 | 改成9090了 | 测试服务器的端口是9090
+"""),
+)
+def test_a_bare_correction_means_what_was_just_said(loft, said, correction, current):
+    talk = Conversation(loft)
+    talk.turn(said, "OK")
+    talk.turn(correction, "OK")
+    assert texts(loft) == [current]
+
+
+@pytest.mark.parametrize(
+    ("said", "after"),
+    rows("""
+Server 1 has port 80 | No wait, it's 2
+The port is 8080 | Is it 9090 now?
+The port is 8080 | Now run 3 tests
+The port is 8080 | Now 2
+"""),
+)
+def test_another_number_is_no_bare_correction(loft, said, after):
+    talk = Conversation(loft)
+    talk.turn(said, "OK")
+    talk.turn(after)
+    assert texts(loft)[0] == said
+
+
+def test_a_partial_change_is_recalled_with_a_warning(loft):
+    Conversation(loft, "a").turn("周会是每周一上午10点", "好的。")
+    Conversation(loft, "b").turn("周会改到周二了", "好的，周会改到周二。")
+    assert "可能冲突" in loft.recall("周会什么时候开？", session="c").text

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from memloft.memories import rows
-from memloft.memories.claims import Claim
+from memloft.memories.claims import Claim, Topic
 from memloft.memories.compare import Relation, relate
 from memloft.memories.corrections import Clash, Outdated, add_echoes, claims_of, find_clash, split_off
 from memloft.memories.drafting import MAX_TAGS, distinct_tags
@@ -13,6 +13,7 @@ from memloft.memories.memory import StoredMemory
 from memloft.memories.statement import read_statement
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import count_terms, match_any
+from memloft.text.fold import fold
 from memloft.text.identity import passage, text_hash
 from memloft.text.sentences import sentences
 from memloft.text.stop_words import is_stop_term
@@ -58,7 +59,8 @@ def similar_memories(db: Connection, text: str, also: Iterable[str] = ()) -> lis
 
 
 def _is_copy(old: StoredMemory, new: StoredMemory) -> bool:
-    if old.speaker != new.speaker:
+    lengths = sorted(len(memory.statement or memory.text) for memory in (old, new))
+    if old.speaker != new.speaker or lengths[1] > 2 * lengths[0] + 40:
         return False
     if old.statement is None or new.statement is None:
         return old.statement == new.statement and relate(old.text, new.text) is Relation.DUPLICATE
@@ -80,7 +82,9 @@ def _neighbours(db: Connection, memory: StoredMemory, asserted: list[Claim]) -> 
     parts = [claim for claim in parts if claim.statement.verb or claim.statement.current]
     for claim in sorted(parts, key=lambda claim: not claim.statement.current)[:CLAIMS_SOUGHT]:
         found += similar_memories(db, claim.text, plain[claim.text])[:SIMILAR_TO_A_CLAIM]
-    return list({old.uid: old for old in found if old.uid != memory.uid}.values())
+    topic = Topic([text, *plain])
+    distinct = {old.uid: old for old in found if old.uid != memory.uid}
+    return [old for old in distinct.values() if topic.touches(fold(old.text))]
 
 
 def admit(db: Connection, memory: StoredMemory, replaces: Sequence[StoredMemory] = ()) -> Admission:

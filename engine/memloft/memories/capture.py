@@ -9,7 +9,7 @@ from memloft.errors import InputError
 from memloft.memories import rows, tombstones, turns
 from memloft.memories.admission import admit, similar_memories
 from memloft.memories.conversations import recently_shown_texts, why_nothing_is_kept
-from memloft.memories.corrections import Outdated, without_old_values
+from memloft.memories.corrections import Outdated, spelt_out, without_old_values
 from memloft.memories.drafting import MAX_TAG_CHARS, categorise, draft, safe_text
 from memloft.memories.eviction import evict
 from memloft.memories.memory import StoredMemory
@@ -23,10 +23,11 @@ from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.redact import mask_secrets
 from memloft.text.restated import answers_anew
 from memloft.text.summary import SUMMARY_CHARS, episode, summarise, without_routine_logs
-from memloft.text.talk import asks_to_forget, is_chatter, is_only_question, without_restated
+from memloft.text.talk import admits_ignorance, asks_to_forget, is_chatter, is_only_question, without_restated
 
 SOUGHT_CHARS = 2000
 LIVE_SECONDS = 60
+ELLIPTICAL_CHARS = 50
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         is_kept = not message.caller.parent and not why_nothing_is_kept(db, message.caller, role, settings)
         if is_kept and message.role == "assistant":
             text = _what_is_new(db, message, text)
+        elif is_kept and len(text) <= ELLIPTICAL_CHARS:
+            text = _in_full(db, message, text)
     if role is not Role.OWNER or message.caller.parent:
         return None
     forgetting = message.role == "user" and asks_to_forget(text)
@@ -100,9 +103,20 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         return uid
 
 
+def _in_full(db: Connection, message: Message, prompt: str) -> str:
+    """A bare correction names no subject; what the user last stated in this conversation does."""
+    latest = rows.select(
+        db, "session = ? AND replaced_by IS NULL ORDER BY time DESC, id DESC LIMIT 1", message.caller.session
+    )
+    if not latest or not latest[0].statement or latest[0].speaker != message.speaker:
+        return prompt
+    is_recent = abs((message.said_at or time.time()) - latest[0].time) <= EPISODE_SECONDS
+    return (is_recent and spelt_out(prompt, latest[0].statement)) or prompt
+
+
 def _what_is_new(db: Connection, message: Message, reply: str) -> str:
     turn = turns.turn_for_reply(db, message.caller)
-    if turn.sealed:
+    if turn.sealed or (not message.speaker and admits_ignorance(reply)):
         return ""
     prompt = rows.by_uid(db, turn.captured_uid)
     if prompt and prompt.statement and (corrected := rows.select(db, "replaced_by = ?", prompt.uid)):

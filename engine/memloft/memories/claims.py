@@ -1,7 +1,7 @@
 """The separate things that a text states, so that one of them can be corrected while the rest stand."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from memloft.memories.compare import Relation, relate
@@ -20,6 +20,8 @@ _ABOUT_US = re.compile(r"\b(?:we|our)\b|我们|咱们")
 _INTRODUCES_ME = re.compile("我(?:叫|是|今年|在|住)[^。！？]*$")
 _POINTS_BACK = re.compile(r"(?:its?|this|that|there|their|his|her)\b|[它这那其该他她]")
 _LONGEST_CLAIM = 200
+_STEM_CHARS = 4
+_SHARED_WORDS = 0.4
 
 
 class Claim(NamedTuple):
@@ -34,12 +36,29 @@ class Claim(NamedTuple):
         return read_statement(self.text)
 
 
-def claims_in(text: str, mentioning: Collection[str] | None = None, after: str = "") -> list[Claim]:
-    """Each sentence, and each clause that could stand alone. Only those `mentioning` a folded word are read."""
+class Topic:
+    """A cheap test for texts that could bear on some statements. Reading one properly costs far more."""
+
+    def __init__(self, statements: Iterable[str]) -> None:
+        self._cues = [
+            [(token.word[:_STEM_CHARS], token.key[:_STEM_CHARS]) for token in found]
+            for statement in map(read_statement, statements)
+            for found in {statement.claim, statement.tokens}
+        ]
+
+    def touches(self, folded: str) -> bool:
+        return any(
+            sum(word in folded or key in folded for word, key in cues) >= _SHARED_WORDS * len(cues)
+            for cues in self._cues
+        )
+
+
+def claims_in(text: str, topic: Topic | None = None, after: str = "") -> list[Claim]:
+    """Each sentence that touches the topic, and each of its clauses that could stand alone."""
     found = []
     for first, last in sentence_spans(text):
         folded = fold(text[first:last])
-        if last - first > _LONGEST_CLAIM or not (mentioning is None or any(w in folded for w in mentioning)):
+        if last - first > _LONGEST_CLAIM or (topic and not topic.touches(folded)):
             continue
         clauses = [] if _CONDITION.search(folded) else list(_clauses(text, first, last))
         for start, end in dict.fromkeys([*clauses, (first, last)]):

@@ -69,7 +69,7 @@ def still_in_context(db: Connection, session: str) -> set[int]:
 
 def recently_shown_texts(db: Connection, session: str) -> list[str]:
     rows = db.execute(
-        """SELECT coalesce((SELECT text FROM memory_items WHERE uid = i.memory_uid),
+        """SELECT coalesce((SELECT text FROM memory_items WHERE uid = i.memory_uid AND NOT only_asks),
                            (SELECT text FROM note_chunks WHERE text_hash = i.text_hash))
            FROM recall_events e JOIN recall_items i ON i.event_id = e.id
            WHERE e.session = ? ORDER BY e.time DESC LIMIT ?""",

@@ -1,13 +1,21 @@
 """Find what a new statement makes untrue in an older memory, and take just that out."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec import structs
 
 from memloft.memories import rows
-from memloft.memories.claims import Claim, claims_in, is_personal, relate_claims, states_something, without
+from memloft.memories.claims import (
+    Claim,
+    Topic,
+    claims_in,
+    is_personal,
+    relate_claims,
+    states_something,
+    without,
+)
 from memloft.memories.compare import Relation, relate
 from memloft.memories.drafting import categorise
 from memloft.memories.memory import StoredMemory
@@ -16,12 +24,15 @@ from memloft.store.connection import Connection
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
 from memloft.text.restated import QUESTION_WORDS
+from memloft.text.stop_words import is_stop_term
 from memloft.text.summary import episode, halves
 from memloft.text.talk import is_only_question
+from memloft.text.terms import terms
 from memloft.text.tokens import QUANTITIES, Kind
 
 _SECOND_PERSON = re.compile(r"\b[Yy]ou(r)?\b|([你您])")
-_STEM_CHARS = 4
+_VALUE = re.compile(r"\d++(?:[.:]\d++)*+")
+_SHARED_TERMS = 0.25
 
 
 @dataclass
@@ -73,22 +84,16 @@ def claims_of(memory: StoredMemory) -> list[Claim]:
     return [claim for claim in found if claim.statement.keys]
 
 
-def _cues(statements: Iterable[str]) -> set[str]:
-    read = [read_statement(text) for text in statements]
-    found = {token for statement in read for token in statement.claim + statement.tokens}
-    return {word[:_STEM_CHARS] for token in found for word in (token.word, token.key)}
-
-
 def find_clash(old: StoredMemory, new: StoredMemory, asserted: Sequence[Claim]) -> Clash:
     clash = Clash(old)
     if old.speaker != new.speaker or old.only_asks or not asserted:
         return clash
     said, answered = said_and_answered(old)
-    cues = _cues(claim.text for claim in asserted)
-    stated = claims_in(said, cues) if old.statement else []
-    if old.statement and not any(claim.text == said for claim in stated):
+    topic = Topic(claim.text for claim in asserted)
+    stated = claims_in(said, topic) if old.statement else []
+    if old.statement and not any(claim.text == said for claim in stated) and topic.touches(fold(said)):
         stated.append(Claim(said, 0, len(said), ""))
-    for outdated, claims in ((clash.said, stated), (clash.answered, claims_in(answered, cues, said))):
+    for outdated, claims in ((clash.said, stated), (clash.answered, claims_in(answered, topic, said))):
         for claim in claims:
             if any(claim.start < found.end and found.start < claim.end for found in outdated):
                 continue
@@ -155,14 +160,27 @@ def add_echoes(clash: Clash, new: StoredMemory, outdated: Sequence[Outdated]) ->
         return
     said, answered = said_and_answered(old)
     for fact in (fact for fact in outdated if _may_hide(old, new, fact.text)):
-        cues = _cues([fact.text])
-        for claim in claims_in(said, cues) if old.statement else []:
+        topic = Topic([fact.text])
+        for claim in claims_in(said, topic) if old.statement else []:
             if not claim.context and relate(claim.text, fact.text) is Relation.DUPLICATE:
                 clash.said += [] if claim in clash.said else [claim]
         is_echo = fact.is_mentioned_in if clash.said else fact.is_repeated_in
-        clash.answered += [
-            c for c in claims_in(answered, cues, said) if is_echo(c) and c not in clash.answered
-        ]
+        replied = claims_in(answered, None if clash.said else topic, said)
+        clash.answered += [claim for claim in replied if is_echo(claim) and claim not in clash.answered]
+
+
+def spelt_out(correction: str, previous: str) -> str | None:
+    """After "The port is 8080", "No wait, it's 9090" means "The port is 9090"."""
+    now = read_statement(correction)
+    values = _VALUE.findall(correction)
+    is_retraction = now.changed or "actually" in fold(correction)
+    if not is_retraction or now.hedged or len(now.claim) != 1 or len(values) != 1:
+        return None
+    with_a_value = [claim.text for claim in _outermost(claims_in(previous)) if _VALUE.search(claim.text)]
+    if len(with_a_value) != 1 or len(_VALUE.findall(with_a_value[0])) != 1:
+        return None
+    meant = _VALUE.sub(values[0], with_a_value[0])
+    return meant if relate(with_a_value[0], meant) is Relation.CORRECTION else None
 
 
 def without_old_values(reply: str, outdated: Sequence[Outdated]) -> str:
@@ -210,9 +228,15 @@ def keep_only_corrections(db: Connection, memory: StoredMemory, corrected: Seque
         rows.put(db, memory)
 
 
+def are_alike(one: str, other: str) -> bool:
+    """Cheap enough for every recall, and it needs no dictionary."""
+    first, second = ({term for term in terms(text) if not is_stop_term(term)} for text in (one, other))
+    return len(first & second) >= _SHARED_TERMS * min(len(first), len(second))
+
+
 def may_conflict(older: StoredMemory, newer: StoredMemory) -> bool:
     """Whether a model that is shown both should be told that they may not both hold."""
-    if fold(older.text) == fold(newer.text):
+    if not newer.statement or not are_alike(older.text, newer.statement):
         return False
     clash = find_clash(older, newer, claims_of(newer))
     return clash.is_suspected or bool(clash.claims)

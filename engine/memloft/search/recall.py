@@ -6,9 +6,11 @@ from itertools import combinations
 from msgspec import structs
 
 from memloft.memories import conversations, rows, turns
+from memloft.memories.claims import is_personal
 from memloft.memories.compare import Relation, relate
 from memloft.memories.conversations import Shown
-from memloft.memories.corrections import may_conflict
+from memloft.memories.corrections import are_alike, may_conflict
+from memloft.memories.project import project_of
 from memloft.search.candidates import memory_candidate
 from memloft.search.evidence import Evidence, weigh
 from memloft.search.gate import Verdict
@@ -89,7 +91,8 @@ def select(db: Connection, situation: Situation, found: Found, verdict: Verdict,
     memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in pinned_ids]
     since = conversations.compacted_at(db, session) if session else 0.0
     others = [e for e in found.matches if e.candidate.memory and may_be_recalled(e, session, since)]
-    offered = _in_order_of_need(memories, others, settings.memory.recall_limit)
+    project = project_of(situation.caller.cwd).key if situation.caller.cwd else None
+    offered = _in_order_of_need(memories, others, project, settings.memory.recall_limit)
     taken = take(offered, settings.memory.recall_limit, settings.memory.budget_chars)
     warnings = _conflicts(pinned + taken, prompt) if taken else []
     show(sorted(taken, key=lambda pair: _age(pair[0])) if warnings else taken)
@@ -98,24 +101,33 @@ def select(db: Connection, situation: Situation, found: Found, verdict: Verdict,
     return selection
 
 
-def _in_order_of_need(admitted: list[Evidence], matches: list[Evidence], limit: int) -> list[Evidence]:
+def _in_order_of_need(
+    admitted: list[Evidence], matches: list[Evidence], project: str | None, limit: int
+) -> list[Evidence]:
     """Without copies, and with anything newer that disputes the best, which alone might mislead."""
     if not admitted or (best := admitted[0].candidate.memory) is None:
         return []
-    rivals = [
-        evidence
-        for evidence in matches[:RIVALS_CONSIDERED]
-        if (memory := evidence.candidate.memory) and memory.time > best.time and may_conflict(best, memory)
-    ]
-    rivals.sort(key=_age)
+    is_local = project is not None and best.project_key == project
+    rivals: list[Evidence] = []
+    foreign: list[Evidence] = []
+    for evidence in sorted(matches[:RIVALS_CONSIDERED], key=_age):
+        if (memory := evidence.candidate.memory) is None or memory.time <= best.time:
+            continue
+        if may_conflict(best, memory):  # another project's port does not dispute this one's
+            is_foreign = (
+                is_local and memory.project_key not in (None, project) and not is_personal(memory.text)
+            )
+            (foreign if is_foreign else rivals).append(evidence)
     chosen: list[Evidence] = []
-    for evidence in [admitted[0], *rivals[:1], *admitted[1:]]:
-        text = evidence.candidate.text
-        if len(chosen) < limit and all(
-            relate(e.candidate.text, text) is not Relation.DUPLICATE for e in chosen
-        ):
+    for evidence in [admitted[0], *rivals[:1], *(e for e in admitted[1:] if e not in foreign)]:
+        if len(chosen) < limit and not any(_is_copy(evidence, other) for other in chosen):
             chosen.append(evidence)
     return chosen
+
+
+def _is_copy(one: Evidence, other: Evidence) -> bool:
+    texts = one.candidate.text, other.candidate.text
+    return are_alike(*texts) and relate(*texts) is Relation.DUPLICATE
 
 
 def _pinned(db: Connection, found: Found) -> list[Evidence]:

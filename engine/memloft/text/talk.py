@@ -7,7 +7,14 @@ from memloft.text.fold import fold
 from memloft.text.restated import without_restated
 from memloft.text.sentences import sentences
 
-__all__ = ["asks_to_forget", "asks_to_remember", "is_chatter", "is_only_question", "without_restated"]
+__all__ = [
+    "admits_ignorance",
+    "asks_to_forget",
+    "asks_to_remember",
+    "is_chatter",
+    "is_only_question",
+    "without_restated",
+]
 
 _ASKING = (
     r"(?:^|[,;:] ?|\b(?:please|pls|just|now|and|also|then|so|ok|okay|actually|kindly|let's)"
@@ -40,6 +47,16 @@ _REMEMBER = re.compile(
     r"\b(?:remember|memori[sz]e|keep in mind|note that|make a note|save (?:this|that)|(?:don't|never) forget)\b"
     r"|记住|记一?下|记着|记好|别忘|不要忘"
 )
+_IGNORANCE = re.compile(
+    r"\bi (?:don't|do not|can't|cannot|couldn't|could not|didn't|no longer) (?:\w+ly |seem to )?(?:know|recall"
+    r"|remember|(?:have|find|see) .{0,40}\b(?:information|records?|memory|memories|details|anything|notes?))\b"
+    r"|\bi have no (?:\w+ )?(?:information|records?|memory|idea)|\byou (?:haven't|have not|never) (?:told|mentioned)"
+    r"|我(?:目前|这边|还|并|暂时)?(?:不知道|不清楚|不记得)|没有?(?:找到)?[^,。]{0,20}的?(?:记录|记忆|信息)[。,.]?$"
+    r"|[你您]还?没有?(?:告诉|跟我说|提到)"
+)
+_GOES_ON = re.compile(r"\b(?:but|so)\b(?! if| you can tell)|但|不过|所以")
+_INVITATION = re.compile(r"\b(?:tell me|let me know)\b|告诉我")
+_LONGEST_ADMISSION = 300
 _KEEP_IN_MIND = re.compile(
     r"(?:不要|别|不能|不可以?|不许|不会|不准|勿)再?(?:[把将][^,。]{1,60}?)?(?:忘掉|忘记|遗忘|忘了|删除|删掉"
     r"|清除|清空)"
@@ -55,8 +72,8 @@ _QUESTION = re.compile(
     r"| (?:is|are|was|were|do|does|did|can|could|should|would|will|to|many|much|long|about))"
     r"|(?:what|which) \w+ (?:is|are|do|does|did|should)"
     r"|(?:is|are|does|did|can|could|should|would|will) (?:i|you|we|it|there|my|the|this|that)"
-    r"|do (?:i|you|we)|tell me|remind me (?:what|which|where|who|how)|explain|show me)\b"
-    r"|^(?:请问|告诉我|解释|介绍一下)"
+    r"|do (?:i|you|we)|tell me|remind me (?:what|which|where|who|how|of)|explain|show me)\b"
+    r"|^(?:请问|告诉我|解释|介绍一下|再说一[遍次下]我的[^,。]{1,12}\W*$)"
 )
 _ASKING_WORD = re.compile(
     r"(?<!没)(?<!没有)什么(?![都也的])|(?<!不)怎[么样]|如何(?![都也])|为何|哪(?![怕都])(?![里儿个][都也])"
@@ -100,6 +117,19 @@ def asks_to_forget(text: str) -> bool:
 
 def asks_to_remember(text: str) -> bool:
     return bool(_REMEMBER.search(fold(text)))
+
+
+def admits_ignorance(reply: str) -> bool:
+    """Whether a reply only says that it does not know. Recalled later, it would deny what has been learnt since."""
+    if len(reply) > _LONGEST_ADMISSION:
+        return False
+    spoken = [fold(sentence) for sentence in sentences(reply) if not is_chatter(sentence)]
+    return any(map(_IGNORANCE.search, spoken)) and all(
+        (_IGNORANCE.search(sentence) and not _GOES_ON.search(sentence))
+        or _INVITATION.search(sentence)
+        or _is_question(sentence)
+        for sentence in spoken
+    )
 
 
 def is_only_question(text: str) -> bool:
