@@ -1,6 +1,7 @@
 import pytest
 
 from memloft.errors import InputError
+from memloft.memories.claims import claims_in
 from talking import Conversation, in_every_order, texts
 
 
@@ -229,3 +230,7 @@ def test_a_partial_change_is_recalled_with_a_warning(loft):
     Conversation(loft, "a").turn("周会是每周一上午10点", "好的。")
     Conversation(loft, "b").turn("周会改到周二了", "好的，周会改到周二。")
     assert "可能冲突" in loft.recall("周会什么时候开？", session="c").text
+
+
+def test_a_long_list_is_compared_in_a_bounded_number_of_claims():
+    assert len(claims_in("The port is 80, and my port is 81. " * 110)) == 24

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from memloft.memories.compare import Relation, relate
@@ -20,6 +21,9 @@ _ABOUT_US = re.compile(r"\b(?:we|our)\b|我们|咱们")
 _INTRODUCES_ME = re.compile("我(?:叫|是|今年|在|住)[^。！？]*$")
 _POINTS_BACK = re.compile(r"(?:its?|this|that|there|their|his|her)\b|[它这那其该他她]")
 _LONGEST_CLAIM = 200
+_CONTEXT_CHARS = 420
+# Two texts are compared claim by claim, inside a write.
+_MOST_CLAIMS = 24
 _STEM_CHARS = 4
 _SHARED_WORDS = 0.4
 
@@ -62,8 +66,10 @@ def claims_in(text: str, topic: Topic | None = None, after: str = "") -> list[Cl
             continue
         clauses = [] if _CONDITION.search(folded) else list(_clauses(text, first, last))
         for start, end in dict.fromkeys([*clauses, (first, last)]):
-            before = f"{after}\n{text[:start]}".strip()
+            before = f"{after}\n{text[:start]}".strip()[-_CONTEXT_CHARS:]
             found.append(Claim(text[start:end], start, end, "" if is_chatter(before) else before))
+        if len(found) >= _MOST_CLAIMS:
+            break
     return found
 
 
@@ -117,8 +123,9 @@ def _is_about_the_speaker(claim: Claim) -> bool:
     return bool(_ABOUT_ME.search(folded) or _ABOUT_US.search(folded) or continues)
 
 
-def _names(text: str) -> set[str]:
-    return {token.key for token in tokens(text) if token.kind in (Kind.NAME, Kind.NUMBER)}
+@lru_cache(maxsize=256)
+def _names(text: str) -> frozenset[str]:
+    return frozenset(token.key for token in tokens(text) if token.kind in (Kind.NAME, Kind.NUMBER))
 
 
 def without(text: str, claims: Collection[Claim]) -> str:
