@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from memloft.notes.read import SkippedNote
 from memloft.rpc.server import Code, Server
 from memloft.text.dates import find_dates
 from memloft.text.redact import mask_secrets
+from memloft.text.stated_secrets import MASK
 
 CASES, QUICK_CASES = 5000, 60
 _NOW = datetime(2025, 3, 5, 12)
@@ -85,7 +87,8 @@ def _cut(text: str) -> None:
 
 def _mask(text: str) -> None:
     masked = mask_secrets(text)
-    assert mask_secrets(masked) == masked, "masking again changes it"
+    kept = ".*".join(map(re.escape, masked.split(MASK)))
+    assert re.fullmatch(kept, text, re.DOTALL), "masking changed more than it hid"
 
 
 def run(folder: Path, chance: random.Random, quick: bool) -> Iterator[str]:

@@ -102,6 +102,20 @@ def test_the_folder_is_a_setting_that_a_destroyed_store_does_not_take_with_it(ho
     assert json.loads(cli(home, "restore", "--json").stdout)["memories"] == 1
 
 
+def test_with_the_drive_unplugged_forced_backups_go_to_the_home_and_a_manual_one_says_so(
+    loft, home, tmp_path
+):
+    loft.config.set("backup.folder", str(tmp_path / "drive" / "backups"))
+    loft.save(TEA)
+    loft.backups.create()
+    (tmp_path / "drive").rename(tmp_path / "unplugged")
+    with pytest.raises(StoreError, match="offline"):
+        loft.backups.create()
+    assert Path(loft.clear().backup.path).parent == (home / "backups").resolve()
+    assert "offline" in loft.status().problems[0]
+    assert not (tmp_path / "drive").exists()
+
+
 def test_restore_goes_back_and_can_be_undone_while_the_notes_stay(loft, vault):
     write(vault, "ferry.md", "The ferry leaves at seven.")
     loft.notes.add(vault)

@@ -87,6 +87,15 @@ def test_a_truncated_store_says_so_and_never_becomes_a_fresh_one(store, home, si
     assert recovered(home) >= set(BACKED_UP)
 
 
+def test_a_process_whose_store_is_destroyed_under_it_refuses_writes_and_can_restore(store, home):
+    with Memloft(home) as loft:
+        os.truncate(store, 0)
+        with pytest.raises(StoreDamagedError):
+            loft.save("The harbour closes in winter")
+        assert loft.backups.restore(loft.backups.list()[0].name).memories == len(BACKED_UP)
+        assert texts(loft) == set(BACKED_UP)
+
+
 def test_a_deleted_store_is_not_replaced_by_an_empty_one(store, home):
     store.unlink()
     assert "memloft restore" in cli(home, "status", code=1).stderr

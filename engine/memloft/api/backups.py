@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
+from memloft.errors import StoreDamagedError
 from memloft.store.backing_up import has_changed, prune, take_backup
-from memloft.store.backup_files import ROUTINE, Backup, chosen_folder, list_backups
+from memloft.store.backup_files import MANUAL, ROUTINE, Backup, chosen_folder, list_backups
 from memloft.store.key import keyring
 from memloft.store.traces import scrub_backups
 
@@ -30,7 +31,13 @@ class Backups:
     def folder(self) -> Path:
         return chosen_folder(self._home, self._engine.settings.backup.folder)
 
-    def create(self, reason: str = "manual") -> Backup:
+    def _folder_if_readable(self) -> Path | None:
+        try:
+            return self.folder
+        except StoreDamagedError:  # which is when the backups are needed
+            return None
+
+    def create(self, reason: str = MANUAL) -> Backup:
         """Any reason but "routine" makes it a forced one, which routine ones never push out."""
         with self._home.lock("backups"):
             return self._create(reason)
@@ -68,19 +75,19 @@ class Backups:
 
     def list(self) -> builtins.list[Backup]:
         """Newest first, from every folder that has been the backup folder."""
-        return list_backups(self._home, self.folder)
+        return list_backups(self._home, self._folder_if_readable())
 
     def verify(self, name: str | None = None) -> builtins.list["BackupCheck"]:
         """Read every page of one backup, or of all."""
         from memloft.safety.verifying import verify_backups
 
-        return verify_backups(self._home, name, self.folder)
+        return verify_backups(self._home, name, self._folder_if_readable())
 
     def restore(self, name: str | None = None) -> "Restored":
         """Go back to a backup, or to the latest sound one. What was forgotten since stays forgotten."""
         from memloft.safety.restoring import restore
 
-        restored = restore(self._home, name, self.folder)
+        restored = restore(self._home, name, self._folder_if_readable())
         self._engine.look_again()
         return restored
 

@@ -18,7 +18,7 @@ from memloft.safety.verifying import backups_held_still
 from memloft.store.backup_files import damaged_stores, list_backups
 from memloft.store.connection import explained_failures
 from memloft.store.home import Home
-from memloft.store.key import keyring, retired_key_files
+from memloft.store.key import keyring, read_key, retired_key_files
 from memloft.store.snapshot import Forgotten
 from memloft.store.traces import wipe_traces
 
@@ -57,7 +57,7 @@ def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
         f"{folder} holds a damaged store. Delete it when you miss nothing." for folder in damaged_stores(home)
     ]
     checkup.remarks += [
-        f"{path} is an old key. Delete it when no backup or other store is under it."
+        f"{path} is an old key. Delete it when no store or backup is under it."
         for path in retired_key_files(home)
     ]
     return checkup
@@ -71,10 +71,16 @@ def _examine_open_store(checkup: Checkup, engine: Engine) -> None:
             raise StoreDamagedError(f"{home.database} is damaged: {damage}.")
         checkup.record("store", [])
         with store.read() as db:
-            wrong, forgotten = disagreeing_indexes(db), Forgotten.known_to(db, sparing=False)
-        checkup.record("indexes", [(f"The rows do not agree with {name}.", REPAIR) for name in wrong])
+            forgotten = Forgotten.known_to(db, sparing=False)
         backups = Backups(engine)
         checkup.record("backups", backup_problems(home, backups.folder, forgotten))
+    with store.read() as db:
+        wrong = disagreeing_indexes(db)
+    checkup.record("indexes", [(f"The rows do not agree with {name}.", REPAIR) for name in wrong])
+    if store.key != read_key(home):
+        checkup.remarks.append(
+            f"This store still needs an old key: {home.key_file} was rotated or replaced without it."
+        )
     if not backups.list():
         checkup.remarks.append("There is no backup yet. `memloft backup` takes one now.")
     checkup.record("folders", _folder_problems(engine, checkup))

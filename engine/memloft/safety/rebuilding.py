@@ -1,5 +1,6 @@
 """Put a new file in the place of a damaged store. The caller holds the `backups` lock."""
 
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -22,7 +23,8 @@ _FRESH_IDS = 2**20
 def rescuing(home: Home, keys: Sequence[bytes]) -> Iterator[Rescued]:
     """What can be read. Writers wait meanwhile, so that nothing they store is left in the old file."""
     with explained_failures("read", home.database):
-        guard = connect_to_damaged(home.database, keys)
+        # Windows moves no open file, so there the swap itself fails if anyone could be writing.
+        guard = None if os.name == "nt" else connect_to_damaged(home.database, keys)
     try:
         if guard:
             with suppress(driver.Error):  # then nobody else can write to it either

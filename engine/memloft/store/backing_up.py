@@ -4,15 +4,18 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from memloft.errors import StoreError
+from memloft.errors import StoreDamagedError, StoreError
+from memloft.notices import notice
 from memloft.store.backup_files import (
     DRAFT_NAME,
+    MANUAL,
     ROUTINE,
     Backup,
     described,
     list_backups,
     new_name,
     prepare_folder,
+    unreachable_folders,
 )
 from memloft.store.connection import Connection
 from memloft.store.files import draft_at, explained_file_failures, move, remove_database
@@ -22,7 +25,22 @@ from memloft.store.snapshot import content_digest, opened_snapshot, write_snapsh
 
 
 def take_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:
-    """`db` is inside a transaction."""
+    """`db` is inside a transaction. An unplugged drive must not hold up a migration, or stop routine backups."""
+    if reason != MANUAL and folder != home.backups:
+        try:
+            # Made again, it could lie on the wrong disk, hidden as soon as its drive is back.
+            if folder in unreachable_folders(home):
+                raise StoreError(f"The backup folder {folder} is offline.")
+            return _write_backup(home, db, key, folder, reason)
+        except StoreDamagedError:
+            raise
+        except StoreError as error:
+            notice(f"Backing up to {home.backups} instead. {error}")
+            folder = home.backups
+    return _write_backup(home, db, key, folder, reason)
+
+
+def _write_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:
     with explained_file_failures("write the backup in", folder):
         path = folder / new_name(reason, list_backups(home, folder))
         prepare_folder(home, folder)

@@ -16,7 +16,7 @@ from memloft.store.files import remove_database, write_whole
 from memloft.store.home import Home
 from memloft.text.times import to_iso
 
-ROUTINE = "routine"
+MANUAL, ROUTINE = "manual", "routine"
 DRAFT_NAME = ".backup.draft"
 _REASON = "[a-z]{1,20}"
 _NAME = re.compile(rf"(\d{{8}}-\d{{6}}-\d{{3}})-({_REASON})\.db")
@@ -80,7 +80,6 @@ def other_folders(home: Home) -> list[Path]:
 
 def prepare_folder(home: Home, folder: Path) -> None:
     known = other_folders(home)
-    # Making it again would put backups on the wrong disk, hidden as soon as the drive is back.
     if folder in known and not folder.parent.is_dir():
         raise StoreError(
             f"The backup folder {folder} is offline. Connect its drive, or choose another with "

@@ -35,7 +35,7 @@ def read_key(home: Home) -> bytes:
         raise StoreKeyError(
             f"The key {home.key_file} is missing, and {home.database} cannot be opened without it. "
             "Put the key back, set MEMLOFT_KEY_FILE, or run `memloft key import`. "
-            "To start afresh, move the store away."
+            f"To start afresh, move {home.folder} away."
         )
     if len(key) != KEY_BYTES:
         raise StoreKeyError(
