@@ -229,7 +229,7 @@ def test_another_number_is_no_bare_correction(loft, said, after):
 def test_a_partial_change_is_recalled_with_a_warning(loft):
     Conversation(loft, "a").turn("周会是每周一上午10点", "好的。")
     Conversation(loft, "b").turn("周会改到周二了", "好的，周会改到周二。")
-    assert "可能冲突" in loft.recall("周会什么时候开？", session="c").text
+    assert "可能冲突" in loft.recall("我们的周会是每周一上午10点吗？", session="c").text
 
 
 def test_a_long_list_is_compared_in_a_bounded_number_of_claims():

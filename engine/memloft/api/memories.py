@@ -119,9 +119,9 @@ class Memories:
         """By its name or a folder in it. Returns how many memories went."""
         return forgetting.forget_project(self._engine.store, project)
 
-    def clear(self) -> int:
-        """Remove every memory. Notes stay."""
-        return forgetting.clear(self._engine.store)
+    def clear(self, *, everywhere: bool = False) -> int:
+        """Remove every memory, after a backup; `everywhere` deletes the backups too. Notes stay."""
+        return forgetting.clear(self._engine.store, everywhere=everywhere)
 
     def _change(self, id: str, change: Callable[[Connection, StoredMemory], None]) -> Memory:
         with self._engine.store.write() as db:
