@@ -70,7 +70,7 @@ def test_a_damaged_page_of_memories_is_filled_from_the_backup_and_later_ones_are
 def test_without_a_backup_only_the_damaged_page_is_lost(store, home):
     shutil.rmtree(home / "backups")
     flip(store, page_holding(home, LATER[70]) * 4096 + 100)
-    cli(home, "restore")
+    assert "are missing" in cli(home, "restore").stdout
     lost = {*BACKED_UP, *LATER} - recovered(home)
     assert LATER[70] in lost and len(lost) < 30
 

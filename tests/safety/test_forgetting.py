@@ -18,6 +18,7 @@ from memloft.store.marks import wording
 from safety.stores import cli, everything_readable, fill, filler, texts, word
 
 FACT = "The locker code at the climbing gym is quixotrel 4471"
+MARKER = rb"zq[a-z]{10}"
 
 
 def is_forgotten(loft, text):
@@ -26,7 +27,7 @@ def is_forgotten(loft, text):
 
 
 def markers_in(home):
-    return set(re.findall(rb"zq[a-z]{10}", everything_readable(home)))
+    return set(re.findall(MARKER, everything_readable(home)))
 
 
 @pytest.fixture(scope="module")
@@ -64,9 +65,13 @@ def test_deleting_rows_alone_leaves_markers_that_the_search_finds(crowded, home)
 
 def test_no_page_of_the_store_its_wal_or_its_backups_holds_a_forgotten_conversation(crowded, home):
     before = texts(crowded)
-    crowded.backups.create()
-    assert crowded.memories.forget_conversation("marked") == 300
-    assert markers_in(home) == set()
+    query = "SELECT vector FROM embeddings JOIN memory_items USING (text_hash) WHERE session = 'marked'"
+    with engine_of(crowded).store.read() as db:
+        vectors = [vector for (vector,) in db.execute(query)]
+    assert crowded.memories.forget_conversation("marked") == len(vectors) == 300
+    readable = everything_readable(home)
+    assert not re.findall(MARKER, readable)
+    assert not [vector for vector in vectors if vector in readable]
     assert texts(crowded) == {text for text in before if " zq" not in text or not text.endswith("70")}
     assert crowded.doctor().findings == []
 

@@ -127,6 +127,8 @@ def restore(name: str | None, old_key: bool, as_json: bool) -> None:
     say(f"{source}. The store holds {counted(done.memories, 'memory', 'memories')}.")
     if done.rescued:
         say(f"{done.rescued:,} could still be read from the damaged store, and are as they last were.")
+    if done.may_have_lost:
+        say("Memories that were in no backup and were not read from the damaged store are missing.")
     if done.set_aside:
         say(f"The damaged store is in {done.set_aside}. `memloft sync` indexes the notes again.")
     if done.safety_backup:

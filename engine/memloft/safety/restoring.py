@@ -37,6 +37,8 @@ class Restored(Struct, frozen=True, rename="camel"):
     """What the store held before. Restoring that undoes this."""
     rescued: int = 0
     """Memories, and earlier versions, that were read from the damaged store."""
+    may_have_lost: bool = False
+    """Not every memory was taken from the damaged store, so some changes since the backup may be missing."""
     set_aside: str | None = None
     """The folder that holds the damaged store."""
     passed_over: list[str] = []
@@ -178,4 +180,5 @@ def _instead_of_damaged(
         ):
             count, aside = replace_store(home, copy, kept)
     read = len(kept.rows.get("memory_items", ()))
-    return Restored(backup, count, None, read, str(aside) if aside else None, passed_over)
+    may_have_lost = "memory_items" not in kept.whole
+    return Restored(backup, count, None, read, may_have_lost, str(aside) if aside else None, passed_over)

@@ -22,7 +22,14 @@ from memloft.store.key import keyring
 from memloft.store.snapshot import Forgotten, opened_snapshot, scrub
 
 # Each group is one transaction, so that other writers get a turn in between.
-_TABLES_WITH_WORDS = (("memory_items",), ("term_counts",), ("recall_items", "turns"))
+_TABLES_WITH_WORDS = (
+    ("memory_index_data", "memory_index_idx"),
+    ("memory_items",),
+    ("term_counts",),
+    ("recall_items", "turns"),
+)
+# Vectors share their table with the notes'. Past this many, rewriting it is left to `compact`.
+MOST_VECTORS_REWRITTEN = 60_000
 _UNUSED_ROWID = 2**62
 
 
@@ -58,10 +65,12 @@ def merge_index(db: Connection, table: str) -> None:
 def _wipe_store(store: Store) -> None:
     with store.write(durable=False) as db:
         merge_index(db, "memory_index")
+        vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
+    groups = [*_TABLES_WITH_WORDS, *([("embeddings",)] if vectors <= MOST_VECTORS_REWRITTEN else [])]
     with store.between_transactions() as db:
         db.execute("PRAGMA foreign_keys = OFF")  # only then does emptying a table zero its pages whole
     try:
-        for tables in (("memory_index_data", "memory_index_idx"), *_TABLES_WITH_WORDS):
+        for tables in groups:
             store.let_others_write()
             with store.write(durable=False) as db:
                 for table in tables:
