@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -26,7 +25,7 @@ _PIECES = (
     "-1", "31", "9999", "9" * 30, "1e999", "NaN", "null", "true", "[]", "{}", "\\ud800", "\\u0000",
     "```", "---\n", "ago", "last ",
 )  # fmt: skip
-_VALUES = (
+_VALUES: tuple[object, ...] = (
     None,
     True,
     -1,
@@ -86,9 +85,11 @@ def _cut(text: str) -> None:
 
 
 def _mask(text: str) -> None:
-    masked = mask_secrets(text)
-    kept = ".*".join(map(re.escape, masked.split(MASK)))
-    assert re.fullmatch(kept, text, re.DOTALL), "masking changed more than it hid"
+    place = 0
+    for kept in mask_secrets(text).split(MASK):
+        place = text.find(kept, place)
+        assert place >= 0, "masking changed more than it hid"
+        place += len(kept)
 
 
 def run(folder: Path, chance: random.Random, quick: bool) -> Iterator[str]:

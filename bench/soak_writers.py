@@ -16,7 +16,8 @@ SECONDS, QUICK_SECONDS = 60, 1
 
 
 def _write(tell: Tell, home: Path, number: int, chance: random.Random, deadline: float) -> None:
-    kept, waits, errors = [], [], []
+    kept, errors = [], []
+    waits: list[float] = []
     with Memloft(home) as loft:
         while time.monotonic() < deadline or not waits:
             text, started = sentence(chance), time.monotonic()

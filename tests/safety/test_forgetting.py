@@ -111,6 +111,14 @@ def test_clear_keeps_a_backup_and_says_how_to_undo_it(home):
         assert texts(loft) == {FACT}
 
 
+def test_no_routine_backup_follows_clear_everywhere(home):
+    with Memloft(home) as loft:
+        loft.config.set("recall.limit", 1)
+        loft.save(FACT)
+    cli(home, "clear", "--everywhere", "--yes")
+    assert list((home / "backups").iterdir()) == []
+
+
 def test_clear_asks_first(loft, home):
     loft.save(FACT)
     cli(home, "clear", "--everywhere", input="n\n", code=1)

@@ -71,7 +71,11 @@ def clear(everywhere: bool, yes: bool, as_json: bool) -> None:
     if not yes:
         question = "Remove every memory and every backup, for good?" if everywhere else "Remove every memory?"
         click.confirm(question, abort=True, err=True)
-    _print_removed("Removed", open_loft().clear(everywhere=everywhere), as_json)
+    _print_removed(
+        "Deleted the backups and removed" if everywhere else "Removed",
+        open_loft().clear(everywhere=everywhere),
+        as_json,
+    )
 
 
 COMMANDS = [forget, clear]

@@ -52,8 +52,7 @@ def _write_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: 
 
 def has_changed(db: Connection, latest: Backup | None, keys: Sequence[bytes]) -> bool:
     if latest is None:
-        tables = ("memory_items", "settings", "added_folders")
-        return any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables)
+        return db.execute("SELECT 1 FROM memory_items").fetchone() is not None
     try:
         with opened_snapshot(Path(latest.path), keys) as copy:
             digest: bytes = copy.execute("SELECT digest FROM backup_facts").fetchone()[0]
