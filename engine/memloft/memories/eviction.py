@@ -35,7 +35,6 @@ def evict(db: Connection, cap: int, newest_uid: str) -> None:
 def drop_old_bookkeeping(db: Connection) -> None:
     cutoff = (time.time() - BOOKKEEPING_SECONDS,)
     db.execute("DELETE FROM turns WHERE started_at < ?", cutoff)
-    db.execute("DELETE FROM capture_receipts WHERE stored_at < ?", cutoff)
     db.execute("DELETE FROM recall_events WHERE time < ?", cutoff)
     unanswered = "only_asks AND speaker IS NULL AND NOT pinned AND stored_at < ?"
     rows.delete(db, rows.select(db, unanswered, time.time() - UNANSWERED_SECONDS))

@@ -64,7 +64,7 @@ def save(
     memory.tags = safe_tags(tags)
     categorise(memory)
     with store.write() as db:
-        if caller.session is not None and (reason := why_nothing_is_kept(db, caller, role, settings)):
+        if (caller.session is not None or role is not Role.OWNER) and (reason := why_nothing_is_kept(db, caller, role, settings)):
             raise InputError(f"Not saved: {reason}.")
         named = [rows.current_version(db, rows.find(db, replaces))] if replaces else []
         turn = turns.turn_in_progress(db, caller, memory.text) if caller.session is not None else None

@@ -43,19 +43,16 @@ class Turn(Struct):
 
 
 def _latest(db: Connection, caller: Caller) -> Turn | None:
-    # A subagent works within its parent's turn, whatever its own is called.
-    name = None if caller.parent else caller.turn
+    # A subagent works within its parent's turn, and gives that turn's name.
     row = db.execute(
         "SELECT * FROM turns WHERE session = ?1 AND (?2 IS NULL OR name = ?2) ORDER BY id DESC LIMIT 1",
-        (caller.parent or caller.session, name),
+        (caller.parent or caller.session, caller.turn),
     ).fetchone()
     return Turn(*row) if row else None
 
 
 def _new(caller: Caller) -> Turn:
-    return Turn(
-        None, caller.parent or caller.session or "", None if caller.parent else caller.turn, time.time()
-    )
+    return Turn(None, caller.parent or caller.session or "", caller.turn, time.time())
 
 
 def is_about(text: str, saved: str) -> bool:
@@ -105,7 +102,7 @@ def turn_in_progress(db: Connection, caller: Caller, saving: str | None = None) 
     turn = _latest(db, caller)
     if turn is None:
         return _new(caller)
-    if caller.turn and not caller.parent:
+    if caller.turn or caller.parent:  # a subagent may still be at work after its parent has replied
         return turn
     captured = rows.by_uid(db, turn.captured_uid)
     if captured and saving is not None:
