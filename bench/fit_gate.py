@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from msgspec import structs
 from memloft.evaluation.scratch import Scratch, scratch_store
 from memloft.evaluation.sets import Document, read_set
 from memloft.search import gate
+from memloft.search.gate_features import MANY_NOTES
 from memloft.search.recall import may_be_recalled
 from memloft.search.results import hit_of
 from memloft.search.searcher import find
@@ -32,11 +34,15 @@ from memloft.text.prompts import prose_of
 
 HERE = Path(__file__).parent
 VAULT_QUESTIONS = {"foam-docs": "foam-docs.jsonl", "knowledge-garden": "knowledge-garden-fit.jsonl"}
-FALSE_RECALL = 0.07
-RIDGE = 1.0
-PROBE_RIDGE = 0.3
+# On the personas, whose near misses are many and hard. Each sets one threshold.
+FALSE_RECALL = {"": 0.06, "multilingual": 0.10}
+VAULT_FALSE_RECALL = 0.05
+# Where a persona's memories are cut into small stores.
+SMALL_STORES = (0, 1, 2, 4, 6, 9, 14, 19, 24, 29, 34, 40, 50, 60, 80)
+RIDGE = 0.7
+PROBE_RIDGE = 2.0
 # How much a prompt counts in each kind of store. The small stores and the notes repeat the same prompts.
-WEIGHTS = {"memories": 1.0, "few memories": 0.15, "short notes": 0.4, "vault": 0.6}
+WEIGHTS = {"memories": 1.0, "few memories": 0.4, "short notes": 0.4, "vault": 0.6}
 # A vault has many more prompts that need nothing than questions.
 VAULT_QUESTION_WEIGHT = 5.0
 # Beside the labelled answer, another hit is not always useless.
@@ -78,12 +84,12 @@ def store_of(documents: list[Document], settings: dict) -> Iterator[Scratch]:
 
 
 def persona_cases(persona, settings: dict) -> Iterator[Case]:
-    shuffled = random.Random(persona.name).sample(persona.documents, len(persona.documents))
+    chance = random.Random(persona.name)
+    shuffled = chance.sample(persona.documents, len(persona.documents))
     stores = [
         ("memories", persona.documents),
-        ("few memories", shuffled[:5]),
-        ("few memories", shuffled[5:25]),
         ("short notes", [structs.replace(document, category=None) for document in persona.documents]),
+        *(("few memories", shuffled[start:end]) for start, end in pairwise(SMALL_STORES)),
     ]
     for name, documents in stores:
         with store_of(documents, settings) as scratch:
@@ -95,10 +101,9 @@ def persona_cases(persona, settings: dict) -> Iterator[Case]:
                 def is_useful(hit, wanted=wanted, scratch=scratch):
                     return not wanted.isdisjoint(scratch.documents_of(hit))
 
-                case = observe(scratch, name, persona.name, question.text, is_useful, bool(wanted))
-                if wanted and name == "few memories":
-                    yield from [case] * 3  # few prompts have their memory here, which must not teach silence
-                yield case
+                # Few prompts have their memory in a small store, which must not teach silence.
+                if wanted or name != "few memories" or chance.random() < 0.12:
+                    yield observe(scratch, name, persona.name, question.text, is_useful, bool(wanted))
 
 
 def vault_cases(folder: Path, questions: Path, personas, settings: dict) -> Iterator[Case]:
@@ -205,18 +210,26 @@ def outcome(case: Case, scores: list[float], threshold: float) -> bool:
     return any(admitted[: 2 if "memories" in case.store else 4]) or not case.needs_recall
 
 
-def fit_and_check(cases: list[Case]) -> dict:
-    """Each author's prompts are scored by a fit that left that author out, and those scores set the threshold."""
+def threshold_for(scored: list[tuple[Case, list[float]]], store: str, false_recall: float) -> float:
+    needless = [
+        max(scores, default=-30) for case, scores in scored if case.store == store and not case.needs_recall
+    ]
+    return round(float(np.quantile(needless, 1 - false_recall)), 3)
+
+
+def fit_and_check(cases: list[Case], false_recall: float) -> dict:
+    """Each author's prompts are scored by a fit that left that author out, and those scores set the thresholds."""
     unseen = []
     for author in dict.fromkeys(case.author for case in cases):
         fitted = fit([case for case in cases if case.author != author])
         unseen += [(case, logits(fitted, case)) for case in cases if case.author == author]
-    needless = [
-        max(scores, default=-30)
+    threshold = threshold_for(unseen, "memories", false_recall)
+    # A vault has its own threshold, reached through the one feature that tells it from a small store.
+    leniency = threshold - threshold_for(unseen, "vault", VAULT_FALSE_RECALL)
+    unseen = [
+        (case, [score + leniency * row[MANY_NOTES] for score, row in zip(scores, case.features, strict=True)])
         for case, scores in unseen
-        if case.store == "memories" and not case.needs_recall
     ]
-    threshold = round(float(np.quantile(needless, 1 - FALSE_RECALL)), 3)
     groups = [
         (f"memories of {a}", "memories", a)
         for a in dict.fromkeys(c.author for c in cases if c.store == "memories")
@@ -233,7 +246,10 @@ def fit_and_check(cases: list[Case]) -> dict:
             for needs in (True, False)
         ]
         print(f"  {label:<32} hit rate {rates[0]:.1%}, false recall {rates[1]:.1%}")
-    return {"threshold": threshold, **fit(cases)}
+    fitted = fit(cases)
+    slope, mean = fitted["features"][MANY_NOTES]
+    fitted["features"][MANY_NOTES] = [round(slope + leniency, 3), mean]
+    return {"threshold": threshold, **fitted, "bias": round(fitted["bias"] + leniency * mean, 3)}
 
 
 def main() -> None:
@@ -246,7 +262,7 @@ def main() -> None:
     fits = {}
     for model in ("", "multilingual"):
         print(f"{model or 'No model'}, on prompts whose author the fit did not see:")
-        fits[model] = fit_and_check(collect(arguments.vaults, model))
+        fits[model] = fit_and_check(collect(arguments.vaults, model), FALSE_RECALL[model])
     if arguments.write:
         write_weights(fits)
 

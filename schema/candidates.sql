@@ -35,7 +35,7 @@ note_vector AS (
     CROSS JOIN vector_index v
     CROSS JOIN note_chunks c ON c.id = (v.rowid - (:model << 40)) / 2
     CROSS JOIN embeddings e ON e.text_hash = c.text_hash AND e.model_id = :model
-    WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors
+    WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors AND v.distance <= :farthest
       AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance
     ORDER BY cost NULLS LAST LIMIT :pool
 ),

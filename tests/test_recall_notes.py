@@ -55,7 +55,7 @@ def test_recall_can_be_turned_off_and_search_goes_on(examples):
 
 def test_the_limit(many):
     assert len(many.recall(QUESTION, session="default").hits) == 4
-    for limit in (0, 1, 3):
+    for limit in (0, 1, 6):
         many.config.set("recall.limit", limit)
         assert len(many.recall(QUESTION, session=f"s{limit}").hits) == limit
 

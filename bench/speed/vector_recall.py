@@ -61,7 +61,7 @@ def _record(engine: Engine) -> Recording:
 
 def _vector_arm(engine: Engine, query: str) -> list[int]:
     """Chunks in the arm's order, from the search's own statement and values, less the cut after fusion."""
-    values = find(engine.store, engine.situation(Caller()), query, TOP).values | {"kept": sys.maxsize}
+    values = find(engine.store, engine.situation(Caller()), query, TOP).values | {"notes_kept": sys.maxsize}
     with engine.store.read() as db:
         rows = db.execute(statement("candidates"), values).fetchall()
     places = {row["id"]: json.loads(row["arms"]).get("vector") for row in rows}

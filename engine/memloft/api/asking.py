@@ -7,6 +7,7 @@ from memloft.errors import InputError
 from memloft.memories import conversations
 from memloft.search import recall as recalling
 from memloft.search.candidates import runnable_statement
+from memloft.search.evidence import Evidence
 from memloft.search.gate import Verdict, judge
 from memloft.search.results import (
     ExplainedHit,
@@ -33,6 +34,11 @@ def _checked_limit(limit: int) -> int:
     return limit
 
 
+def _is_bare_question(evidence: Evidence) -> bool:
+    memory = evidence.candidate.memory
+    return bool(memory and memory.only_asks and not memory.speaker)
+
+
 def search(
     engine: Engine,
     caller: Caller,
@@ -50,7 +56,10 @@ def search(
     if memories_only:
         situation = replace(situation, folders=[])
     found = find(engine.store, situation, query, limit)
-    shown = found.matches[:limit]
+    # Or the model's best match would be the very prompt that it is answering.
+    shown = [evidence for evidence in found.matches if not (for_model and _is_bare_question(evidence))][
+        :limit
+    ]
     if caller.session is not None and shown and (for_model or recalling.shows_a_secret(shown)):
         with engine.store.write(durable=False) as db:
             recalling.note_turn(db, situation, shown)
@@ -72,7 +81,7 @@ def _decide(
             [], GateDecision(False, 0.0, 1.0, ["the prompt is only a greeting, thanks or assent"])
         )
     else:
-        verdict = judge(found, ranked, situation.model.space, situation.settings.recall.eagerness)
+        verdict = judge(found, ranked, situation.model.space, situation.settings)
     with engine.store.read() as db:
         return found, verdict, recalling.select(db, situation, found, verdict, prompt)
 

@@ -8,7 +8,6 @@ from memloft.api import asking, keeping
 from memloft.api.engine import Engine
 from memloft.api.memories import Memories
 from memloft.errors import InputError
-from memloft.memories import rows
 from memloft.search.results import Hit
 from memloft.store.roles import Caller
 from memloft.text.guard import clean_for_model
@@ -67,18 +66,10 @@ def _memory_search(
             "text": clean_for_model(hit.text if hit.path else _dated(hit)),
             "score": hit.score,
         }
-        for hit in _without_open_questions(engine, result.hits)
+        for hit in result.hits
     ]
     note = {"note": clean_for_model(" ".join(result.notes))} if result.notes else {}
     return {"query": query, "hits": hits, **note}
-
-
-def _without_open_questions(engine: Engine, hits: list[Hit]) -> list[Hit]:
-    """Or the best match would be the very prompt that the model is answering."""
-    with engine.store.read() as db:
-        return [
-            hit for hit in hits if not rows.select(db, "uid = ? AND only_asks AND speaker IS NULL", hit.id)
-        ]
 
 
 def _dated(hit: Hit) -> str:
@@ -101,7 +92,7 @@ def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: f
         result = asking.search(
             engine, caller, query, DEFAULT_LIMIT, wait=wait, for_model=True, memories_only=True
         )
-        lines = [f"#{hit.id} {_dated(hit)}" for hit in _without_open_questions(engine, result.hits)]
+        lines = [f"#{hit.id} {_dated(hit)}" for hit in result.hits]
         nothing = result.notes if result.state in ("restricted", "empty-query") else ["No memory matches."]
         return clean_for_model("\n".join(lines or nothing))
     if action == "save":

@@ -1,45 +1,31 @@
-"""The embedder that needs no model: terms and letter triples hashed into a short vector."""
+"""The embedder that needs no model: a text's terms, hashed into a short vector."""
 
 import zlib
-from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from memloft.embeddings.embedder import Vectors
-from memloft.text.stop_words import is_stop_term
-from memloft.text.terms import is_unspaced, terms
+from memloft.text.stop_words import stop_terms
+from memloft.text.terms import terms
 
 # Change the identity whenever the same text would give another vector.
 HASHED_IDENTITY = "hashed-1"
 DIMENSIONS = 256
-
-
-@lru_cache(maxsize=100_000)
-def _features(term: str) -> tuple[tuple[int, float], ...]:
-    if is_stop_term(term):
-        return ()
-    if is_unspaced(term):
-        weighted = [(term, 0.7)]
-    else:  # triples make a misspelt word land near the right one
-        marked = f"<{term}>"
-        weighted = [(term, 1.0), *((marked[i : i + 3], len(term) ** -0.5) for i in range(len(term)))]
-    codes = ((zlib.crc32(feature.encode()), weight) for feature, weight in weighted)
-    return tuple((code % DIMENSIONS, weight if code >> 31 else -weight) for code, weight in codes)
+# Each term goes to this many places, so that no single collision makes two terms look alike.
+_PLACES = 3
 
 
 class HashedEmbedder:
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        rows = []
-        for text in texts:
-            row = [0.0] * DIMENSIONS
-            for term, count in Counter(terms(text)).items():
-                strength = count**0.5
-                for slot, weight in _features(term):
-                    row[slot] += weight * strength
-            rows.append(row)
-        vectors = np.array(rows, np.float32).reshape(-1, DIMENSIONS)
+        distinct = [set(terms(text)) - stop_terms() for text in texts]
+        codes = np.array([zlib.crc32(term.encode()) for found in distinct for term in found], np.int64)
+        rows = np.repeat(np.arange(len(texts)) * DIMENSIONS, [len(found) for found in distinct])
+        sums = np.zeros(len(texts) * DIMENSIONS)
+        for place in range(_PLACES):  # nine bits of the code each: a slot and a sign
+            code = codes >> 9 * place
+            sums += np.bincount(rows + code % DIMENSIONS, np.where(code & DIMENSIONS, 1.0, -1.0), len(sums))
+        vectors = sums.astype(np.float32).reshape(-1, DIMENSIONS)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return vectors
 

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from memloft.embeddings.embedder import Embedder, Vectors
 from memloft.embeddings.hashed import DIMENSIONS, HASHED_IDENTITY, HashedEmbedder
 from memloft.embeddings.quantise import to_bits, to_int8
+from memloft.embeddings.sample import DistanceSample
 from memloft.store.database import Store
 
 DAY_SECONDS = 86_400
@@ -60,6 +62,10 @@ class VectorSpace:
     centre: Vectors
     unrelated: float
     opened_at: float
+
+    @cached_property
+    def sample(self) -> DistanceSample:
+        return DistanceSample(self.model_id, self.centre)
 
     @property
     def is_hashed(self) -> bool:

@@ -58,7 +58,7 @@ class LabelledSet:
 
 def _lines(path: Path) -> list[str]:
     try:
-        return read_text(path).split("\n")
+        return read_text(path, MAX_FILE_BYTES).split("\n")
     except SkippedNote as error:
         raise InputError(f"Cannot use {path}: {error}.") from error
 

@@ -14,16 +14,16 @@ class SkippedNote(Exception):
     """A file that is left out of the index. The message is the reason that the user sees."""
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_NOTE_BYTES) -> str:
     """The file's text, without a byte-order mark and with every line ending in a line feed."""
     import chardet
 
-    data = _read_bytes(path)
+    data = _read_bytes(path, limit)
     # chardet would take a note that begins "BMI" for a bitmap, and a terminal's colours for binary.
     sample = (data[:1].lower() + data[1:]).replace(b"\x1b", b" ")
     encoding = chardet.detect(
         sample,
-        max_bytes=MAX_NOTE_BYTES,
+        max_bytes=limit,
         include_encodings=_ENCODINGS.split(),
         no_match_encoding="utf-8",
         compat_names=False,
@@ -37,12 +37,12 @@ def read_text(path: Path) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path, limit: int) -> bytes:
     try:
-        _check(path.stat())
+        _check(path.stat(), limit)
         with open(path, "rb", opener=_open_without_waiting) as file:
-            _check(os.fstat(file.fileno()))  # the path may have been replaced meanwhile
-            return file.read(MAX_NOTE_BYTES)
+            _check(os.fstat(file.fileno()), limit)  # the path may have been replaced meanwhile
+            return file.read(limit)
     except OSError as error:
         raise SkippedNote(f"unreadable: {error.strerror or error}") from error
 
@@ -52,8 +52,8 @@ def _open_without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def _check(status: os.stat_result) -> None:
+def _check(status: os.stat_result, limit: int) -> None:
     if not stat.S_ISREG(status.st_mode):
         raise SkippedNote("not a regular file")
-    if status.st_size > MAX_NOTE_BYTES:
-        raise SkippedNote(f"over the limit of {MAX_NOTE_BYTES // 2**20} MB; split it into smaller notes")
+    if status.st_size > limit:
+        raise SkippedNote(f"over the limit of {limit // 2**20} MB; split it into smaller notes")

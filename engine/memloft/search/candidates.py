@@ -18,11 +18,10 @@ from memloft.text.stop_words import is_stop_term
 if TYPE_CHECKING:
     from memloft.embeddings.space import QueryVector, VectorSpace
 
-# bm25() costs about a microsecond for each row that holds a term, so common terms are left to stage 3.
-RANKED_ROWS = 2500
+# bm25() costs about two microseconds for each row that holds a term, so common terms are left to stage 3.
+NOTE_ROWS, MEMORY_ROWS, SYNONYM_ROWS = 1500, 2000, 400
 POSTING_COST = 0.1
 MOST_KEYWORDS = 40
-MOST_SYNONYMS = 24
 # How many of the fused candidates go on, in pools. Memories have more arms.
 NOTES_KEPT, MEMORIES_KEPT = 1.25, 2.25
 WITH_NEIGHBOURS = 12
@@ -59,7 +58,9 @@ class Candidate:
         return str(self.note["heading"]) if self.note else ""
 
 
-def _within_budget(plan: Plan, groups: list[_Keyword], kind: Literal["notes", "memories"], most: int) -> str:
+def _within_budget(
+    plan: Plan, groups: list[_Keyword], kind: Literal["notes", "memories"], budget: int
+) -> str:
     """FTS5 text for the weightiest groups whose rows can be ranked in time."""
     column, rows = (kind == "memories"), plan.sizes[kind]
     sized = (
@@ -73,7 +74,7 @@ def _within_budget(plan: Plan, groups: list[_Keyword], kind: Literal["notes", "m
     ):
         left = untouched * (1 - count / rows)  # as if terms fell on rows independently
         if not chosen or (
-            len(chosen) < most and rows - left + (postings + count) * POSTING_COST <= RANKED_ROWS
+            len(chosen) < MOST_KEYWORDS and rows - left + (postings + count) * POSTING_COST <= budget
         ):
             chosen.append(group)
             untouched, postings = left, postings + count
@@ -101,17 +102,19 @@ def parameters(
             )
     pool = max(settings.candidate_pool, limit)
     has_model = space is not None and not space.is_hashed
+    survivors = min(int(pool * (2.5 if has_model else 1.5)), 4096)
     return {
-        "note_words": _within_budget(plan, keywords, "notes", MOST_KEYWORDS),
-        "note_synonyms": _within_budget(plan, synonyms, "notes", MOST_SYNONYMS),
-        "memory_words": _within_budget(plan, keywords, "memories", MOST_KEYWORDS),
-        "memory_synonyms": _within_budget(plan, synonyms, "memories", MOST_SYNONYMS),
+        "note_words": _within_budget(plan, keywords, "notes", NOTE_ROWS),
+        "note_synonyms": _within_budget(plan, synonyms, "notes", SYNONYM_ROWS),
+        "memory_words": _within_budget(plan, keywords, "memories", MEMORY_ROWS),
+        "memory_synonyms": _within_budget(plan, synonyms, "memories", SYNONYM_ROWS),
         "category": plan.intent.category if plan.intent else None,
         "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
         "model": space.model_id if space else None,
         "vector": vector.int8 if vector else None,
         "bits": vector.bits if vector else None,
-        "survivors": min(pool * 5 // 2 if has_model else pool, 4096),
+        "survivors": survivors,
+        "farthest": 8 * len(vector.bits) if vector else 0,
         "clearance": int(scope.clearance),
         "folders": json.dumps(list(scope.folder_ids)),
         "sees_every_note": int(scope.is_every_folder and scope.clearance is Level.SECRET),

@@ -5,48 +5,63 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from memloft.search.candidates import Candidate
-from memloft.search.plan import Expansion, Plan, Substitute
-from memloft.text.fold import fold
+from memloft.search.plan import Expansion, Plan, Substitute, TermSet
+from memloft.text.fold import fold_keeping_case
 from memloft.text.stop_words import is_stop_term
-from memloft.text.terms import is_unspaced, terms
+from memloft.text.terms import is_unspaced, words_and_runs
 
 # BM25: how soon repeating a term stops adding, and how much a long text is discounted.
 SATURATION = 1.0
 LENGTH_DISCOUNT = 0.5
-# A term in the file name, title, tags or heading counts as this many in the text.
-CONTEXT_COUNT = 1.0
+# The file name, title and first heading often say the same thing three times.
+MOST_IN_CONTEXT = 2
 NEAR_TERMS = 3
 
 
 class Analysis:
+    """A text, ready to be asked for terms. Unspaced runs are searched as they are, which is faster than cutting."""
+
     def __init__(self, text: str) -> None:
-        self._text = text
-        self.sequence = terms(text)
-        self.counts = Counter(self.sequence)
+        self._cased = fold_keeping_case(text)
+        self._sequence, runs = words_and_runs(self._cased)
+        self._words = Counter(self._sequence)
+        self.unspaced = " ".join(runs)
+        self.length = len(self._sequence) + sum(2 * len(run) - 1 for run in runs)
+
+    def __contains__(self, term: str) -> bool:
+        return term in self._words or term in self.unspaced
 
     @cached_property
-    def folded(self) -> str:
-        return fold(self._text)
+    def vocabulary(self) -> set[str]:
+        """Its words and characters."""
+        return {*self._words, *self.unspaced} - {" "}
+
+    def counts_of(self, wanted: TermSet) -> dict[str, int]:
+        counts = {term: self._words[term] for term in self._words.keys() & wanted.words}
+        if unspaced := self.unspaced:
+            counts.update({term: unspaced.count(term) for term in wanted.unspaced if term in unspaced})
+        return counts
 
     def are_near(self, first: str, second: str) -> bool:
-        if first not in self.counts or second not in self.counts:
+        if first not in self._words or second not in self._words:
             return False
-        sequence = self.sequence
-        return any(
-            second in sequence[max(0, index - NEAR_TERMS) : index + NEAR_TERMS + 1]
-            for index, term in enumerate(sequence)
-            if term == first
-        )
+        index = -1
+        for _ in range(self._words[first]):
+            index = self._sequence.index(first, index + 1)
+            if second in self._sequence[max(0, index - NEAR_TERMS) : index + NEAR_TERMS + 1]:
+                return True
+        return False
 
-    def count(self, substitute: Substitute) -> int:
-        if substitute.pattern:
-            return len(substitute.pattern.findall(self.folded))
-        if substitute.terms[0] not in self.counts:
+    def count(self, substitute: Substitute, counts: dict[str, int]) -> int:
+        """`counts` has the count of the substitute's first term."""
+        first, *others = substitute.terms
+        if first not in counts or not all(term in self for term in others):
             return 0
-        count = min(self.counts.get(term, 0) for term in substitute.terms)
-        if count and len(substitute.terms) > 1 and not self.are_near(*substitute.terms[:2]):
-            return self.folded.count(substitute.text)
-        return count
+        if substitute.pattern:
+            return len(substitute.pattern.findall(self._cased.casefold()))
+        if not others:
+            return counts[first]
+        return int(self.are_near(first, others[0])) or self._cased.casefold().count(substitute.text)
 
 
 analysis_of = lru_cache(maxsize=512)(Analysis)
@@ -79,42 +94,47 @@ class Evidence:
 def weigh(plan: Plan, candidate: Candidate) -> Evidence:
     body, context = analysis_of(candidate.text), analysis_of(f"{candidate.labels}\n{candidate.heading}")
     evidence = Evidence(candidate, body, context)
-    relative_length = len(body.sequence) / plan.mean_length["notes" if candidate.note else "memories"]
+    relative_length = body.length / plan.mean_length["notes" if candidate.note else "memories"]
     damping = 1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * relative_length
     # Being short is no merit in a text that matches only by its file's name.
     context_damping = max(damping, 1.0)
 
     def strength(in_body: float, in_context: float) -> float:
-        count = in_body / damping + CONTEXT_COUNT * min(in_context, 2) / context_damping
+        count = in_body / damping + min(in_context, MOST_IN_CONTEXT) / context_damping
         return count * (SATURATION + 1) / (count + SATURATION)
 
     weights = plan.weights
-    present = (weights.keys() & body.counts.keys()) | (weights.keys() & context.counts.keys())
-    matched = {
-        term: weights[term] * strength(body.counts[term], context.counts[term]) for term in sorted(present)
+    in_body, in_context = body.counts_of(plan.sought), context.counts_of(plan.sought)
+    present = sorted(in_body.keys() | in_context.keys())
+    matched = evidence.matched = {
+        term: weights[term] * strength(in_body.get(term, 0), in_context.get(term, 0))
+        for term in present
+        if term in weights
     }
-    evidence.matched, evidence.bm25 = matched, sum(matched.values())
-    covered = sum(weights[term] for term in matched)
-    for expansion in plan.expansions:
-        if expansion.terms <= present:
-            continue
-        best, best_strength = None, 0.0
-        for substitute in expansion.substitutes:
-            counts = body.count(substitute), context.count(substitute)
-            if any(counts) and (found := substitute.share * strength(*counts)) > best_strength:
-                best, best_strength = substitute, found
-        worth = sum(weights[term] for term in expansion.terms)
-        gain = worth * best_strength - sum(matched.get(term, 0.0) for term in expansion.terms)
-        if best and gain > 0:
+    evidence.bm25, covered = sum(matched.values()), sum(map(weights.__getitem__, matched))
+
+    best: dict[Expansion, tuple[float, Substitute]] = {}
+    for term in present:
+        for expansion, substitute in plan.substitutes_by_term.get(term, ()):
+            if not expansion.terms <= matched.keys():
+                counts = body.count(substitute, in_body), context.count(substitute, in_context)
+                found = substitute.share * strength(*counts)
+                if found > (best[expansion][0] if expansion in best else 0):
+                    best[expansion] = found, substitute
+    for expansion, (found, substitute) in best.items():
+        gain = sum(weights[term] * found - matched.get(term, 0.0) for term in expansion.terms)
+        if gain > 0:
             evidence.bm25 += gain
-            covered += best.share * sum(weights[term] for term in expansion.terms - present)
-            evidence.substituted.append((expansion, best))
-    evidence.coverage = min(1.0, covered / sum(weights.values())) if weights else 0.0
-    if plan.links and len(present) > 1:
-        evidence.phrase = max(_phrase_share(plan, body), _phrase_share(plan, context))
+            covered += substitute.share * sum(
+                weights[term] for term in expansion.terms if term not in matched
+            )
+            evidence.substituted.append((expansion, substitute))
+
+    evidence.coverage = min(1.0, covered / plan.total_weight) if weights else 0.0
+    if links := [link for term in matched for link in plan.links.get(term, ())]:
+        evidence.phrase = max(_links_kept(links, body), _links_kept(links, context)) / plan.link_count
     return evidence
 
 
-def _phrase_share(plan: Plan, text: Analysis) -> float:
-    kept = sum(text.are_near(*link) if len(link) == 2 else link[0] in text.folded for link in plan.links)
-    return kept / len(plan.links)
+def _links_kept(links: list[tuple[str, ...]], text: Analysis) -> int:
+    return sum(text.are_near(*link) if len(link) == 2 else link[0] in text.unspaced for link in links)

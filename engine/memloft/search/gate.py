@@ -14,6 +14,7 @@ from memloft.search.evidence import Evidence
 from memloft.search.gate_features import PromptReading, meaning_features
 from memloft.search.results import GateDecision
 from memloft.search.searcher import Found
+from memloft.store.settings import Settings
 
 if TYPE_CHECKING:
     from memloft.embeddings.space import VectorSpace
@@ -47,13 +48,13 @@ def _probability(logit: float) -> float:
 
 
 def judged_features(
-    found: Found, ranked: list[Evidence], with_meaning: bool
+    found: Found, ranked: list[Evidence], with_meaning: bool, depth: int = JUDGED_OF_EACH_KIND
 ) -> list[tuple[Evidence, dict[str, float]]]:
     reading = PromptReading(found.plan)
     judged = []
     for is_note in (False, True):
         kind = [evidence for evidence in ranked if bool(evidence.candidate.note) == is_note]
-        for evidence in kind[:JUDGED_OF_EACH_KIND]:
+        for evidence in kind[:depth]:
             meaning = meaning_features(evidence, kind) if with_meaning else {}
             judged.append((evidence, reading.features(evidence, kind) | meaning))
     return judged
@@ -71,7 +72,7 @@ def contributions(fit: dict[str, Any], features: dict[str, float]) -> dict[str, 
     return parts
 
 
-def judge(found: Found, ranked: list[Evidence], space: "VectorSpace | None", eagerness: float) -> Verdict:
+def judge(found: Found, ranked: list[Evidence], space: "VectorSpace | None", settings: Settings) -> Verdict:
     """`ranked` holds the matches that may be recalled at all, best first."""
     has_model = bool(space and found.vector and not space.is_hashed)
     # Until a text has its vector, its missing cosine would count against it.
@@ -79,11 +80,12 @@ def judge(found: Found, ranked: list[Evidence], space: "VectorSpace | None", eag
         evidence.candidate.cosine is not None for evidence in ranked[:JUDGED_OF_EACH_KIND]
     )
     fit = _fits().get(space.name if space and has_vectors else "", _fits()[""])
-    threshold = fit["threshold"] + EAGERNESS_RANGE * (0.5 - eagerness)
+    threshold = fit["threshold"] + EAGERNESS_RANGE * (0.5 - settings.recall.eagerness)
+    depth = max(JUDGED_OF_EACH_KIND, settings.recall.limit, settings.memory.recall_limit)
     probe = {PROBE: found.vector.along(fit["probe"])} if "probe" in fit and found.vector else {}
     judged = [
         (e, contributions(fit, features | probe))
-        for e, features in judged_features(found, ranked, has_vectors)
+        for e, features in judged_features(found, ranked, has_vectors, depth)
     ]
     if not judged:
         return Verdict(

@@ -14,32 +14,42 @@ from memloft.text.words import words, zipf
 
 # Grammar only: nothing here names a topic.
 _CUES = {
-    "speaks of the user": r"\b(?:my|mine|our|ours|we|we're|us|i|i'm|i've|me)\b|我的|我们|咱|(?<![帮给教诉替为])我",
+    "speaks of the user": (
+        r"\b(?:my|mine|our|ours|we|we're|us|i'm|i've|(?<!how do )(?<!how can )i)\b|咱|(?<![帮给教诉替为])我"
+    ),
     "asks to recall": (
-        r"\b(?:remember|remind|recall|again|last time|earlier|usual(?:ly)?|notes?|noted|wrote|written|told you"
-        r"|did (?:i|we)|do (?:i|we)|was it|agreed?|decided?)\b"
-        r"|记得|来着|上次|上回|之前|以前|平时|平常|一般|习惯|笔记|记过|写过|说过|提过|记录|老规矩|当时|当初"
+        r"\b(?:remember|remind|recall|again|last time|earlier|usual(?:ly)?|notes?|noted|told you"
+        r"|(?:did|have|had) (?:i|we)|was it|agreed?|decided?)\b"
+        r"|记得|来着|上次|上回|之前|以前|平时|平常|习惯|笔记|记过|写过|说过|提过|老规矩|当时|当初|原来|那时"
     ),
     "asks for a particular": (
-        r"\b(?:which|where|who|whose|when|what time|what day|how (?:many|much|long|often))\b"
-        r"|哪|谁|多少|多久|几|什么时候|啥时候|叫什么|叫啥"
+        r"\b(?:which|where|whose|when|what time|what day|how (?:many|much|long|often))\b"
+        r"|哪|多少|多久|几|什么时候|啥时候|叫什么|叫啥"
     ),
-    "is a question": r"\?|\b(?:what|how|why)\b|吗|呢|什么|怎么|啥",
     "asks for general knowledge": (
-        r"\b(?:difference|differences|explain|in general|how does|how do you|what (?:is|are) an?|why (?:do|does|is|are)"
-        r"|compare|versus|vs|example|meaning|mean)\b|区别|差别|差异|原理|解释|什么是|是什么意思|介绍|为什么|举个|科普|讲讲"
+        r"\b(?:differences?|explain|in general|how (?:does|do you|was|were)|what (?:is|are) an?|why (?:do|does|is|are)"
+        r"|compare|versus|vs|example|meaning|mean|invent\w*|origin|history of|comes? from)\b"
+        r"|区别|差别|差异|不一样|原理|解释|什么是|什么意思|介绍|为什么|举个|科普|讲讲|发明|起源|历史|是怎么|是如何"
     ),
     "points at the work in hand": (
-        r"\b(?:this|these|here|above|below|following)\b|这个|这段|这里|这行|这些|这份|这句|这边|上面|下面|以下|刚才"
+        r"\b(?:this|these|here|above|below|following)\b"
+        r"|这个|这段|这里|这行|这些|这份|这句|这边|上面|下面|以下|刚才"
     ),
     "orders an edit": (
-        r"(?:^|[.!?\n] ?|please |you )(?:add|fix|rename|refactor|remove|delete|change|make|move|extract|implement"
-        r"|convert|replace|update|write|create|split|wrap|translate)\b|把|改成|改为|加个|加一|加上|删掉|重构|实现|写一?个|修一?下"
+        r"(?:^|[.!?\n] ?|please |you )(?:fix|rename|refactor|remove|delete|change|move|extract|convert|replace"
+        r"|split|wrap|translate)\b|把|改成|改为|删掉|重构|修一?下"
+    ),
+    "orders something new": (
+        r"(?:^|[.!?\n] ?|please |you )(?:add|make|implement|write|create|build|draft|set up|plan|book)\b"
+        r"|加个|加一|实现|写|新建|做一?个|安排|规划|推荐"
     ),
 }
+MANY_NOTES = "is one of many notes"
 _COMMON_ZIPF, _RARE_ZIPF = 5.7, 2.7
 _UNLISTED_RARITY = 0.85
 _LONG_TEXT_TERMS = 40
+# Or in a store of one memory, no shared word would be a surprise.
+_IMAGINED_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -75,13 +85,13 @@ class PromptReading:
             terms = lookup_terms(word)
             if terms and not is_stop_term(word if is_unspaced(word) else stem(word.replace("'", ""))):
                 in_store = max(map(plan.rarity, terms)) / plan.rarity("")
-                surprise = math.log((plan.rows + 1) / (min(map(plan.frequency, terms)) + 1))
+                surprise = math.log((plan.rows + _IMAGINED_ROWS) / (min(map(plan.frequency, terms)) + 1))
                 found.append(_Word(word, terms, _language_rarity(word) * (0.3 + 0.7 * in_store), surprise))
         return found
 
     def _credits(self, evidence: Evidence) -> dict[str, float]:
         """How far the text has each word of the prompt, from 0 to 1."""
-        body, context = evidence.body.counts, evidence.context.counts
+        body, context = evidence.body, evidence.context
         credits = {}
         for word in self._words.values():
             credit = sum(term in body or term in context for term in word.terms) / len(word.terms)
@@ -96,7 +106,6 @@ class PromptReading:
     def features(self, evidence: Evidence, ranked: list[Evidence]) -> dict[str, float]:
         plan, credits = self._plan, self._credits(evidence)
         shares = sorted((word.weight * credits[word.text] for word in self._words.values()), reverse=True)
-        total = sum(word.weight for word in self._words.values())
 
         def covered(sentence: list[_Word]) -> float:
             return sum(word.weight * credits[word.text] for word in sentence) / (
@@ -114,18 +123,15 @@ class PromptReading:
             "shares one rare word": shares[0] if shares else 0.0,
             "shares a second word": shares[1] if len(shares) > 1 else 0.0,
             "covers a sentence": covered(best),
-            "covers the prompt": sum(shares) / (0.2 + total),
             "covers the query's terms": evidence.coverage,
-            "lacks words of the prompt": math.log1p(sum(word.weight for word in missing)),
             "the store lacks a word": max(unknown, default=0.0),
             "unlikely by chance": math.tanh((surprise - math.log(plan.rows + 1)) / 6),
             "keeps a phrase": evidence.phrase,
             "stands out": 1 - min(1.0, (others[-1] if len(others) == 2 else 0.0) / evidence.score),
             "is the best hit": evidence.score / ranked[0].score,
             "is named by the prompt": self._title_share(evidence) if note else 0.0,
-            "is a long text": max(0.0, math.log(max(len(evidence.body.sequence), 1) / _LONG_TEXT_TERMS)),
-            "is one of many": min(1.0, max(0.0, math.log10(plan.rows + 1) - 2.5)) if note else 0.0,
-            "is a long prompt": math.log1p(total),
+            "is a long text": max(0.0, math.log(max(evidence.body.length, 1) / _LONG_TEXT_TERMS)),
+            MANY_NOTES: min(1.0, max(0.0, (math.log10(plan.sizes["notes"] + 1) - 2) / 1.2)) if note else 0.0,
         }
 
     def _title_share(self, evidence: Evidence) -> float:

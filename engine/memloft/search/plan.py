@@ -3,11 +3,12 @@
 import heapq
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memloft.search.intent import Intent, intent_of
 from memloft.search.periods import Period, periods_of, spellings_of
@@ -16,13 +17,14 @@ from memloft.store.connection import Connection
 from memloft.store.keyword_index import count_terms
 from memloft.store.settings import Settings
 from memloft.text.dates import find_dates
-from memloft.text.fold import fold_keeping_case
+from memloft.text.fold import fold, fold_keeping_case
 from memloft.text.stop_words import is_stop_term, straddles_words
 from memloft.text.synonyms import Thesaurus
 from memloft.text.terms import is_unspaced, lookup_terms, runs, terms, word_terms
 
 MOST_TERMS = 160
 MOST_TYPOS = 4
+MOST_EXPANDED = 16
 # Synonyms, typos and dates are looked for in this much of a query.
 READ_CHARS = 1500
 # Counted into every store, so that in a small one a word that it holds is not thought common.
@@ -49,11 +51,21 @@ class Substitute:
     pattern: re.Pattern[str] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Expansion:
     word: str
     terms: frozenset[str]
     substitutes: list[Substitute]
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of a note's name. A tag is not a name."""
+    return "" if name.startswith("#") else "".join(filter(str.isalnum, fold(name)))
+
+
+class TermSet(NamedTuple):
+    words: frozenset[str]
+    unspaced: tuple[str, ...]
 
 
 @dataclass
@@ -65,8 +77,8 @@ class Plan:
     sizes: dict[str, int]
     mean_length: dict[str, float]
     weights: dict[str, float] = field(default_factory=dict)
-    links: list[tuple[str, ...]] = field(default_factory=list)
-    """Neighbouring words, and runs of three characters, which make a phrase."""
+    links: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
+    """Neighbouring words, and runs of three characters, which make a phrase; under the term that begins each."""
     expansions: list[Expansion] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
     intent: Intent | None = None
@@ -74,6 +86,33 @@ class Plan:
     @cached_property
     def rows(self) -> int:
         return sum(self.sizes.values())
+
+    @cached_property
+    def name(self) -> str:
+        return name_key(self.text[:READ_CHARS])
+
+    @cached_property
+    def total_weight(self) -> float:
+        return sum(self.weights.values())
+
+    @cached_property
+    def link_count(self) -> int:
+        return sum(map(len, self.links.values()))
+
+    @cached_property
+    def substitutes_by_term(self) -> dict[str, list[tuple[Expansion, Substitute]]]:
+        found = defaultdict(list)
+        for expansion in self.expansions:
+            for substitute in expansion.substitutes:
+                found[substitute.terms[0]].append((expansion, substitute))
+        return found
+
+    @cached_property
+    def sought(self) -> TermSet:
+        """Every term that stage 3 looks for in a text."""
+        sought = {*self.weights, *self.substitutes_by_term} & self.counts.keys()
+        unspaced = tuple(filter(is_unspaced, sought))
+        return TermSet(frozenset(sought.difference(unspaced)), unspaced)
 
     def frequency(self, term: str) -> int:
         return sum(self.counts.get(term, (0, 0)))
@@ -91,11 +130,9 @@ def _thesaurus(extra_groups: tuple[tuple[str, ...], ...]) -> Thesaurus:
 _phrase_terms = lru_cache(maxsize=20_000)(lookup_terms)
 
 
-def _kind_weight(term: str) -> float:
+def _unspaced_weight(term: str) -> float:
     if is_stop_term(term):
         return STOP_WEIGHT
-    if not is_unspaced(term):
-        return 1.0
     return (
         CHARACTER_WEIGHT
         if len(term) == 1
@@ -109,11 +146,14 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
     cased = fold_keeping_case(text)
     kinds: dict[str, float] = {}
     for _, run in runs(cased):
-        parts = terms(run)
+        if is_unspaced(run):
+            kinds |= {term: _unspaced_weight(term) for term in terms(run)}
+            continue
+        parts = word_terms(run)
         for index, term in enumerate(parts):
-            # An identifier's parts share one word's weight.
-            share = 1.0 if is_unspaced(run) or not index else max(0.5, 1 / (len(parts) - 1))
-            kinds[term] = max(kinds.get(term, 0.0), share * _kind_weight(term))
+            # An identifier's parts count for less than the whole.
+            share = max(0.5, 1 / (len(parts) - 1)) if index else 1.0
+            kinds[term] = max(kinds.get(term, 0.0), STOP_WEIGHT if is_stop_term(term) else share)
     sizes = db.execute("SELECT name, items, terms FROM index_sizes").fetchall()
     plan = Plan(
         text,
@@ -134,7 +174,7 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
     return plan
 
 
-def _links(cased: str, plan: Plan) -> list[tuple[str, ...]]:
+def _links(cased: str, plan: Plan) -> dict[str, list[tuple[str, ...]]]:
     links: list[tuple[str, ...]] = []
     words: list[str] = []
     for _, run in runs(cased):
@@ -145,13 +185,24 @@ def _links(cased: str, plan: Plan) -> list[tuple[str, ...]]:
             )
         elif (parts := word_terms(run)) and not is_stop_term(parts[0]):
             words.append(parts[0])
-    return list(dict.fromkeys([*links, *pairwise(words)]))[:MOST_TERMS]
+    by_term = defaultdict(list)
+    for link in dict.fromkeys([*links, *pairwise(words)]):
+        if (term := link[0] if len(link) == 2 else link[0][:2]) in plan.weights:
+            by_term[term].append(link)
+    return by_term
+
+
+def _worth(plan: Plan, word: str) -> float:
+    return max((plan.weights.get(term, 0.0) for term in _phrase_terms(word)), default=0.0)
 
 
 def _expand(db: Connection, plan: Plan, text: str, settings: Settings, now: datetime) -> None:
     cased = fold_keeping_case(text)
     offers: list[tuple[str, list[tuple[str, Relation, re.Pattern[str] | None]]]] = []
-    for match in _thesaurus(settings.search.synonyms).matches(text):
+    matches = _thesaurus(settings.search.synonyms).matches(text)
+    if len(matches) > MOST_EXPANDED:
+        matches = heapq.nlargest(MOST_EXPANDED, matches, key=lambda m: _worth(plan, cased[m.start : m.end]))
+    for match in matches:
         groups: dict[Relation, tuple[str, ...]] = {
             "synonym": match.synonyms,
             "instance": match.narrower,

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from memloft.memories.memory import STARTING_IMPORTANCE, StoredMemory
 from memloft.search.candidates import Candidate
 from memloft.search.evidence import Evidence, weigh
-from memloft.search.plan import Plan
+from memloft.search.plan import Plan, name_key
+from memloft.store.connection import Row
 from memloft.store.settings import SearchSettings, Settings
 from memloft.text.fold import fold
 
@@ -46,6 +46,8 @@ WEIGHTINGS = {
 # Shares of a nearby turn's score, by how many turns later it came, and of the conversation's best.
 TURN_SHARES = {-1: 0.4, 1: 0.2, -2: 0.15, 2: 0.15}
 CONVERSATION_SHARE = 0.5
+NAMED_WEIGHT = 1.4
+LINKS_WEIGHT = 0.75
 SAVED_WEIGHT = 1.25
 QUESTION_WEIGHT = 0.8
 SAME_PROJECT_WEIGHT = 1.08
@@ -55,9 +57,11 @@ LEAST_SIMILARITY = 0.2
 # Keywords that cover less of a short query than this are weak, even when nothing matches better.
 GOOD_MATCH = 0.6
 GOOD_MATCH_TERMS = 8
-ALIKE_FROM = 0.6
+ALIKE_FROM = 0.65
 DIVERSIFIED = 12
 
+_LINKS = re.compile(r"\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\]\([^()]*+\)|^\w++::", re.MULTILINE)
+_WORD = re.compile(r"[^\W\d]")
 _LEVEL_FILE = re.compile(r"(?:^|[/.])(?:public|personal|secret)\.(?:md|markdown)$", re.IGNORECASE)
 
 
@@ -156,7 +160,7 @@ def _boost(
         if nearness > 0.05:
             factors["from the time that the query names"] = 1 + weighting.date * nearness
     if candidate.note:
-        factors |= _source_weights(candidate.note["root"], candidate.note["path"], settings)
+        factors |= _note_weights(plan, evidence, candidate.note, settings)
     if memory := candidate.memory:
         factors |= _memory_weights(memory, project_key)
         if memory.speaker and weighting.speaker and _names(plan.folded[:2000], memory.speaker):
@@ -167,15 +171,23 @@ def _boost(
             evidence.boosts.append(f"{reason} (×{factor:.2f})")
 
 
-def _source_weights(root: str, path: str, settings: SearchSettings) -> dict[str, float]:
+def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSettings) -> dict[str, float]:
+    path = f"{note['root']}/{note['path']}".replace("\\", "/").casefold()
     if _LEVEL_FILE.search(path):
-        return {"a file named for its level": settings.level_file_weight}
-    folders = f"/{PurePosixPath(root.replace(chr(92), '/')).name}/{path}".casefold()
-    return {
-        f"below {name}": weight
-        for name, weight in settings.folder_weights.items()
-        if f"/{name.strip('/').casefold()}/" in folders
-    }
+        weights = {"a file named for its level": settings.level_file_weight}
+    else:
+        folders = settings.folder_weights.items()
+        weights = {
+            f"below {name}": weight for name, weight in folders if f"/{name.strip('/').casefold()}/" in path
+        }
+    # In a linked vault, many notes mention the one that is wanted, in fewer words than it takes itself.
+    if evidence.coverage > 0.99 and plan.name and plan.name in map(name_key, note["labels"].split("\n")):
+        weights["the query is this note's name"] = NAMED_WEIGHT
+    if "](" in note["text"] or "[[" in note["text"]:
+        weights["only links to elsewhere"] = (
+            1.0 if _WORD.search(_LINKS.sub("", note["text"])) else LINKS_WEIGHT
+        )
+    return weights
 
 
 def _memory_weights(memory: StoredMemory, project_key: str | None) -> dict[str, float]:
@@ -222,9 +234,9 @@ def _diversified(pool: list[Evidence], weighting: Weighting) -> list[Evidence]:
         if repeats[id(chosen)]:
             chosen.score *= 1 - weighting.diversity * repeats[id(chosen)]
             chosen.boosts.append("mostly repeats a better hit")
-        ours = chosen.body.counts.keys()
+        ours = chosen.body.vocabulary
         for other in waiting:
-            shared = len(ours & other.body.counts.keys())
-            likeness = shared / max(len(ours) + len(other.body.counts) - shared, 1)
+            shared = len(ours & other.body.vocabulary)
+            likeness = shared / max(len(ours) + len(other.body.vocabulary) - shared, 1)
             repeats[id(other)] = max(repeats[id(other)], (likeness - ALIKE_FROM) / (1 - ALIKE_FROM))
     return sorted(pool, key=_order)

@@ -122,7 +122,7 @@ def reasons_for(plan: Plan, evidence: Evidence) -> list[str]:
         ("its name, tags or heading have", evidence.context),
     ):
         query = plan.text[:2000]
-        spans = matching_spans(query, wanted & analysis.counts.keys())
+        spans = matching_spans(query, {term for term in wanted if term in analysis})
         if words := list(dict.fromkeys(query[start:end] for start, end in spans)):
             reasons.append(f"{place} {', '.join(words[:8])}")
     reasons += [

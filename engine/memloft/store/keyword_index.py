@@ -4,10 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
+
+import msgspec
 
 from memloft.store.connection import Connection
 from memloft.text.terms import terms
+
+# The chunks under one heading share it.
+_context_terms = lru_cache(maxsize=8)(terms)
 
 
 class Entry(NamedTuple):
@@ -20,8 +27,8 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, text: str, context: str) -> "Entry":
-        body_terms, context_terms = terms(text), terms(context)
-        distinct = frozenset(body_terms).union(context_terms)
+        body_terms, context_terms = terms(text), _context_terms(context)
+        distinct = frozenset(chain(body_terms, context_terms))
         return cls(" ".join(body_terms), " ".join(context_terms), distinct, len(body_terms))
 
 
@@ -45,26 +52,26 @@ class KeywordIndex:
                 f"INSERT INTO {self.table} ({self.table}, rowid, body, context) VALUES ('delete', ?, ?, ?)",
                 ((rowid, entry.body, entry.context) for rowid, entry in rows),
             )
-        changed = self._count(db, [entry for _, entry in rows], -1)
-        db.executemany(
-            "DELETE FROM term_counts WHERE term = ? AND notes <= 0 AND memories <= 0",
-            ((term,) for term in changed),
+        changes = self._count(db, [entry for _, entry in rows], -1)
+        db.execute(
+            "DELETE FROM term_counts WHERE term IN (SELECT key FROM json_each(?)) AND notes <= 0 AND memories <= 0",
+            (changes,),
         )
 
-    def _count(self, db: Connection, entries: Sequence[Entry], sign: int) -> Iterable[str]:
-        counts: Counter[str] = Counter()
-        for entry in entries:
-            counts.update(entry.distinct)
-        db.executemany(
-            f"INSERT INTO term_counts (term, {self.name}) VALUES (?, ?) "
+    def _count(self, db: Connection, entries: Sequence[Entry], sign: int) -> str:
+        """Returns the counts as JSON, in which form SQLite goes through them without returning to Python."""
+        counts = Counter(chain.from_iterable(entry.distinct for entry in entries))
+        changes = msgspec.json.encode(counts, order="sorted").decode()
+        db.execute(
+            f"INSERT INTO term_counts (term, {self.name}) SELECT key, ? * value FROM json_each(?) WHERE true "
             f"ON CONFLICT DO UPDATE SET {self.name} = {self.name} + excluded.{self.name}",
-            ((term, sign * counts[term]) for term in sorted(counts)),
+            (sign, changes),
         )
         db.execute(
             "UPDATE index_sizes SET items = items + ?, terms = terms + ? WHERE name = ?",
             (sign * len(entries), sign * sum(entry.length for entry in entries), self.name),
         )
-        return counts
+        return changes
 
 
 NOTE_INDEX = KeywordIndex("note_index", "notes")

@@ -11,6 +11,8 @@ _HAN = re.compile(f"[{HAN}]")
 _REGIONAL_FORMS = {"著": "着", "妳": "你", "牠": "它"}
 # Soft hyphen, zero-width marks and variation selectors: invisible, so nobody types them in a query.
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]")
+# Half-width voicing marks, and Hangul letters in their stand-alone forms.
+_COMBINES_ONCE_FOLDED = re.compile("[\uff9e-\uffdc\u3099\u309a\u1160-\u11ff\u3131-\u318e]")
 _KATAKANA_TO_HIRAGANA = ord("ア") - ord("あ")
 
 
@@ -27,23 +29,24 @@ def _simplify(char: str) -> str:
     return str(_simplifier().convert(once))
 
 
+def _fold_character(char: str) -> str:
+    if _HAN.match(char):
+        return _simplify(char)
+    if _INVISIBLE.match(char) or "\u0300" <= char <= "\u036f":
+        return ""
+    if "ァ" <= char <= "ヶ":
+        return chr(ord(char) - _KATAKANA_TO_HIRAGANA)
+    if unicodedata.name(char, "").startswith("LATIN"):
+        return unicodedata.normalize("NFD", char)[0]
+    return "'" if char == "’" else char
+
+
 class _CharacterFolds(dict[int, str]):
     """A `str.translate` table that fills itself."""
 
     def __missing__(self, code: int) -> str:
-        char = chr(code)
-        if _HAN.match(char):
-            char = _simplify(char)
-        elif _INVISIBLE.match(char) or "\u0300" <= char <= "\u036f":
-            char = ""
-        elif "ァ" <= char <= "ヶ":
-            char = chr(code - _KATAKANA_TO_HIRAGANA)
-        elif char == "’":
-            char = "'"
-        elif unicodedata.name(char, "").startswith("LATIN"):
-            char = unicodedata.normalize("NFD", char)[0]
-        self[code] = char
-        return char
+        self[code] = "".join(map(_fold_character, unicodedata.normalize("NFKC", chr(code))))
+        return self[code]
 
 
 _FOLDS = _CharacterFolds()
@@ -53,7 +56,10 @@ def fold_keeping_case(text: str) -> str:
     """Fold width, accents, kana and Traditional characters. Case still marks an identifier's parts."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", text).translate(_FOLDS)
+    # NFKC of a whole text is slow on Chinese, and differs from the table's only where characters combine.
+    if not unicodedata.is_normalized("NFC", text) or _COMBINES_ONCE_FOLDED.search(text):
+        text = unicodedata.normalize("NFKC", text)
+    return text.translate(_FOLDS)
 
 
 def fold(text: str) -> str:

@@ -1,6 +1,7 @@
 """Terms that carry grammar rather than topic. They are indexed, and count for little in a query."""
 
 from functools import cache
+from itertools import product
 
 from memloft.text.terms import stem
 
@@ -24,12 +25,13 @@ _CHINESE_PAIRS = """
 
 
 @cache
-def _stop_terms() -> frozenset[str]:
-    return frozenset(map(stem, _ENGLISH.split())) | _CHINESE_CHARACTERS | frozenset(_CHINESE_PAIRS.split())
+def stop_terms() -> frozenset[str]:
+    particle_pairs = map("".join, product(_CHINESE_CHARACTERS, repeat=2))
+    return _CHINESE_CHARACTERS.union(map(stem, _ENGLISH.split()), _CHINESE_PAIRS.split(), particle_pairs)
 
 
 def is_stop_term(term: str) -> bool:
-    return term in _stop_terms() or (len(term) == 2 and _CHINESE_CHARACTERS.issuperset(term))
+    return term in stop_terms()
 
 
 def straddles_words(pair: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import add
 
 import Stemmer
@@ -21,6 +21,8 @@ _LETTERS = rf"[^\W_{_UNSPACED}]+"
 _JOINER = r"(?:[-_']|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{3}(?!\d))|\.(?=js\b))"
 _WORD = rf"\b[cCfF](?:\+\+|#)|{_LETTERS}(?:{_JOINER}{_LETTERS})*(?:(?<=[cCfF])(?:\+\+|#))?"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|({_WORD}|[{_EMOJI}])")
+# The same words, found several times faster when the text is plain.
+_ASCII_WORDS = re.compile(_WORD.replace(_LETTERS, "[A-Za-z0-9]++"), re.ASCII)
 _IDENTIFIER_PARTS = re.compile(r"\d+(?:\.\d+)*|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 
@@ -52,6 +54,8 @@ def stem(word: str) -> str:
 @lru_cache(maxsize=50_000)
 def word_terms(word: str) -> tuple[str, ...]:
     """The whole word first, then its parts, so that getUserName, get_user_name and "user" meet."""
+    if word.isalpha() and word[1:].islower() and word.isascii():
+        return (stem(word[:MAX_WORD_CHARS]),)
     word = word[:MAX_WORD_CHARS].replace(",", "").removesuffix("'s").replace("'", "")
     if word.endswith(("+", "#")):
         return (word.casefold(),)
@@ -71,6 +75,8 @@ def word_terms(word: str) -> tuple[str, ...]:
 
 def terms(text: str) -> list[str]:
     """Every term of the text, with repeats. No term holds a space or a quote."""
+    if text.isascii():
+        return list(chain.from_iterable(map(word_terms, _ASCII_WORDS.findall(text))))
     found: list[str] = []
     for unspaced, word in _RUNS.findall(fold_keeping_case(text)):
         if word:
@@ -79,6 +85,14 @@ def terms(text: str) -> list[str]:
             found += unspaced
             found += map(add, unspaced, unspaced[1:])
     return found
+
+
+def words_and_runs(folded: str) -> tuple[list[str], list[str]]:
+    """The terms of the spaced words, and the unspaced runs uncut, of text from `fold_keeping_case`."""
+    if folded.isascii():
+        return terms(folded), []
+    found = _RUNS.findall(folded)
+    return [term for _, word in found if word for term in word_terms(word)], [run for run, _ in found if run]
 
 
 def runs(folded: str) -> Iterator[tuple[int, str]]:
