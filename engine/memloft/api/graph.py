@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from memloft.api.engine import Engine
 from memloft.store.connection import Row
 from memloft.text.fold import fold
+from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
 from memloft.text.stop_words import is_stop_term, straddles_words
 from memloft.text.terms import terms
 
@@ -65,8 +66,10 @@ def take_graph(engine: Engine, limit: int = MAX_NODES) -> Graph:
 
 def _node(row: Row) -> Node:
     weight = 1 + row["importance"] + math.log1p(row["recalls"] + 2 * row["merges"]) + 2 * row["pinned"]
-    label = " ".join(row["opening"].split())[:_LABEL_CHARS]
-    return Node(row["uid"], row["category"], label, round(weight, 2), bool(row["pinned"]))
+    label = " ".join(row["opening"].split())
+    for labels in (ENGLISH, SIMPLIFIED, TRADITIONAL):
+        label = label.removeprefix(labels.prompt)
+    return Node(row["uid"], row["category"], label[:_LABEL_CHARS], round(weight, 2), bool(row["pinned"]))
 
 
 def _traits(row: Row) -> set[str]:
@@ -115,7 +118,7 @@ def _rarest_shared(traits: list[set[str]]) -> tuple[Integers, Integers, Floats]:
     held = np.array([numbers[trait] for own in traits for trait in sorted(own)], dtype=np.int64)
     nodes = np.repeat(np.arange(len(traits)), [len(own) for own in traits])
     holders = np.bincount(held)
-    # A trait that much of the store has, such as the "User:" that opens an episode, relates nothing.
+    # A trait that much of the store has, such as the "Q:" that opens an episode, relates nothing.
     is_telling = (holders > 1) & (holders <= max(_REACH, len(traits) // 8))
     names, worth = list(numbers), np.zeros(len(numbers))
     worth[is_telling] = [_trait_weight(names[number]) for number in np.flatnonzero(is_telling)]

@@ -297,7 +297,7 @@ function facts(memory) {
       t('Feedback', '反馈'),
       useful + useless ? t(`${useful} useful, ${useless} not`, `有用 ${useful}，没用 ${useless}`) : '',
     ],
-    [t('Category by', '分类依据'), memory.categoryReasons.map(translated).join(t(', ', '、'))],
+    [t('Category cues', '分类依据'), memory.categoryReasons.map(translated).join(t('; ', '、'))],
     [t('Id', '编号'), `#${memory.id}`],
   ];
   return h(

@@ -49,8 +49,8 @@ export class ListView {
 
   constructor() {
     const tools = h('div', 'tools', this.#search.element, this.#chips);
-    const column = h('div', 'column', tools, this.#notice, this.#rows.element);
-    this.element = h('section', 'list-view', column, this.#detail.element);
+    const column = h('div', 'column', this.#notice, this.#rows.element);
+    this.element = h('section', 'list-view', tools, h('div', 'panes', column, this.#detail.element));
     this.#search.input.addEventListener('keydown', (event) => {
       if (event.key !== 'ArrowDown' || event.isComposing) return;
       event.preventDefault();

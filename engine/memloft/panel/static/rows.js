@@ -2,7 +2,7 @@
 
 import { h } from './dom.js';
 
-const ROW_HEIGHT = 84;
+const ROW_HEIGHT = 78;
 const SPARE_ROWS = 6;
 const ROWS_LEFT_WHEN_MORE_IS_ASKED = 40;
 

@@ -4,10 +4,10 @@ import { moveTowards } from './layout.js';
 
 /** @import {Point, Projected} from './layout.js' */
 
-const DISTANCE = 3.4;
+const DISTANCE = 4;
 const NEAREST = 0.4;
 const GLIDE_MS = 110;
-const HOME = { x: 0, y: 0, z: 0, yaw: 0, pitch: 0.62, zoom: 1 };
+const HOME = { x: 0, y: 0, z: 0, yaw: 0, pitch: 0.66, zoom: 1 };
 
 /** @param {number} value @param {number} least @param {number} most */
 export const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
@@ -23,7 +23,7 @@ export class Camera {
 
   /** Pixels to a unit of the sky, at the point looked at. */
   get unit() {
-    return Math.min(this.width * 0.42, this.height * 0.54) * this.now.zoom;
+    return Math.min(this.width * 0.43, this.height * 0.535) * this.now.zoom;
   }
 
   /** Start far away, so that the sky comes closer. */
@@ -58,7 +58,7 @@ export class Camera {
 
   /** @param {Point} point */
   lookAt({ x, y, z }) {
-    Object.assign(this.#goal, { x, y, z, zoom: Math.max(this.#goal.zoom, 1.5) });
+    Object.assign(this.#goal, { x, y, z, zoom: Math.max(this.#goal.zoom, 1) });
   }
 
   /** @param {number} elapsedMs @returns {boolean} whether it is still on its way */
@@ -86,7 +86,7 @@ export class Camera {
       Math.cos(pitch),
       Math.sin(pitch),
     ];
-    const [unit, left, top] = [this.unit, (this.width - this.#coveredNow) / 2, this.height * 0.47];
+    const [unit, left, top] = [this.unit, (this.width - this.#coveredNow) / 2, this.height * 0.44];
     for (const point of points) {
       const across = (point.x - x) * cosYaw + (point.z - z) * sinYaw;
       const away = (point.z - z) * cosYaw - (point.x - x) * sinYaw;

@@ -1,13 +1,13 @@
 /** Which labels fit on the screen. */
 
-/** @typedef {{left: number, top: number, width: number, height: number}} Box */
+/** @typedef {{left: number, top: number, width: number, height: number, margin?: number}} Box */
 
-/** @param {Box} a @param {Box} b */
-const overlap = (a, b) =>
-  a.left < b.left + b.width &&
-  b.left < a.left + a.width &&
-  a.top < b.top + b.height &&
-  b.top < a.top + a.height;
+/** @param {Box} a whose margin counts @param {Box} b */
+function touch(a, b) {
+  const across = Math.max(a.left - b.left - b.width, b.left - a.left - a.width);
+  const down = Math.max(a.top - b.top - b.height, b.top - a.top - a.height);
+  return Math.max(across, down) < (a.margin ?? 0);
+}
 
 /**
  * Each label gets its place unless it would leave the screen, or touch an earlier one or something taken.
@@ -24,7 +24,7 @@ export function fitLabels(labels, screen, taken, most) {
     if (fitted.length >= most) break;
     const { left, top, width, height } = label;
     if (left < 0 || top < 0 || left + width > screen.width || top + height > screen.height) continue;
-    const touches = (/** @type {Box} */ other) => overlap(label, other);
+    const touches = (/** @type {Box} */ other) => touch(label, other);
     if (!fitted.some(touches) && !taken.some(touches)) fitted.push(label);
   }
   return fitted;

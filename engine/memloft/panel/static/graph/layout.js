@@ -28,7 +28,7 @@ import { CATEGORIES } from '../words.js';
  * @typedef {{stars: Star[], links: Link[], clusters: Cluster[]}} Sky Its stars come heaviest first.
  */
 
-const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const FIRST_ANGLE = 2;
 const ROUNDS = 24;
 // Each round a star returns this share of the way to where it began, which keeps a cluster from collapsing.
 const HOMING = 0.2;
@@ -72,13 +72,16 @@ function placeClusters(stars) {
   const [largest] = clusters.toSorted((a, b) => b.radius - a.radius);
   const ring =
     clusters.length > 4 || clusters.length === 1 ? clusters.filter((one) => one !== largest) : clusters;
-  ring.forEach((cluster, place) => {
-    const angle = (place / ring.length) * 2 * Math.PI + GOLDEN_ANGLE;
-    const distance = ring === clusters ? 0.55 : 1.02 - cluster.radius * 0.8;
+  const girth = ring.reduce((sum, cluster) => sum + cluster.radius, 0);
+  let passed = 0;
+  for (const cluster of ring) {
+    const angle = ((passed + cluster.radius / 2) / girth) * 2 * Math.PI + FIRST_ANGLE;
+    const distance = ring === clusters ? 0.55 : 1.04 - cluster.radius * 0.7;
+    passed += cluster.radius;
     cluster.x = Math.cos(angle) * distance;
     cluster.z = Math.sin(angle) * distance;
-    cluster.y = Math.sin(angle * 3 + 1) * 0.16;
-  });
+    cluster.y = Math.sin(angle * 3) * 0.07;
+  }
   return clusters;
 }
 
