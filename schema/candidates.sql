@@ -33,7 +33,8 @@ note_vector AS (
     SELECT c.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
     FROM json_each(iif(:vector IS NULL, '[]', :folders)) folder
     CROSS JOIN vector_index v
-    CROSS JOIN note_chunks c ON c.id = (v.rowid - (:model << 40)) / 2
+    CROSS JOIN note_chunks c INDEXED BY note_chunks_by_folder
+        ON c.folder_id = folder.value AND c.id = (v.rowid - (:model << 40)) / 2
     CROSS JOIN embeddings e ON e.text_hash = c.text_hash AND e.model_id = :model
     WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors AND v.distance <= :farthest
       AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance

@@ -47,7 +47,8 @@ CREATE TABLE note_chunks (
     text TEXT NOT NULL
 );
 CREATE INDEX note_chunks_by_file ON note_chunks (file_id);
-CREATE INDEX note_chunks_by_folder ON note_chunks (folder_id, id, level);
+-- Narrow, so that filtering and rescoring decrypt few pages.
+CREATE INDEX note_chunks_by_folder ON note_chunks (folder_id, id, level, text_hash);
 CREATE INDEX note_chunks_by_text ON note_chunks (text_hash);
 
 -- Python cuts the terms; the tokenizer only splits at the spaces between them.

@@ -93,6 +93,8 @@ class _Root(click.Group):
         logging.getLogger("memloft").handlers = [_Notices()]
         # One small product at a time gains nothing from threads, and starting them slows every command.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # After every row from SQLite, a thread waits this long for a busy one to hand over the interpreter.
+        sys.setswitchinterval(0.0005)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -63,8 +63,10 @@ def compare_chunks(
     return new, moved, [row for rows in stored.values() for row in rows]
 
 
-def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tuple[int, int]:
-    """Returns how many chunks were added and how many removed."""
+def write_notes(
+    db: Connection, folder_id: int, notes: Iterable[ReadNote]
+) -> tuple[list[tuple[int, Entry]], int]:
+    """Returns the new chunks, which the caller adds to NOTE_INDEX in this transaction, and how many were removed."""
     added: list[tuple[int, Entry]] = []
     removed: list[Row] = []
     for note in notes:
@@ -88,8 +90,7 @@ def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tu
             )
             added.append((inserted.lastrowid or 0, note.entry(chunk)))
     _remove_chunks(db, folder_id, removed)
-    NOTE_INDEX.add(db, added)  # last and all at once, so that FTS5 writes one segment
-    return len(added), len(removed)
+    return added, len(removed)
 
 
 def remove_files(db: Connection, folder_id: int, paths: Sequence[str]) -> int:

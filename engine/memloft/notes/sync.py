@@ -1,7 +1,8 @@
 """Make the index mirror a folder. Any number of processes may do so at once."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -14,11 +15,12 @@ from memloft.notes.spec import chunk_spec
 from memloft.progress import Progress, unreported
 from memloft.store.connection import Connection
 from memloft.store.database import Store
+from memloft.store.keyword_index import NOTE_INDEX
 from memloft.store.settings import Settings
 
-# About a tenth of a second of writing, which is the longest that another writer waits.
-BATCH_CHUNKS = 1000
-BATCH_REMOVED_FILES = 50
+# Under half a second of writing, which is the longest that another writer waits.
+BATCH_CHUNKS = 2500
+BATCH_REMOVED_FILES = 100
 # Stands for a file that could not be opened. Fixing that changes no mtime, so it is tried every time.
 _NOT_OPENED = FileState("", -1, -1)
 
@@ -39,6 +41,26 @@ class _Stored(NamedTuple):
     state: FileState
     spec: str
     skipped: str | None
+
+
+class _ReadAhead(ThreadPoolExecutor):
+    """Lets the next batch be read on a second core while one is written."""
+
+    def __init__(self, batches: Iterator[list[ReadNote]]) -> None:
+        super().__init__(1, "memloft reading")
+        self._batches = batches
+        self._next: Future[list[ReadNote]] | None = None
+
+    def start(self) -> None:
+        self._next = self.submit(self._read)
+
+    def take(self) -> list[ReadNote]:
+        """Empty at the end."""
+        started, self._next = self._next, None
+        return started.result() if started else self._read()
+
+    def _read(self) -> list[ReadNote]:
+        return next(self._batches, [])
 
 
 class FolderSync:
@@ -71,10 +93,13 @@ class FolderSync:
         self._report.files_unchanged += sum(
             stored[path].skipped is None for path in scan.files.keys() - stale
         )
-        for batch in self._read_in_batches(stale, scan, progress):
-            # A file that went away since the scan, perhaps with its drive, is left to the next one.
-            present = (note for note in batch if os.path.lexists(Path(self._folder.path, note.path)))
-            self._write([note for note in present if not self._is_skipped_as_before(note, stored)])
+        with _ReadAhead(self._read_in_batches(stale, scan, stored, progress)) as batches:
+            while batch := batches.take():
+                # A file that went away since the scan, perhaps with its drive, is left to the next one.
+                present = (note for note in batch if os.path.lexists(Path(self._folder.path, note.path)))
+                self._write(
+                    [note for note in present if not self._is_skipped_as_before(note, stored)], batches.start
+                )
         unopened = [
             ReadNote(path, _NOT_OPENED, self._spec, skipped=why) for path, why in scan.skipped.items()
         ]
@@ -105,13 +130,17 @@ class FolderSync:
     def _is_skipped_as_before(note: ReadNote, stored: dict[str, _Stored]) -> bool:
         return note.skipped is not None and stored.get(note.path) == (note.state, note.spec, note.skipped)
 
-    def _read_in_batches(self, paths: list[str], scan: Scan, progress: Progress) -> Iterator[list[ReadNote]]:
+    def _read_in_batches(
+        self, paths: list[str], scan: Scan, stored: Collection[str], progress: Progress
+    ) -> Iterator[list[ReadNote]]:
         batch, chunks = [], 0
         for done, path in enumerate(paths):
             progress("Reading notes", done, len(paths))
             note = self._read(path, scan.files[path])
-            with self._store.read() as db:
-                new, _, _ = compare_chunks(db, self._folder.id, note)
+            new = note.chunks
+            if path in stored:
+                with self._store.read() as db:
+                    new, _, _ = compare_chunks(db, self._folder.id, note)
             for chunk in new:
                 note.entry(chunk)  # cut its terms now, outside the transaction
             batch.append(note)
@@ -119,9 +148,9 @@ class FolderSync:
             if chunks >= BATCH_CHUNKS:
                 yield batch
                 batch, chunks = [], 0
-        yield batch
         if paths:
             progress("Reading notes", len(paths), len(paths))
+        yield batch
 
     def _read(self, path: str, state: FileState) -> ReadNote:
         # The parsers take a while to import, and most syncs read nothing.
@@ -139,14 +168,16 @@ class FolderSync:
         level = level_of(note, state.real_path)
         return ReadNote(path, state, self._spec, labels_of(note, name), day_of(name), level, note.chunks)
 
-    def _write(self, notes: list[ReadNote]) -> None:
+    def _write(self, notes: list[ReadNote], meanwhile: Callable[[], None] = lambda: None) -> None:
         if not notes:
             return
         with self._store.write(durable=False) as db:
             if db.execute("SELECT 1 FROM note_folders WHERE id = ?", (self._folder.id,)).fetchone():
                 current = (note for note in notes if not self._was_overtaken(db, note))
                 added, removed = write_notes(db, self._folder.id, current)
-                self._report.chunks_added += added
+                meanwhile()  # the rest is SQLite's own work, and most of the time
+                NOTE_INDEX.add(db, added)
+                self._report.chunks_added += len(added)
                 self._report.chunks_removed += removed
 
     def _was_overtaken(self, db: Connection, note: ReadNote) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
@@ -22,7 +23,7 @@ class Home:
         key_file = Path(os.environ.get("MEMLOFT_KEY_FILE") or home / "key.bin")
         return cls(home, key_file.expanduser().absolute())
 
-    @property
+    @cached_property
     def database(self) -> Path:
         return self.folder / "memloft.db"
 
@@ -30,7 +31,7 @@ class Home:
     def models(self) -> Path:
         return self.folder / "models"
 
-    @property
+    @cached_property
     def locks(self) -> Path:
         return self.folder / "locks"
 

@@ -38,9 +38,11 @@ class KeywordIndex:
     name: Literal["notes", "memories"]
 
     def add(self, db: Connection, rows: Sequence[tuple[int, Entry]]) -> None:
-        db.executemany(
-            f"INSERT INTO {self.table} (rowid, body, context) VALUES (?, ?, ?)",
-            ((rowid, entry.body, entry.context) for rowid, entry in rows),
+        # One statement, during which other threads have the interpreter.
+        db.execute(
+            f"INSERT INTO {self.table} (rowid, body, context) "
+            "SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)",
+            (msgspec.json.encode([(rowid, entry.body, entry.context) for rowid, entry in rows]).decode(),),
         )
         self._count(db, [entry for _, entry in rows], 1)
 
