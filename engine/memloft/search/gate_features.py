@@ -41,7 +41,7 @@ _CUES = {
     ),
     "orders something new": (
         r"(?:^|[.!?\n] ?|please |you )(?:add|make|implement|write|create|build|draft|set up|plan|book)\b"
-        r"|加个|加一|实现|写|新建|做一?个|安排|规划|推荐"
+        r"|加个|加一|实现|写(?![过了的])|新建|做一?个|安排|规划|推荐"
     ),
 }
 MANY_NOTES = "is one of many notes"
@@ -75,7 +75,7 @@ class PromptReading:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._sentences = [found for sentence in sentences(plan.text) if (found := self._words_of(sentence))]
+        self._sentences = [found for sentence in sentences(plan.topic) if (found := self._words_of(sentence))]
         self._words = {word.text: word for sentence in self._sentences for word in sentence}
         self._cues = {name: float(bool(re.search(cue, plan.folded))) for name, cue in _CUES.items()}
 

@@ -17,7 +17,8 @@ from memloft.store.connection import Connection
 from memloft.store.keyword_index import count_terms
 from memloft.store.settings import Settings
 from memloft.text.dates import find_dates
-from memloft.text.fold import fold, fold_keeping_case
+from memloft.text.fold import fold_keeping_case
+from memloft.text.prompts import without_framing
 from memloft.text.stop_words import is_stop_term, straddles_words
 from memloft.text.synonyms import Thesaurus
 from memloft.text.terms import is_unspaced, lookup_terms, runs, terms, word_terms
@@ -58,11 +59,6 @@ class Expansion:
     substitutes: list[Substitute]
 
 
-def name_key(name: str) -> str:
-    """Equal for two spellings of a note's name. A tag is not a name."""
-    return "" if name.startswith("#") else "".join(filter(str.isalnum, fold(name)))
-
-
 class TermSet(NamedTuple):
     words: frozenset[str]
     unspaced: tuple[str, ...]
@@ -72,6 +68,8 @@ class TermSet(NamedTuple):
 class Plan:
     text: str
     folded: str
+    topic: str
+    """Folded but for case, and less the words that only say where to look."""
     counts: dict[str, tuple[int, int]]
     """In how many chunks and memories each term is."""
     sizes: dict[str, int]
@@ -86,10 +84,6 @@ class Plan:
     @cached_property
     def rows(self) -> int:
         return sum(self.sizes.values())
-
-    @cached_property
-    def name(self) -> str:
-        return name_key(self.text[:READ_CHARS])
 
     @cached_property
     def total_weight(self) -> float:
@@ -144,8 +138,9 @@ def _unspaced_weight(term: str) -> float:
 
 def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> Plan:
     cased = fold_keeping_case(text)
+    topic = without_framing(cased)
     kinds: dict[str, float] = {}
-    for _, run in runs(cased):
+    for _, run in runs(topic):
         if is_unspaced(run):
             kinds |= {term: _unspaced_weight(term) for term in terms(run)}
             continue
@@ -158,6 +153,7 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
     plan = Plan(
         text,
         cased.casefold(),
+        topic,
         count_terms(db, kinds),
         sizes={name: items for name, items, _ in sizes},
         mean_length={name: max(length / max(items, 1), 1.0) for name, items, length in sizes},
@@ -167,9 +163,8 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
         kept = heapq.nlargest(MOST_TERMS, weights, key=lambda term: (term in plan.counts, weights[term]))
         weights = {term: weights[term] for term in kept}
     plan.weights = weights
-    head = cased[:READ_CHARS]
-    plan.links = _links(head, plan)
-    plan.intent = intent_of(head.casefold())
+    plan.links = _links(topic[:READ_CHARS], plan)
+    plan.intent = intent_of(plan.folded[:READ_CHARS])
     _expand(db, plan, text[:READ_CHARS], settings, now)
     return plan
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from memloft.memories.memory import STARTING_IMPORTANCE, StoredMemory
 from memloft.search.candidates import Candidate
 from memloft.search.evidence import Evidence, weigh
-from memloft.search.plan import Plan, name_key
+from memloft.search.plan import Plan
 from memloft.store.connection import Row
 from memloft.store.settings import SearchSettings, Settings
 from memloft.text.fold import fold
+from memloft.text.terms import terms
 
 if TYPE_CHECKING:
     from memloft.embeddings.space import VectorSpace
@@ -46,7 +47,7 @@ WEIGHTINGS = {
 # Shares of a nearby turn's score, by how many turns later it came, and of the conversation's best.
 TURN_SHARES = {-1: 0.4, 1: 0.2, -2: 0.15, 2: 0.15}
 CONVERSATION_SHARE = 0.5
-NAMED_WEIGHT = 1.4
+NAMED_WEIGHT = 0.4
 LINKS_WEIGHT = 0.75
 SAVED_WEIGHT = 1.25
 QUESTION_WEIGHT = 0.8
@@ -171,6 +172,12 @@ def _boost(
             evidence.boosts.append(f"{reason} (×{factor:.2f})")
 
 
+@lru_cache(maxsize=4096)
+def _names_of(labels: str) -> list[set[str]]:
+    """The terms of a note's file name, title and aliases."""
+    return [set(terms(name)) for name in labels.split("\n") if not name.startswith("#")]
+
+
 def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSettings) -> dict[str, float]:
     path = f"{note['root']}/{note['path']}".replace("\\", "/").casefold()
     if _LEVEL_FILE.search(path):
@@ -181,8 +188,11 @@ def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSet
             f"below {name}": weight for name, weight in folders if f"/{name.strip('/').casefold()}/" in path
         }
     # In a linked vault, many notes mention the one that is wanted, in fewer words than it takes itself.
-    if evidence.coverage > 0.99 and plan.name and plan.name in map(name_key, note["labels"].split("\n")):
-        weights["the query is this note's name"] = NAMED_WEIGHT
+    named = (name for name in _names_of(note["labels"]) if name <= evidence.matched.keys())
+    if share := max(
+        (sum(map(plan.weights.__getitem__, name)) / plan.total_weight for name in named), default=0
+    ):
+        weights["the query has this note's name"] = 1 + NAMED_WEIGHT * share**0.5
     if "](" in note["text"] or "[[" in note["text"]:
         weights["only links to elsewhere"] = (
             1.0 if _WORD.search(_LINKS.sub("", note["text"])) else LINKS_WEIGHT

@@ -2,6 +2,9 @@
 
 import re
 
+from memloft.text.stop_words import stop_terms
+from memloft.text.terms import lookup_terms
+
 MAX_PROSE_CHARS = 1200
 
 _FENCED = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)", re.MULTILINE | re.DOTALL)
@@ -18,6 +21,20 @@ _MACHINE_LINE = re.compile(
 _CODE_ENDING = ("{", "}", ";", "(", "),", "=>", "\\")
 _SYMBOLS = re.compile(r"[=(){}\[\]<>|\\_/:;\"\d]")
 _MOSTLY_SYMBOLS = 0.25
+# These say where to look, not what to look for.
+_FRAMING = re.compile(
+    r"\b(?:(?:in|from|check|search|according to) (?:my|our) (?:notes?|vault)|my notes(?: say| have)?"
+    r"|(?:did|have) (?:i|we) (?:write|written|note|noted|jot|jotted|say|said|mention|mentioned|tell you|told you)"
+    r"(?: down)?|(?:i|we) (?:wrote|noted|mentioned|told you)(?: down)?|(?:do you )?remember|remind me)\b"
+    r"|我的?笔记[里中上]?面?|笔记[里中上]面?|(?:记录|整理|总结|[写记说提])过|还?记得|[之以]前(?=[写记说提])|[找查翻]一下",
+    re.IGNORECASE,
+)
+
+
+def without_framing(cased: str) -> str:
+    """Text from `fold_keeping_case`, with blanks for "in my notes" and the like, unless that is all there is."""
+    blanked = _FRAMING.sub(lambda phrase: " " * len(phrase[0]), cased)
+    return blanked if blanked == cased or set(lookup_terms(blanked)) - stop_terms() else cased
 
 
 def _is_pasted(line: str) -> bool:
