@@ -1,9 +1,13 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+const IN_A_BROWSER = ['engine/memloft/panel/static/**', 'plugin/browser/**'];
+
 export default [
   js.configs.recommended,
-  { languageOptions: { globals: globals.nodeBuiltin }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  { ignores: IN_A_BROWSER, languageOptions: { globals: globals.nodeBuiltin } },
+  { files: IN_A_BROWSER.map((folder) => `${folder}/*.js`), languageOptions: { globals: globals.browser } },
+  { rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
   // The host's stdout carries its answer or its protocol.
   { files: ['plugin/**'], rules: { 'no-console': ['error', { allow: ['error'] }] } },
 ];

@@ -59,7 +59,16 @@ export interface Command {
   ): Promise<{ kind: 'success' | 'error'; text: string }>;
 }
 
+export interface Route {
+  path: string;
+  methods: string[];
+  requestBody: 'buffered';
+  fetch(request: Request): Promise<Response>;
+}
+
 export interface Context {
+  /** `fetch` holds the routes that need the host's login. */
+  connection?: { fetch?: { register(route: Route): unknown } };
   tools: { register(tool: Tool): unknown };
   commands: { register(command: Command): unknown };
   systemPrompt: { section(section: { name: string; order: number; text: string }): unknown };

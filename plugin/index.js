@@ -8,6 +8,7 @@ import { engineLocator } from './engine/locate.js';
 import { Supervisor } from './engine/supervisor.js';
 import { createNotifier, messageOf } from './notices.js';
 import { Outbox } from './outbox.js';
+import { servePanel } from './panel.js';
 import { Recall } from './recall.js';
 import { GUIDANCE, createTools } from './tools.js';
 
@@ -53,6 +54,7 @@ export function apply(ctx, config) {
   ctx.systemPrompt.section({ name, order: options.order, text: GUIDANCE });
   for (const tool of createTools(services)) ctx.tools.register(tool);
   ctx.inject(['commands'], ({ commands }) => void commands.register(createCommand(services)));
+  ctx.inject(['connection'], (connected) => servePanel(connected, engine));
 
   ctx.on('agent/pre-step', (step, next) => recall.beforeStep(step, next));
   ctx.on('session/event', (session, event) => {

@@ -3,7 +3,7 @@ import pytest
 from panel.pages import launched_chromium, serving
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     with launched_chromium() as launched:
         yield launched
@@ -15,7 +15,7 @@ def url(loft):
         yield address
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def context(browser):
     # Without motion a picture of the graph changes only when a test changes it.
     return browser.new_context(

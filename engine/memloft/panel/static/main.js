@@ -28,11 +28,10 @@ const header = h(
   h('nav', 'segments', tab('list', t('List', '列表')), tab('graph', t('Graph', '图谱'))),
   h(
     'div',
-    'corner',
+    isEmbedded ? 'corner embedded' : 'corner',
     iconButton('settings', t('Settings', '设置'), () => location.replace('#settings'), {
       'data-view': 'settings',
     }),
-    isEmbedded && iconButton('close', t('Close the panel', '关闭面板'), askHostToClose),
   ),
 );
 

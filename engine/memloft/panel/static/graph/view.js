@@ -264,7 +264,8 @@ export class GraphView {
 
   /** Frames follow each other only while something moves. @param {number} [since] */
   #repaint(since = performance.now()) {
-    this.#frame ||= requestAnimationFrame(() => {
+    if (this.#frame) return;
+    this.#frame = requestAnimationFrame(() => {
       const now = performance.now();
       this.#frame = 0;
       if (!this.element.hidden && this.#camera.width && this.#paint(Math.min(100, now - since)))
