@@ -1,5 +1,6 @@
 WITH
 -- Every arm filters by level and folder before its limit. A lower cost is better.
+-- Without the "+ 0", SQLite would plan the whole statement again each time that a limit is bound.
 note_keyword AS (
     SELECT rowid AS id, bm25(note_index) AS cost
     FROM note_index
@@ -8,7 +9,7 @@ note_keyword AS (
           SELECT 1 FROM note_chunks c INDEXED BY note_chunks_by_folder
           WHERE c.folder_id IN (SELECT value FROM json_each(:folders))
             AND c.id = note_index.rowid AND c.level <= :clearance))
-    ORDER BY cost LIMIT :pool
+    ORDER BY cost LIMIT :pool + 0
 ),
 note_synonym AS (
     SELECT rowid AS id, bm25(note_index) AS cost
@@ -18,7 +19,7 @@ note_synonym AS (
           SELECT 1 FROM note_chunks c INDEXED BY note_chunks_by_folder
           WHERE c.folder_id IN (SELECT value FROM json_each(:folders))
             AND c.id = note_index.rowid AND c.level <= :clearance))
-    ORDER BY cost LIMIT :pool
+    ORDER BY cost LIMIT :pool + 0
 ),
 note_date AS (
     SELECT c.id, c.line AS cost
@@ -26,7 +27,7 @@ note_date AS (
     CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
     CROSS JOIN note_chunks c ON c.file_id = f.id
     WHERE c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
-    GROUP BY c.id ORDER BY cost LIMIT :pool
+    GROUP BY c.id ORDER BY cost LIMIT :pool + 0
 ),
 -- The bits pick survivors cheaply, and their int8 vectors put those in order.
 note_vector AS (
@@ -38,7 +39,7 @@ note_vector AS (
     CROSS JOIN embeddings e ON e.text_hash = c.text_hash AND e.model_id = :model
     WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors AND v.distance <= :farthest
       AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance
-    ORDER BY cost NULLS LAST LIMIT :pool
+    ORDER BY cost NULLS LAST LIMIT :pool + 0
 ),
 
 -- Memories are personal, level 1.
@@ -46,11 +47,11 @@ memory_matches AS MATERIALIZED (
     SELECT rowid AS id, bm25(memory_index) AS cost
     FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH :memory_words
 ),
-memory_keyword AS (SELECT id, cost FROM memory_matches ORDER BY cost, id DESC LIMIT :pool),
+memory_keyword AS (SELECT id, cost FROM memory_matches ORDER BY cost, id DESC LIMIT :pool + 0),
 memory_synonym AS (
     SELECT rowid AS id, bm25(memory_index) AS cost
     FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH :memory_synonyms
-    ORDER BY cost LIMIT :pool
+    ORDER BY cost LIMIT :pool + 0
 ),
 memory_tag AS (
     SELECT id, min(cost) AS cost FROM (
@@ -61,7 +62,7 @@ memory_tag AS (
             SELECT id, -importance FROM memory_items
             WHERE :clearance >= 1 AND category = :category AND replaced_by IS NULL
             ORDER BY importance DESC LIMIT :pool / 4 + 1))
-    GROUP BY id ORDER BY cost LIMIT :pool
+    GROUP BY id ORDER BY cost LIMIT :pool + 0
 ),
 memory_date AS (
     SELECT m.id, coalesce(matches.cost, 1 - m.importance) AS cost
@@ -69,7 +70,7 @@ memory_date AS (
     CROSS JOIN memory_items m
         ON m.time BETWEEN period.value ->> 'from' AND period.value ->> 'until' AND m.replaced_by IS NULL
     LEFT JOIN memory_matches matches USING (id)
-    GROUP BY m.id ORDER BY cost, m.id DESC LIMIT :pool
+    GROUP BY m.id ORDER BY cost, m.id DESC LIMIT :pool + 0
 ),
 memory_vector AS (
     SELECT m.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
@@ -78,7 +79,7 @@ memory_vector AS (
     CROSS JOIN embeddings e ON e.text_hash = m.text_hash AND e.model_id = :model
     WHERE :vector IS NOT NULL AND v.bits MATCH vec_bit(:bits) AND v.k = :survivors
       AND v.model_id = :model AND v.folder_id = 0 AND v.level <= :clearance
-    ORDER BY cost NULLS LAST LIMIT :pool
+    ORDER BY cost NULLS LAST LIMIT :pool + 0
 ),
 
 ranked AS (

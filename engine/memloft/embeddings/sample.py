@@ -16,7 +16,7 @@ from memloft.embeddings.quantise import BITS, to_bits
 from memloft.store.connection import Connection
 from memloft.store.vector_index import count_waiting
 
-SAMPLED = 512
+SAMPLED = 1024
 WORTH_SAMPLING = 10_000
 # The guess lets through this many times the rows that are wanted, and at least this many of the sample.
 # It then falls short for fewer than one query in a thousand.

@@ -1,6 +1,7 @@
 """The FTS5 tables, and the counts that must change with them."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,13 +23,13 @@ class Entry(NamedTuple):
 
     body: str
     context: str
-    distinct: frozenset[str]
+    distinct: tuple[str, ...]
     length: int
 
     @classmethod
     def of(cls, text: str, context: str) -> "Entry":
         body_terms, context_terms = terms(text), _context_terms(context)
-        distinct = frozenset(chain(body_terms, context_terms))
+        distinct = tuple(map(sys.intern, {*body_terms, *context_terms}))  # a batch holds half a million
         return cls(" ".join(body_terms), " ".join(context_terms), distinct, len(body_terms))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Set as AbstractSet
 from functools import lru_cache
-from unicodedata import is_normalized
 
 from memloft.text.fold import fold_keeping_case
 from memloft.text.terms import is_unspaced, runs, word_terms
@@ -13,7 +12,7 @@ _fold_character = lru_cache(maxsize=20_000)(fold_keeping_case)
 def _folded_with_origins(text: str) -> tuple[str, list[int] | None]:
     """The origins give each folded character's offset in the text, unless they are the same."""
     folded = fold_keeping_case(text)
-    if text.isascii() or (len(folded) == len(text) and is_normalized("NFKC", text)):
+    if text.isascii() or (len(folded) == len(text) and "" not in map(_fold_character, set(text))):
         return folded, None
     pieces = [_fold_character(char) for char in text]
     return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
