@@ -8,6 +8,7 @@ DATA holds the evaluation sets, and FOLDER is the unpacked knowledge-garden vaul
 import argparse
 import math
 import re
+import sys
 import tempfile
 import unicodedata
 from collections import Counter, defaultdict
@@ -19,6 +20,7 @@ from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.run import answer_own_questions, answer_set
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, read_set
+from memloft.search import candidates
 from memloft.store.home import Home
 
 GARDEN_QUESTIONS = Path(__file__).parent / "questions" / "knowledge-garden.jsonl"
@@ -105,7 +107,12 @@ def main() -> None:
     parser.add_argument("--garden", type=Path, required=True)
     parser.add_argument("--models", nargs="+", default=["", "multilingual"])
     parser.add_argument("--only", nargs="+", default=[name for name, _, _ in ROWS])
+    parser.add_argument(
+        "--exhaustive", action="store_true", help="rank every row that holds a term, however slow"
+    )
     arguments = parser.parse_args()
+    if arguments.exhaustive:
+        candidates.NOTE_ROWS = candidates.MEMORY_ROWS = candidates.SYNONYM_ROWS = sys.maxsize
     columns = ["Set", "Figure", "Plain BM25", *(f"With `{m}`" if m else "No model" for m in arguments.models)]
     print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
     for name, mode, shown in (row for row in ROWS if row[0] in arguments.only):

@@ -1,0 +1,125 @@
+"""Where a search's time goes, in a new store of the benchmark's corpus, and what its short cuts cost.
+
+python -m bench.speed.stages [--size 100000]
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+from unittest.mock import patch
+
+from memloft import Memloft
+from memloft.api import asking
+from memloft.api.loft import engine_of
+from memloft.embeddings import sample
+from memloft.notes import note, read, rows, sync
+from memloft.search import candidates, searcher
+from memloft.store.roles import Caller
+
+from .corpus import Corpus
+from .sources import DEFAULT_DATA, load_sources
+from .table import markdown
+from .workload import make_workload
+
+INDEXING = {
+    "Reading and decoding": (read, "read_text"),
+    "Parsing Markdown": (note, "parse_note"),
+    "Cutting terms": (rows, "chunk_entry"),
+    "Writing rows, FTS5 and term counts": (sync.FolderSync, "_write"),
+}
+SEARCHING = {
+    "Plan: terms, synonyms, typos, dates": (searcher, "make_plan"),
+    "The statement and its rows": (searcher, "fetch_candidates"),
+    "Evidence and ranking": (searcher, "rank"),
+    "Highlights": (asking, "hit_of"),
+}
+WITHOUT_KEYWORDS = {"note_words": '""', "note_synonyms": '""'}
+COMPARED_QUERIES = 60
+
+
+@contextmanager
+def timing(stages: dict[str, tuple[object, str]]) -> Iterator[dict[str, float]]:
+    """Seconds of CPU spent in each stage, on whichever thread."""
+    spent: dict[str, float] = defaultdict(float)
+
+    def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            started = time.thread_time()
+            result = function(*arguments, **options)
+            spent[name] += time.thread_time() - started
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for name, (owner, attribute) in stages.items():
+            patches.enter_context(patch.object(owner, attribute, timed(name, getattr(owner, attribute))))
+        yield spent
+
+
+def search_stages(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
+    engine = engine_of(loft)
+    with timing(SEARCHING) as spent:
+        for query in queries:
+            loft.search(query)
+    figures = {name: f"{1000 * spent[name] / len(queries):.1f} ms" for name in SEARCHING}
+    values = [searcher.find(engine.store, engine.situation(Caller()), query, 10).values for query in queries]
+    for name, changes, is_cold in (
+        ("The statement, keyword arms alone", {"vector": None}, False),
+        ("The statement, vector arm alone", WITHOUT_KEYWORDS, False),
+        ("The statement, with an empty page cache", {}, True),
+    ):
+        seconds = []
+        for own in values:
+            with engine.store.read() as db:
+                if is_cold:
+                    db.execute("PRAGMA shrink_memory")  # as another connection's commit leaves it
+                started = time.thread_time()
+                candidates.fetch_candidates(db, own | changes)
+                seconds.append(time.thread_time() - started)
+        figures[name] = f"{1000 * median(seconds):.1f} ms"
+    return figures | _agreement(loft, queries[:COMPARED_QUERIES])
+
+
+def _agreement(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
+    quick = [loft.search(query).hits for query in queries]
+    budgets = dict.fromkeys(("NOTE_ROWS", "SYNONYM_ROWS"), sys.maxsize)
+    with patch.multiple(candidates, **budgets), patch.object(sample, "WORTH_SAMPLING", sys.maxsize):
+        pairs = [
+            (ours, best) for ours, q in zip(quick, queries, strict=True) if (best := loft.search(q).hits)
+        ]
+    kept = fmean(best[0].id in {hit.id for hit in ours} for ours, best in pairs)
+    return {"Best hit of a search without row budgets, still in the top 10": f"{kept:.0%}"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=100_000)
+    parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
+    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "memloft-speed"))
+    arguments = parser.parse_args()
+    corpus = Corpus(arguments.work.resolve(), load_sources(arguments.data), arguments.size)
+    workload = make_workload(corpus.sources, corpus.chunks)
+    sys.setswitchinterval(0.0005)  # as the command does
+    with tempfile.TemporaryDirectory() as home, Memloft(home) as loft:
+        with timing(INDEXING) as spent:
+            loft.notes.add(corpus.notes())
+        print(
+            markdown(["First index", "CPU"], [[name, f"{spent[name]:.1f} s"] for name in INDEXING]),
+            end="\n\n",
+        )
+        for warming in (*workload.quotes, "kubernetis obsidain"):
+            loft.search(warming)
+        short, long = (search_stages(loft, queries) for queries in (workload.queries, workload.prompts))
+    print(markdown(["Search", "Short query", "Prompt"], [[name, short[name], long[name]] for name in short]))
+
+
+if __name__ == "__main__":
+    main()
