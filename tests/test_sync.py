@@ -13,7 +13,7 @@ from doors import write
 from memloft import Memloft
 from memloft.errors import InputError
 from memloft.notes import read, spec
-from memloft.notes.folders import DAY_SECONDS
+from memloft.text.times import DAY_SECONDS
 
 NOTE = "# Garden\n\nThe tomatoes are by the fence.\n\nThe compost is turned on Sundays.\n"
 CHINESE = "# 花园\n\n番茄种在篱笆旁边，每天早上浇一次水，周末的时候再施一次肥料。\n"

@@ -18,6 +18,7 @@ from memloft.notes.watch import FolderWatch
 from memloft.notices import log, notice
 from memloft.safety.unfinished import finish_interrupted_work
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+from memloft.text.times import DAY_SECONDS
 
 if TYPE_CHECKING:
     from memloft.api.engine import Engine
@@ -29,7 +30,7 @@ SETTLE_SECONDS = 0.1
 RETRY_SECONDS = 10.0
 FIRST_BACKUP_CHECK_SECONDS = 5.0
 BACKUP_CHECK_SECONDS = 60.0
-HOUSEKEEPING_SECONDS = 86_400
+HOUSEKEEPING_SECONDS = DAY_SECONDS
 # With more texts than this waiting for a model, a first search goes ahead without them.
 WORTH_WAITING_FOR = 200
 

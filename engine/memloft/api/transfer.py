@@ -8,9 +8,11 @@ from memloft.api.backups import Backups
 from memloft.api.engine import Engine
 from memloft.errors import InputError
 from memloft.memories import rows
+from memloft.store.files import expanded
+from memloft.store.home import dsh_home
 from memloft.transfer.backfilling import Backfilling
 from memloft.transfer.dsh_memory import read_dsh_memory
-from memloft.transfer.dsh_memory_store import SNAPSHOT, dsh_home
+from memloft.transfer.dsh_memory_store import SNAPSHOT
 from memloft.transfer.importing import import_source
 from memloft.transfer.json_lines import read_json_lines, write_json_lines
 from memloft.transfer.markdown import write_markdown
@@ -36,7 +38,7 @@ def export(engine: Engine, format: str = "jsonl") -> Iterator[str]:
 
 def import_path(engine: Engine, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportReport:
     """A JSON Lines export, or the folder of dsh-memory's store. All or nothing."""
-    source = Path(path).expanduser()
+    source = expanded(path)
     if not (source.is_dir() or _is_dsh_memorys_snapshot(source)):
         return import_bytes(engine, read_file(source), dry_run=dry_run, name=str(source))
     report = _import(engine, read_dsh_memory(source), dry_run)
@@ -68,7 +70,7 @@ def backfill(
     engine: Engine, sessions_dir: str | os.PathLike[str] | None = None, *, dry_run: bool = False
 ) -> BackfillReport:
     """Capture earlier conversations from DSH's logs, by default those in `$DSH_HOME/sessions`."""
-    folder = Path(sessions_dir).expanduser() if sessions_dir else dsh_home() / "sessions"
+    folder = expanded(sessions_dir) if sessions_dir else dsh_home() / "sessions"
     permission = Permission(engine.settings, {dsh_home(), folder.absolute().parent})
     return Backfilling(engine.store, permission, lambda: _back_up(engine), dry_run).run(
         folder, engine.progress

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import threading
 from pathlib import Path
 
 import click
@@ -29,21 +28,21 @@ def mcp(role: str, read_only: bool, roots: tuple[str, ...]) -> None:
     Example:
       memloft mcp --read-only --notes ~/notes
     """
-    from memloft.mcp.extra import require_sdk
+    from memloft.extras import require
 
-    require_sdk()
+    require("mcp", "This command")
 
     from memloft.api.loft import engine_of
     from memloft.mcp.server import serve_stdio
     from memloft.mcp.toolbox import Toolbox
     from memloft.store.roles import Role
-    from memloft.text.words import load_dictionaries
+    from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
     loft.watch()
     toolbox = Toolbox(engine_of(loft), Role(role), str(Path.cwd()), read_only=read_only)
     if toolbox.may_write:
-        threading.Thread(target=load_dictionaries, daemon=True).start()
+        load_dictionaries_meanwhile()
     if sys.stdin.isatty():
         warn("Waiting for an MCP client, which normally starts this command itself. Ctrl-C ends it.")
     # The SDK's read of stdin cannot be interrupted. Every answered write is already on disk.

@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-import threading
 from typing import TYPE_CHECKING
 
 import click
@@ -28,7 +27,7 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     """
     from memloft.api.loft import Memloft, engine_of
     from memloft.rpc.server import Server
-    from memloft.text.words import load_dictionaries
+    from memloft.text.words import load_dictionaries_meanwhile
     from memloft.transfer.mention import mention_dsh_memory
 
     try:
@@ -43,7 +42,7 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
         loft = Memloft(home, settings=overrides)
         loft.watch()
         mention_dsh_memory(engine_of(loft).store.home)
-        threading.Thread(target=load_dictionaries, daemon=True).start()
+        load_dictionaries_meanwhile()
         return engine_of(loft)
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -14,12 +14,13 @@ from memloft.progress import Progress, unreported
 from memloft.store.database import Store
 from memloft.store.vector_index import MEMORY_FOLDER, add_vectors, count_waiting, waiting_rows
 from memloft.text.identity import passage
+from memloft.text.times import DAY_SECONDS
 
 HASHED_BATCH = 1000
 # Enough rows for sorting by length to pay, in calls short enough to stop between.
 MODEL_BATCH = 256
 MODEL_CALL = 16
-UNUSED_MODEL_SECONDS = 30 * 86_400
+UNUSED_MODEL_SECONDS = 30 * DAY_SECONDS
 
 
 class Backfill:

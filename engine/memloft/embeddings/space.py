@@ -12,8 +12,8 @@ from memloft.embeddings.hashed import DIMENSIONS, HASHED_IDENTITY, HashedEmbedde
 from memloft.embeddings.quantise import to_bits, to_int8
 from memloft.embeddings.sample import DistanceSample
 from memloft.store.database import Store
+from memloft.text.times import DAY_SECONDS
 
-DAY_SECONDS = 86_400
 # Unrelated on purpose: they show what a model's vectors share whatever the text.
 _SAMPLES = (
     "The ferry leaves at seven and takes about an hour.",

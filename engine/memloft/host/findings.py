@@ -9,7 +9,8 @@ import yaml
 
 from memloft.errors import MemloftError
 from memloft.host import bundle
-from memloft.host.profile import PACKAGE, Manifest, Profile, dsh_home
+from memloft.host.profile import PACKAGE, Manifest, Profile
+from memloft.store.home import dsh_home
 
 Finding = tuple[str, str]
 

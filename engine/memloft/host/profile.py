@@ -10,13 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from memloft.errors import InputError, MemloftError
+from memloft.store.home import dsh_home
 
 PACKAGE = "dsh-memloft"
 _MADE_ON_FIRST_USE = ("web", "headless", "sdk", "acp")
-
-
-def dsh_home() -> Path:
-    return Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser().absolute()
 
 
 @dataclass(frozen=True)

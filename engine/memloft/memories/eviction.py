@@ -4,15 +4,16 @@ import time
 
 from memloft.memories import rows
 from memloft.store.connection import Connection
+from memloft.text.times import DAY_SECONDS
 
 # Finding the least valuable reads every row, so a full pool makes room for this share at once.
 SLACK = 0.002
-BOOKKEEPING_SECONDS = 90 * 86_400
-UNANSWERED_SECONDS = 7 * 86_400
+BOOKKEEPING_SECONDS = 90 * DAY_SECONDS
+UNANSWERED_SECONDS = 7 * DAY_SECONDS
 
 
 def evict(db: Connection, cap: int, newest_uid: str) -> None:
-    excess = db.execute("SELECT items FROM index_sizes WHERE name = 'memories'").fetchone()[0] - cap
+    excess = rows.pool_size(db) - cap
     if excess <= 0:
         return
     least_valuable = rows.select(

@@ -19,7 +19,7 @@ from memloft.store.backing_up import take_backup
 from memloft.store.backup_files import Backup, damaged_stores, stored_folder, unreachable_folders
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.files import remove_database
+from memloft.store.files import expanded, remove_database
 from memloft.store.marks import Subject, Trait
 from memloft.store.roles import Caller
 from memloft.store.traces import Unreached, backups_of, wipe_traces
@@ -128,7 +128,7 @@ def project_key(db: Connection, project: str) -> str:
     if len(named) > 1:
         raise InputError(f"Several projects are named {project!r}: {', '.join(named)}. Give the folder.")
     # A mistyped name must not be taken for a folder inside the current project.
-    is_folder = Path(project).expanduser().is_dir()
+    is_folder = expanded(project).is_dir()
     key = named[0] if named else project_of(project).key if is_folder else project
     if key not in known:
         raise InputError(f"No memory belongs to the project {project!r}.")

@@ -102,6 +102,10 @@ class Memory(Struct, frozen=True, rename="camel"):
     history: list[Version]
 
 
+def versions_of(memories: list[StoredMemory]) -> list[Version]:
+    return [Version(memory.uid, memory.text, to_iso(memory.time)) for memory in memories]
+
+
 def public_memory(memory: StoredMemory, history: list[StoredMemory]) -> Memory:
     return Memory(
         id=memory.uid,
@@ -125,5 +129,5 @@ def public_memory(memory: StoredMemory, history: list[StoredMemory]) -> Memory:
         merges=memory.merges,
         recalls=memory.recalls,
         replaced_by=memory.replaced_by,
-        history=[Version(old.uid, old.text, to_iso(old.time)) for old in history],
+        history=versions_of(history),
     )

@@ -30,6 +30,10 @@ def select(db: Connection, condition: str, *values: object) -> list[StoredMemory
     ]
 
 
+def pool_size(db: Connection) -> int:
+    return int(db.execute("SELECT items FROM index_sizes WHERE name = 'memories'").fetchone()[0])
+
+
 def by_uid(db: Connection, uid: str | None) -> StoredMemory | None:
     return next(iter(select(db, "uid = ?", uid)), None)
 
@@ -74,6 +78,11 @@ def memory_entry(memory: StoredMemory) -> Entry:
     return Entry.of(memory.text, memory.labels)
 
 
+def insert_unindexed(db: Connection, memory: StoredMemory) -> int:
+    """Returns the new row's id, under which the caller enters a current memory in the keyword index."""
+    return db.execute(_INSERT, memory.to_row() | {"id": None}).lastrowid or 0
+
+
 def put(db: Connection, memory: StoredMemory) -> None:
     """Store it, in place of any row with its uid."""
     memory.text_hash = text_hash(passage("", memory.text))
@@ -95,7 +104,7 @@ def put(db: Connection, memory: StoredMemory) -> None:
         return
     if old:
         _remove_rows(db, [old])
-    memory.id = db.execute(_INSERT, memory.to_row() | {"id": None}).lastrowid or 0
+    memory.id = insert_unindexed(db, memory)
     if not memory.replaced_by:
         MEMORY_INDEX.add(db, [(memory.id, memory_entry(memory))])
     if old:

@@ -11,7 +11,7 @@ from memloft.memories.conversations import why_nothing_is_kept
 from memloft.memories.corrections import keep_only_corrections
 from memloft.memories.drafting import categorise, draft, safe_tags, safe_text
 from memloft.memories.eviction import evict
-from memloft.memories.memory import StoredMemory, Version
+from memloft.memories.memory import StoredMemory, Version, versions_of
 from memloft.memories.statement import read_statement
 from memloft.memories.turns import Turn
 from memloft.store.connection import Connection
@@ -19,7 +19,6 @@ from memloft.store.database import Store
 from memloft.store.roles import Caller, Role
 from memloft.store.settings import Settings
 from memloft.text.fold import has_chinese
-from memloft.text.times import to_iso
 
 
 class Saved(Struct, frozen=True, rename="camel"):
@@ -30,10 +29,6 @@ class Saved(Struct, frozen=True, rename="camel"):
     """As stored, with any secret masked."""
     replaced: list[Version]
     may_conflict: list[Version]
-
-
-def _versions(memories: list[StoredMemory]) -> list[Version]:
-    return [Version(memory.uid, memory.text, to_iso(memory.time)) for memory in memories]
 
 
 def _updates(saved: StoredMemory, old: StoredMemory) -> bool:
@@ -64,7 +59,9 @@ def save(
     memory.tags = safe_tags(tags)
     categorise(memory)
     with store.write() as db:
-        if (caller.session is not None or role is not Role.OWNER) and (reason := why_nothing_is_kept(db, caller, role, settings)):
+        if (caller.session is not None or role is not Role.OWNER) and (
+            reason := why_nothing_is_kept(db, caller, role, settings)
+        ):
             raise InputError(f"Not saved: {reason}.")
         named = [rows.current_version(db, rows.find(db, replaces))] if replaces else []
         turn = turns.turn_in_progress(db, caller, memory.text) if caller.session is not None else None
@@ -84,6 +81,6 @@ def save(
         outcome,
         memory.category,
         memory.text,
-        _versions(admitted.replaced),
-        _versions(admitted.may_conflict),
+        versions_of(admitted.replaced),
+        versions_of(admitted.may_conflict),
     )

@@ -1,23 +1,18 @@
 """Know that something was forgotten, so that restore, import and back-fill do not bring it back."""
 
-import re
 import time
 from collections.abc import Iterable
 
 from memloft.memories.memory import StoredMemory
 from memloft.store.connection import Connection
 from memloft.store.marks import Subject, Trait, marks, secrets_of, wording, words_of
-from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
-
-_LABELS = (ENGLISH, SIMPLIFIED, TRADITIONAL)
-_PROMPT_LABEL = re.compile("|".join(labels.prompt for labels in _LABELS))
-_REPLY_LABEL = re.compile("|".join(f"\n{labels.reply}" for labels in _LABELS))
+from memloft.text.summary import halves
 
 
-def _halves(text: str) -> list[str]:
-    """An episode's prompt and reply; nothing for any other text."""
-    label = _PROMPT_LABEL.match(text)
-    return _REPLY_LABEL.split(text[label.end() :], maxsplit=1) if label else []
+def _half_wordings(text: str) -> list[str]:
+    """Of an episode's prompt and reply; nothing for any other text."""
+    prompt, reply = halves(text)
+    return [wording(half) for half in (prompt, reply) if half] if prompt else []
 
 
 def _ways_to_know(text: str) -> list[Subject]:
@@ -25,7 +20,7 @@ def _ways_to_know(text: str) -> list[Subject]:
     return [
         (Trait.WORDS, words),
         (Trait.HALF, words),
-        *((Trait.WORDS, wording(half)) for half in _halves(text)),
+        *((Trait.WORDS, half) for half in _half_wordings(text)),
     ]
 
 
@@ -47,7 +42,7 @@ def bury(db: Connection, memories: Iterable[StoredMemory], also: Iterable[Subjec
     subjects = list(also)
     for memory in memories:
         subjects += [(Trait.ID, memory.uid), *words_of(memory.text, memory.prompt)]
-        subjects += [(Trait.HALF, wording(half)) for half in _halves(memory.text)]
+        subjects += [(Trait.HALF, half) for half in _half_wordings(memory.text)]
     now = time.time()
     buried = ((mark, now) for mark in marks(secrets_of(db), subjects))
     db.executemany("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", buried)

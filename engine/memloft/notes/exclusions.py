@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from memloft.store.files import expanded
+
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 
@@ -29,9 +31,8 @@ def _forms_below(root: str, glob: str) -> Iterator[str]:
 
 def _whole_forms(glob: str) -> Iterator[str]:
     yield glob
-    expanded = os.path.expanduser(glob)  # noqa: PTH111 - Path raises for a name such as ~draft.md
-    if Path(expanded).is_absolute():  # the root's links are resolved, so the glob's must be
-        yield Path(os.path.realpath(expanded)).as_posix()
+    if (path := expanded(glob)).is_absolute():  # the root's links are resolved, so the glob's must be
+        yield Path(os.path.realpath(path)).as_posix()
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str]:

@@ -14,8 +14,8 @@ from memloft.store.config import full_path, storable
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.settings import Settings
+from memloft.text.times import DAY_SECONDS
 
-DAY_SECONDS = 86_400
 UNNAMED_DAYS = 30
 
 FolderState = Literal["indexing", "ready", "offline"]

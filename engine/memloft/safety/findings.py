@@ -32,13 +32,12 @@ class Checkup(Struct, rename="camel"):
     remarks: list[str] = []
     """Worth knowing, but no fault."""
 
-    def record(self, check: str, problems: Iterable[tuple[str, str]]) -> bool:
-        """Each problem comes with its next step. Returns whether there were none."""
+    def record(self, check: str, problems: Iterable[tuple[str, str]]) -> None:
+        """Each problem comes with its next step."""
         found = [Finding(check, *problem) for problem in problems]
         self.findings += found
         self.passed += [] if found else [check]
         self.healthy = not self.findings
-        return not found
 
 
 def key_file_problems(home: Home) -> Iterator[tuple[str, str]]:

@@ -130,12 +130,10 @@ def _put_back_memories(db: Connection, wanted: list[StoredMemory], entries: dict
     for memory in wanted:
         if (now := present.get(memory.uid)) and now != structs.replace(memory, id=now.id):
             rows.put(db, memory)
-    columns = StoredMemory.__struct_fields__
-    insert = f"INSERT INTO memory_items ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
     indexed = []
     for memory in wanted:
         if memory.uid not in present:
-            item = db.execute(insert, memory.to_row() | {"id": None}).lastrowid or 0
+            item = rows.insert_unindexed(db, memory)
             if not memory.replaced_by:
                 indexed.append((item, entries.get(memory.uid) or rows.memory_entry(memory)))
     MEMORY_INDEX.add(db, indexed)

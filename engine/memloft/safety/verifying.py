@@ -11,6 +11,7 @@ from memloft.errors import InputError, StoreError
 from memloft.safety.integrity import cipher_damage, structure_damage
 from memloft.store import migrate
 from memloft.store.backup_files import Backup, described, list_backups
+from memloft.store.files import expanded
 from memloft.store.home import Home
 from memloft.store.key import keyring
 from memloft.store.snapshot import count_memories, opened_snapshot
@@ -37,8 +38,8 @@ def find_backup(backups: Sequence[Backup], typed: str) -> Backup:
         raise InputError(f"{typed} could be any of {len(named)} backups. Give more of the name.")
     if named:
         return named[0]
-    if os.path.isfile(path := os.path.expanduser(typed)):  # noqa: PTH111, PTH113 - these never raise
-        return described(Path(path).resolve())
+    if os.path.isfile(path := expanded(typed)):  # noqa: PTH113 - Path raises for a long name
+        return described(path.resolve())
     raise InputError(f"There is no backup {typed!r:.200}. `memloft backup list` shows the names.")
 
 

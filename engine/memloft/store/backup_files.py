@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from memloft.errors import InputError, StoreError
 from memloft.store.connection import Connection
-from memloft.store.files import remove_database, write_whole
+from memloft.store.files import expanded, remove_database, write_whole
 from memloft.store.home import Home
 from memloft.text.times import to_iso
 
@@ -66,7 +66,7 @@ def stored_folder(home: Home, db: Connection) -> Path:
 
 
 def chosen_folder(home: Home, setting: str) -> Path:
-    return home.folder / os.path.expanduser(setting or "backups")  # noqa: PTH111 - never raises
+    return home.folder / expanded(setting or "backups")
 
 
 def other_folders(home: Home) -> list[Path]:

@@ -6,7 +6,6 @@ import os
 import reprlib
 from collections.abc import Iterator, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
@@ -14,6 +13,7 @@ import msgspec
 from memloft.errors import InputError
 from memloft.notices import notice
 from memloft.store.database import Store
+from memloft.store.files import expanded
 from memloft.store.settings import Settings
 
 # Processes share chunks, so they must agree on how notes are cut.
@@ -95,8 +95,7 @@ def storable(text: str) -> str:
 
 
 def full_path(path: str) -> str:
-    # Path.expanduser raises for a name such as ~drafts.
-    return str(Path(os.path.expanduser(storable(path))).absolute()) if path else ""  # noqa: PTH111
+    return str(expanded(storable(path)).absolute()) if path else ""
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

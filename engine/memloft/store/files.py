@@ -1,4 +1,4 @@
-"""Put files in place so that a kill or a power cut leaves the old one or the new one."""
+"""Name files, and put them in place so that a kill or a power cut leaves the old one or the new one."""
 
 import contextlib
 import errno
@@ -65,3 +65,8 @@ def write_whole(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         move(draft, path)
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With ~ as the user's home. `Path.expanduser` raises for a name such as ~drafts."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

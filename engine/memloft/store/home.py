@@ -8,7 +8,11 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from memloft.errors import StoreError
-from memloft.store.files import READ_ONLY
+from memloft.store.files import READ_ONLY, expanded
+
+
+def dsh_home() -> Path:
+    return expanded(os.environ.get("DSH_HOME") or "~/.dsh").absolute()
 
 
 @dataclass(frozen=True)
@@ -18,10 +22,9 @@ class Home:
 
     @classmethod
     def locate(cls, folder: str | os.PathLike[str] | None = None) -> "Home":
-        default = Path(os.environ.get("DSH_HOME") or "~/.dsh") / "storages" / "memloft"
-        home = Path(folder or os.environ.get("MEMLOFT_HOME") or default).expanduser().absolute()
-        key_file = Path(os.environ.get("MEMLOFT_KEY_FILE") or home / "key.bin")
-        return cls(home, key_file.expanduser().absolute())
+        default = dsh_home() / "storages" / "memloft"
+        home = expanded(folder or os.environ.get("MEMLOFT_HOME") or default).absolute()
+        return cls(home, expanded(os.environ.get("MEMLOFT_KEY_FILE") or home / "key.bin").absolute())
 
     @cached_property
     def database(self) -> Path:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from memloft.errors import InputError
 
+DAY_SECONDS = 86_400
 # Outside these years some systems cannot convert to local time.
 _YEARS = range(1971, 3000)
 

@@ -46,6 +46,11 @@ def load_dictionaries() -> None:
     _segmenter()
 
 
+def load_dictionaries_meanwhile() -> None:
+    """For a server, whose first save would otherwise wait for them."""
+    threading.Thread(target=load_dictionaries, daemon=True).start()
+
+
 def words(text: str) -> list[str]:
     """The folded, unstemmed words of the text, in order."""
     found: list[str] = []

@@ -21,7 +21,6 @@ from memloft.text.identity import MAX_INPUT_CHARS
 from memloft.text.levels import Level
 from memloft.text.summary import episode, summarise, without_routine_logs
 from memloft.transfer import seen_turns
-from memloft.transfer.importing import pool_size
 from memloft.transfer.logged_conversations import Logs
 from memloft.transfer.logged_turns import LoggedTurn
 from memloft.transfer.permission import Permission
@@ -87,7 +86,7 @@ class Backfilling:
             if _was_forgotten(db, summaries):
                 self._report.forgotten += 1
                 return False
-            size = pool_size(db)
+            size = rows.pool_size(db)
         if size + len(messages) > self._settings.memory.max_count:  # capture would evict to make room
             self._skip(Skip.POOL_FULL)
             return False

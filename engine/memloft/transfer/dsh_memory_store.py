@@ -1,11 +1,11 @@
 """The files of the dsh-memory plugin: decrypt its snapshot and replay its journal. Nothing is written."""
 
 import base64
-import os
 from pathlib import Path
 from typing import Any
 
 from memloft.errors import InputError
+from memloft.store.home import dsh_home
 from memloft.transfer.reading import MAX_LINES, decoded, numbered_lines, parsed, read_file
 
 SNAPSHOT = "memories.json"
@@ -14,10 +14,6 @@ _ASSOCIATED_DATA = b"dsh-memory:v2"
 _KEY_BYTES = 32
 
 Fields = dict[str, Any]
-
-
-def dsh_home() -> Path:
-    return Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser().absolute()
 
 
 def usual_folder() -> Path:

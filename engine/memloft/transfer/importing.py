@@ -50,10 +50,6 @@ def _masks(memory: Record | StoredMemory) -> int:
     return sum(text.count(MASK) for text in (memory.text, *memory.tags))
 
 
-def pool_size(db: Connection) -> int:
-    return int(db.execute("SELECT items FROM index_sizes WHERE name = 'memories'").fetchone()[0])
-
-
 class _Plan:
     """The rows that an import would write to the store as it is now."""
 
@@ -187,7 +183,7 @@ class _Plan:
         self.writes[uid] = structs.replace(memory, uid=uid)
 
     def _check_room(self, cap: int) -> None:
-        if self._growth > 0 and (total := pool_size(self._db) + self._growth) > cap:
+        if self._growth > 0 and (total := rows.pool_size(self._db) + self._growth) > cap:
             raise InputError(
                 f"Nothing was imported: the store would hold {total:,} memories, and memory.maxCount is "
                 f"{cap:,}. Raise it with `memloft config set memory.maxCount {total}` or higher."

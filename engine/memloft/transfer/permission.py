@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from memloft.errors import InputError
+from memloft.store.files import expanded
 from memloft.store.roles import Caller, Role, Roles
 from memloft.store.settings import Settings
 from memloft.transfer.plugin_rules import plugin_rules
@@ -48,5 +49,5 @@ def _with_rules(settings: Settings, path: Path, rules: dict[str, Any]) -> Settin
     if not stated.memory.capture:
         raise InputError(f"Memory is paused by memory.capture in {path}. Remove that to back-fill.")
     return msgspec.structs.replace(
-        stated, session_map=stated.session_map and str(Path(stated.session_map).expanduser())
+        stated, session_map=stated.session_map and str(expanded(stated.session_map))
     )

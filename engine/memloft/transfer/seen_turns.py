@@ -1,7 +1,7 @@
 """Whether capture has had a logged turn before, live or in an earlier back-fill."""
 
 import json
-import math
+import time
 from collections.abc import Sequence
 
 from memloft.memories import rows
@@ -22,10 +22,9 @@ def _mark(turn: LoggedTurn) -> int:
 
 
 def mark_seen(db: Connection, turn: LoggedTurn) -> None:
-    """A receipt that housekeeping never finds old enough to drop."""
     db.execute(
         "INSERT OR IGNORE INTO capture_receipts (fingerprint, stored_at) VALUES (?, ?)",
-        (_mark(turn), math.inf),
+        (_mark(turn), time.time()),
     )
 
 
@@ -42,7 +41,7 @@ def was_captured(db: Connection, messages: Sequence[Message], summaries: Sequenc
     if any(_has_receipt(db, message.fingerprint) for message in messages):
         # With only the prompt's receipt, the reply was lost on its way and is still to be offered.
         return _has_receipt(db, messages[-1].fingerprint) or _was_answered(db, messages[-1])
-    # Receipts expire and are not exported, so the memories themselves are asked too.
+    # Receipts are not exported, so the memories themselves are asked too.
     return any(_left_a_memory(db, *pair) for pair in zip(messages, summaries, strict=True))
 
 

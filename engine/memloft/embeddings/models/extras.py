@@ -1,90 +1,20 @@
-"""The optional packages that each runtime needs."""
+"""The extra that each runtime needs."""
 
-import importlib
-import importlib.util
-import os
-import shlex
-import sys
-from pathlib import Path
-
+from memloft import extras
 from memloft.embeddings.models.model import Runtime, failing_as
 from memloft.errors import ModelError
 
 _EXTRAS = {Runtime.ONNX: "semantic", Runtime.GGUF: "gguf"}
-_MANAGED_MARK = "memloft-managed"
 
 
 def ensure_extra(runtime: Runtime | str) -> None:
     """Install what the runtime lacks if the plugin owns this environment; elsewhere, say how to."""
     runtime = Runtime(runtime)
-    if Path(sys.prefix, _MANAGED_MARK).exists() and _unmet(runtime):
-        with failing_as(f"install the {_EXTRAS[runtime]} extra"):
-            _install(runtime)
+    with failing_as(f"install the {_EXTRAS[runtime]} extra"):
+        extras.install_if_managed(_EXTRAS[runtime])
     require_extra(runtime)
 
 
 def require_extra(runtime: Runtime) -> None:
-    if unmet := _unmet(runtime):
-        raise ModelError(
-            f"This model needs memloft's {_EXTRAS[runtime]} extra. Install it with: "
-            + shell_line(_install_command(unmet))
-        )
-
-
-def shell_line(words: list[str]) -> str:
-    if os.name == "nt":
-        return " ".join(f'"{word}"' if set(word) & set(" <>&,;()") else word for word in words)
-    return shlex.join(words)
-
-
-def _unmet(runtime: Runtime) -> list[str]:
-    """The extra's requirements that are absent, or present in a version that does not fit."""
-    from importlib import metadata
-
-    from packaging.requirements import Requirement
-
     with failing_as("read memloft's requirements"):
-        requirements = [Requirement(line) for line in metadata.requires("memloft") or []]
-    unmet = []
-    for wanted in requirements:
-        marker = wanted.marker
-        if not marker or marker.evaluate({"extra": ""}) or not marker.evaluate({"extra": _EXTRAS[runtime]}):
-            continue
-        present = next(iter(metadata.distributions(name=wanted.name)), None)
-        if present is None or not wanted.specifier.contains(present.version, prereleases=True):
-            unmet.append(f"{wanted.name}{wanted.specifier}")
-    return unmet
-
-
-def _install_command(requirements: list[str]) -> list[str]:
-    """Names the requirements, never `memloft[extra]`: a registry's package of that name is not ours."""
-    import shutil
-
-    if not importlib.util.find_spec("pip") and (uv := shutil.which("uv")):
-        return [uv, "pip", "install", "--python", sys.executable, *requirements]
-    return [sys.executable, "-m", "pip", "install", *requirements]
-
-
-def _install(runtime: Runtime) -> None:
-    import subprocess
-
-    from filelock import FileLock
-
-    with FileLock(Path(sys.prefix, f"{_MANAGED_MARK}.extras.lock")):
-        importlib.invalidate_caches()
-        if not (unmet := _unmet(runtime)):  # another process got there first
-            return
-        print(f"Installing {', '.join(unmet)}", file=sys.stderr, flush=True)
-        command = _install_command(unmet)
-        # Standard input and output may be carrying the protocol, and the working folder is not ours to trust.
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            cwd=sys.prefix,
-            text=True,
-            errors="replace",
-        )
-        importlib.invalidate_caches()
-        if done.returncode:
-            raise RuntimeError(f"{done.stderr.strip()[-600:]} Try again with: {shell_line(command)}")
+        extras.require(_EXTRAS[runtime], "This model", ModelError)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from memloft.errors import ModelError
+from memloft.extras import shell_line
 
 MULTILINGUAL = "multilingual"
 MULTILINGUAL_ON_HUB = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -44,8 +45,6 @@ class Options:
 
 def use_command(name: str) -> str:
     """The command that installs or repairs a model, ready to paste."""
-    from memloft.embeddings.models.extras import shell_line
-
     return shell_line(["memloft", "model", "use", name])
 
 

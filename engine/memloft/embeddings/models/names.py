@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memloft.embeddings.models.model import MULTILINGUAL, MULTILINGUAL_ON_HUB
 from memloft.errors import ModelError
+from memloft.store.files import expanded
 
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 _LONGEST_NAME = 4096
@@ -19,7 +20,7 @@ def canonical(name: str) -> str:
     on_hub = name.removeprefix("https://huggingface.co/").rstrip("/")
     if on_hub.casefold() in (MULTILINGUAL, MULTILINGUAL_ON_HUB.casefold()):
         return MULTILINGUAL
-    path = Path(name).expanduser()
+    path = expanded(name)
     if _HUB_NAME.fullmatch(on_hub) and not is_gguf(name) and not path.exists():
         return on_hub
     # A link keeps its own name: in the hub's cache, `model.gguf` points at a file with no suffix.

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from memloft.text.date_rules import Period, Reading, Rules, days_of_month, months, nth, one_day
+from memloft.text.dates.rules import Period, Reading, Rules, days_of_month, months, nth, one_day
 
 RULES = Rules()
 

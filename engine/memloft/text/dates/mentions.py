@@ -12,10 +12,10 @@ from datetime import date, datetime
 from operator import add
 from typing import NamedTuple
 
-from memloft.text import dates_chinese, dates_english, dates_numeric, holidays
-from memloft.text.date_rules import Period, Reading, after, before, compiled, fixed, one_day
+from memloft.text.dates import chinese, english, holidays, numeric
+from memloft.text.dates.rules import Period, Reading, after, before, compiled, fixed, one_day
 
-_RULES = (dates_numeric.RULES, dates_english.RULES, dates_chinese.RULES, holidays.RULES)
+_RULES = (numeric.RULES, english.RULES, chinese.RULES, holidays.RULES)
 _YEAR_FIRST = r" ?的? ?"
 _YEAR_LAST = r" ?, ?| (?:of |in )?|-|"
 _RANGE = r" ?(?:[-~–—〜]{1,2}|一?直?到|至) ?| (?:to|through|thru|until|till) "
@@ -127,7 +127,7 @@ def _with_year_or_week(text: str, left: _Phrase, right: _Phrase) -> Sequence[Rea
 
 
 def _part(text: str, start: int, end: int, readings: Sequence[Reading]) -> _Phrase | None:
-    found = dates_chinese.part_after(text, end) or dates_english.part_before(text, start)
+    found = chinese.part_after(text, end) or english.part_before(text, start)
     if not found:
         return None
     words, narrow = found
@@ -171,14 +171,14 @@ def _range(opening: Reading, closing: Reading) -> Reading:
 def _counted_from(
     text: str, today: date, start: int, end: int, readings: Sequence[Reading]
 ) -> _Phrase | None:
-    if found := dates_english.offset_before(text, start) or dates_chinese.offset_after(text, end):
+    if found := english.offset_before(text, start) or chinese.offset_after(text, end):
         words, move = found
 
         def moved(reading: Reading) -> Reading:
             return Reading(lambda year: move(reading.in_year(year)), reading.year)
 
         return _Phrase(min(start, words.start()), max(end, words.end()), [*map(moved, readings)])
-    if since := dates_english.since_before(text, start) or dates_chinese.since_after(text, end):
+    if since := english.since_before(text, start) or chinese.since_after(text, end):
         firsts = (next(_begun(reading, today), None) for reading in readings)
         if periods := [fixed((first, today)) for first in firsts if first]:
             return _Phrase(min(start, since.start()), max(end, since.end()), periods)
@@ -191,7 +191,7 @@ def _confirmed(text: str, phrases: list[_Phrase]) -> list[_Phrase]:
     for phrase in phrases:
         if (
             not phrase.readings[0].doubtful
-            or dates_english.is_introduced(text, phrase.start)
+            or english.is_introduced(text, phrase.start)
             or (kept and _gap_is(",? (?:and|or) ", text, kept[-1], phrase))
         ):
             kept.append(phrase)

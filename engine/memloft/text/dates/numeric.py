@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from memloft.text.date_rules import Reading, Rules, after, before, fixed, months, one_day, whole_year
+from memloft.text.dates.rules import Reading, Rules, after, before, fixed, months, one_day, whole_year
 
 RULES = Rules()
 

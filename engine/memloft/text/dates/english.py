@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from memloft.text import date_rules as calendar
-from memloft.text.date_rules import Period, Reading, Rules, after, before, fixed, one_day
-from memloft.text.dates_numeric import UNITS, full_year
+from memloft.text.dates import rules as calendar
+from memloft.text.dates.numeric import UNITS, full_year
+from memloft.text.dates.rules import Period, Reading, Rules, after, before, fixed, one_day
 
 RULES = Rules()
 Change = tuple[re.Match[str], Callable[[Period], Period]]
