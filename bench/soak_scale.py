@@ -77,7 +77,7 @@ def run(folder: Path, chance: random.Random, quick: bool) -> Iterator[str]:
             "restore": loft.backups.restore,
             "key rotate": loft.key.rotate,
             "compact": loft.compact,
-            "clear": loft.clear,
+            "clear": loft.memories.clear,
             "restore after clear": loft.backups.restore,
             "doctor": lambda: findings.extend(finding.problem for finding in loft.doctor().findings),
         }

@@ -188,3 +188,13 @@ def test_a_progress_bar_left_unfinished_does_not_swallow_the_results(capsys, mon
     printed = capsys.readouterr()
     assert printed.out == "a hit\n"
     assert "Embedding" in printed.err
+
+
+def test_a_name_that_begins_with_a_tilde_and_is_no_user_is_an_ordinary_name(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    invoke(home, "save", "My bicycle is a green Brompton")
+    invoke(home, "export", "~draft.jsonl")
+    assert "Imported 1 memory" in invoke("~store", "import", "~draft.jsonl").stdout
+    assert (tmp_path / "~store" / "memloft.db").exists()
+    assert "No memory belongs" in invoke(home, "forget", "--project", "~draft", code=2).stderr
+    assert "is not a folder" in invoke(home, "backfill", "~draft", code=2).stderr

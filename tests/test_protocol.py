@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doors import MEMLOFT, RpcError, Served, eventually, write
+from doors import MEMLOFT, RpcError, Served, eventually, run, write
 from memloft import Memloft
 from memloft.api.loft import engine_of
 from memloft.rpc import methods
@@ -191,3 +191,11 @@ def requests(draw):
 def test_no_request_is_an_internal_error(loft, line):
     answer = Server(lambda: engine_of(loft)).answer(line)
     assert "result" in answer or answer["error"]["code"] in (Code.BAD_INPUT, Code.PARSE_ERROR), answer
+
+
+def test_one_root_given_as_text_is_searched_beside_the_notes_option(home, tmp_path):
+    write(tmp_path, "ab/one.md", "The kestrel nests on the tower.")
+    write(tmp_path, "c/two.md", "The kestrel hunts at dawn.")
+    line = request("search", {"query": "kestrel"}).decode()
+    done = run(home, "serve", "--settings", '{"roots": "ab"}', "--notes", "c", input=line, cwd=tmp_path)
+    assert len(json.loads(done.stdout)["result"]["hits"]) == 2

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from doors import write
 from memloft import Memloft
+from memloft.api.loft import engine_of
 from memloft.errors import InputError
 from terminal import EXAMPLES
 
@@ -180,3 +181,15 @@ def test_the_examples_answer_in_both_languages(home):
     }
     with Memloft(home, settings={"roots": [EXAMPLES]}) as loft:
         assert {query: Path(loft.search(query).hits[0].path).name for query in expected} == expected
+
+
+def test_a_warm_search_takes_three_transactions(loft, vault):
+    write(vault, "a.md", "The kestrel nests on the tower.")
+    loft.notes.add(vault)
+    loft.search("kestrel")
+    statements = []
+    with engine_of(loft).store.read() as db:
+        pass
+    db.set_trace_callback(statements.append)
+    assert loft.search("kestrel").hits
+    assert sum(statement.startswith("BEGIN") for statement in statements) == 3

@@ -1,4 +1,4 @@
-"""Local, encrypted long-term memory. Only the names exported here are public."""
+"""Local, encrypted long-term memory. Only the names exported here and by `memloft.results` are public."""
 
 from typing import TYPE_CHECKING
 

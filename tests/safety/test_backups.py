@@ -9,6 +9,7 @@ import pytest
 from doors import eventually, write
 from memloft import InputError, Memloft, StoreError
 from memloft.api import background
+from memloft.api.backing_up import back_up, back_up_if_due, backup_folder
 from memloft.api.loft import engine_of
 from memloft.store import migrate
 from memloft.store.snapshot import KEPT_TABLES
@@ -46,16 +47,16 @@ def test_every_table_is_either_backed_up_or_known_to_be_derived(loft):
 
 
 def test_a_routine_backup_needs_six_hours_and_a_change(loft):
-    assert loft.backups.create_if_due() is None
+    assert back_up_if_due(engine_of(loft)) is None
     loft.save(TEA)
-    first = loft.backups.create_if_due()
+    first = back_up_if_due(engine_of(loft))
     age(first, 7)
-    assert loft.backups.create_if_due() is None
+    assert back_up_if_due(engine_of(loft)) is None
     loft.save(BIKE)
     age(first, 5)
-    assert loft.backups.create_if_due() is None
+    assert back_up_if_due(engine_of(loft)) is None
     age(first, 7)
-    assert loft.backups.create_if_due().reason == "routine"
+    assert back_up_if_due(engine_of(loft)).reason == "routine"
 
 
 def test_the_terminal_and_a_running_host_both_take_routine_backups(home, monkeypatch):
@@ -71,21 +72,21 @@ def test_the_terminal_and_a_running_host_both_take_routine_backups(home, monkeyp
 
 
 def test_sixteen_routine_backups_are_kept_and_never_push_out_a_forced_one(loft):
-    forced = loft.backups.create("import")
-    routine = [loft.backups.create("routine") for _ in range(18)]
+    forced = back_up(engine_of(loft), "import")
+    routine = [back_up(engine_of(loft), "routine") for _ in range(18)]
     assert loft.backups.list() == [*reversed(routine[2:]), forced]
 
 
 def test_the_latest_of_each_reason_outlasts_other_forced_ones(loft):
     loft.config.set("backup.keep", 2)
     for reason in ("clear", "manual", "manual", "manual"):
-        loft.backups.create(reason)
+        back_up(engine_of(loft), reason)
     assert [backup.reason for backup in loft.backups.list()] == ["manual", "manual", "clear"]
 
 
 def test_another_stores_backups_in_the_same_folder_are_not_pruned(loft, tmp_path):
     with Memloft(tmp_path / "other") as other:
-        other.config.set("backup.folder", str(loft.backups.folder))
+        other.config.set("backup.folder", str(backup_folder(engine_of(loft))))
         theirs = other.backups.create()
     loft.config.set("backup.keep", 1)
     loft.backups.create()
@@ -111,7 +112,7 @@ def test_with_the_drive_unplugged_forced_backups_go_to_the_home_and_a_manual_one
     (tmp_path / "drive").rename(tmp_path / "unplugged")
     with pytest.raises(StoreError, match="offline"):
         loft.backups.create()
-    assert Path(loft.clear().backup.path).parent == (home / "backups").resolve()
+    assert Path(loft.memories.clear().backup.path).parent == (home / "backups").resolve()
     assert "offline" in loft.status().problems[0]
     assert not (tmp_path / "drive").exists()
 
@@ -185,7 +186,7 @@ def test_a_migration_is_backed_up_first_and_that_backup_restores_into_the_new_fo
     with Memloft(home) as loft:
         backup = loft.backups.list()[0]
         assert (backup.reason, loft.memories.list()[0].useful) == ("migration", 5)
-        loft.clear()
+        loft.memories.clear()
         loft.backups.restore(backup.name)
         assert loft.memories.list()[0].useful == 5
 

@@ -68,7 +68,7 @@ def test_no_page_of_the_store_its_wal_or_its_backups_holds_a_forgotten_conversat
     query = "SELECT vector FROM embeddings JOIN memory_items USING (text_hash) WHERE session = 'marked'"
     with engine_of(crowded).store.read() as db:
         vectors = [vector for (vector,) in db.execute(query)]
-    assert crowded.memories.forget_conversation("marked") == len(vectors) == 300
+    assert crowded.memories.forget_conversation("marked").count == len(vectors) == 300
     readable = everything_readable(home)
     assert not re.findall(MARKER, readable)
     assert not [vector for vector in vectors if vector in readable]
@@ -93,9 +93,9 @@ def test_one_memory_among_thousands_goes_with_its_history_copies_and_recall_log(
 
 
 def test_clear_everywhere_leaves_nothing(crowded, home):
-    crowded.clear()
+    crowded.memories.clear()
     assert len(markers_in(home)) == 300
-    removed = crowded.clear(everywhere=True)
+    removed = crowded.memories.clear(everywhere=True)
     assert (removed.not_reached, crowded.backups.list(), markers_in(home)) == ([], [], set())
     assert crowded.sql("SELECT count(*) FROM embeddings").rows[0][0] == 0
     assert crowded.doctor().findings == []

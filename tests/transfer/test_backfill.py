@@ -91,6 +91,19 @@ def test_no_turn_is_stored_or_counted_twice(engine, other, sessions, monkeypatch
     assert stored(engine) == before
 
 
+@pytest.mark.parametrize("first_time", ["live", "back-filled"])
+@pytest.mark.parametrize(("everywhere", "brought_back"), [(False, []), (True, [OSPREY])])
+def test_cleared_talk_stays_out_unless_the_record_of_it_went_too(
+    loft, engine, sessions, first_time, everywhere, brought_back
+):
+    log = Log("a").turn(OSPREY)
+    log.write(sessions)
+    capture_live(engine, log) if first_time == "live" else backfill(engine)
+    assert loft.memories.clear(everywhere=everywhere).count == 1
+    backfill(engine)
+    assert texts(engine) == brought_back
+
+
 def test_a_reply_that_never_reached_the_engine_joins_its_prompt(engine, sessions):
     log = Log("a").turn(QUESTION, ANSWER)
     log.write(sessions)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock, Timeout
 
+from memloft.api.backing_up import back_up_if_due, is_backup_due
 from memloft.errors import MemloftError
 from memloft.notes.folders import Folder
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
@@ -167,16 +168,14 @@ class Background:
     def _back_up(self) -> None:
         if time.monotonic() < self._next_backup_check:
             return
-        from memloft.api.backups import Backups
-
         engine = self._engine
         finish_interrupted_work(engine.store)
-        if (backups := Backups(engine)).is_due():
+        if is_backup_due(engine):
             with engine.store.read() as db:
                 state = db, db.execute("PRAGMA data_version").fetchone()[0]
             # Telling whether anything has changed reads every memory, so it waits for a commit.
             if state != self._backed_up_state:
-                backups.create_if_due()
+                back_up_if_due(engine)
                 self._backed_up_state = state
         interval = engine.settings.backup.interval_hours * 3600
         self._next_backup_check = time.monotonic() + min(

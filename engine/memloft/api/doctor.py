@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 
+from memloft.api.backing_up import backup_folder
 from memloft.api.backups import Backups
 from memloft.api.engine import Engine
 from memloft.api.notes import Notes
@@ -72,8 +73,7 @@ def _examine_open_store(checkup: Checkup, engine: Engine) -> None:
         checkup.record("store", [])
         with store.read() as db:
             forgotten = Forgotten.known_to(db, sparing=False)
-        backups = Backups(engine)
-        checkup.record("backups", backup_problems(home, backups.folder, forgotten))
+        checkup.record("backups", backup_problems(home, backup_folder(engine), forgotten))
     with store.read() as db:
         wrong = disagreeing_indexes(db)
     checkup.record("indexes", [(f"The rows do not agree with {name}.", REPAIR) for name in wrong])
@@ -81,7 +81,7 @@ def _examine_open_store(checkup: Checkup, engine: Engine) -> None:
         checkup.remarks.append(
             f"This store still needs an old key: {home.key_file} was rotated or replaced without it."
         )
-    if not backups.list():
+    if not Backups(engine).list():
         checkup.remarks.append("There is no backup yet. `memloft backup` takes one now.")
     checkup.record("folders", _folder_problems(engine, checkup))
     checkup.record("model", _model_problems(engine))

@@ -10,13 +10,13 @@ from filelock import Timeout
 from memloft.errors import ModelError, StoreError
 from memloft.memories.eviction import drop_old_bookkeeping
 from memloft.memories.failed_captures import FailedCaptures
-from memloft.notes.folders import Folder, folders_in_scope, known_folders
+from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known_folders
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notices import notice
 from memloft.progress import Progress, unreported
 from memloft.safety.unfinished import finish_interrupted_work
 from memloft.search.searcher import Situation
-from memloft.store.config import Config, check_overrides, current_settings, shared_settings
+from memloft.store.config import Config, check_overrides, layers_of
 from memloft.store.database import Store
 from memloft.store.home import Home
 from memloft.store.roles import Caller, Role, Roles
@@ -48,12 +48,15 @@ class Engine:
 
     @property
     def settings(self) -> Settings:
+        self._notice_a_new_file()
+        return layers_of(self.config).own
+
+    def _notice_a_new_file(self) -> None:
         if self._incarnation != (incarnation := self.store.incarnation):
             self._incarnation = incarnation
             self.look_again()
             if "model" in vars(self):
                 self.model.close()  # it is entered in the new file when it is next used
-        return current_settings(self.config)
 
     def look_again(self) -> None:
         """After a restore, the next search checks the folders and vectors as the first one did."""
@@ -61,7 +64,7 @@ class Engine:
 
     @property
     def shared_settings(self) -> Settings:
-        return shared_settings(self.config)
+        return layers_of(self.config).shared
 
     @cached_property
     def model(self) -> "ActiveModel":
@@ -73,43 +76,54 @@ class Engine:
         return self.roles.of(caller, self.settings)
 
     def folders(self, every: bool = False) -> list[Folder]:
-        own = folders_in_scope(self.store, self.settings, self.shared_settings)
-        if not every:
-            return own
+        """This process's folders, or `every` process's."""
+        return self._settings_and_folders(every)[1]
+
+    def _settings_and_folders(self, every: bool) -> tuple[Settings, list[Folder]]:
+        """In one transaction, since every search begins here."""
+        self._notice_a_new_file()
         with self.store.read() as db:
-            return [folder for folder in known_folders(db, self.shared_settings) if not folder.is_abandoned]
+            _, shared, settings = layers_of(self.config)
+            folders = folders_in_scope(db, settings, shared)
+        if folders is None:
+            folders = enter_folders(self.store, settings, shared)
+        if every:
+            with self.store.read() as db:
+                folders = [folder for folder in known_folders(db, shared) if not folder.is_abandoned]
+        return settings, folders
 
     def situation(
         self, caller: Caller, *, every_folder: bool = False, wait: float | None = None
     ) -> Situation:
         """Get as current as `wait` seconds allow, then take stock."""
-        settings = self.settings
         if self.background:
             starting_until = self.background.started_at + STARTING_SECONDS
             deadline = starting_until if wait is None else min(starting_until, time.monotonic() + wait)
             self.background.wait_until_ready(deadline)
-            model = self.model.state(settings)
-        else:
-            model = self._refresh_once(every_folder)
-        if self.store.home.is_writable:
-            self.embed_new_memories()
-        return Situation(caller, self.roles.of(caller, settings), settings, self.folders(every_folder), model)
+        settings, folders = self._settings_and_folders(every_folder)
+        is_writable = self.store.home.is_writable
+        if not self.background and is_writable and self._refresh_once(settings, folders):
+            folders = self.folders(every_folder)
+        model = self.model.state(settings, wait=0.0 if self.background else None)
+        if is_writable:
+            self._catch_up(model)
+        return Situation(caller, self.roles.of(caller, settings), settings, folders, model)
 
-    def _refresh_once(self, every_folder: bool) -> "ModelState":
-        """Nothing watches for this process, so it looks at each folder before it first searches it."""
-        self.model.state(self.settings)  # loads while the folders are read
-        if not self.store.home.is_writable:
-            return self.model.state(self.settings, wait=None)
-        folders = [folder for folder in self.folders(every_folder) if folder.id not in self._refreshed]
-        for folder in folders:
-            if folder.state == "indexing" or not self._is_watched(folder):
-                FolderSync(self.store, folder, self.settings, SyncReport()).run(self.progress)
-        model = self.model.state(self.settings, wait=None)
-        if folders or MEMORY_FOLDER not in self._refreshed:
-            tidy_notes(self.store, self.shared_settings)
-            self.fill_vectors(model, folders, self.progress, FIRST_EMBEDDING_SECONDS)
+    def _refresh_once(self, settings: Settings, in_scope: list[Folder]) -> bool:
+        """Nothing watches for this process, so it looks at each folder before it first searches it.
+
+        Returns whether there was anything to look at.
+        """
+        folders = [folder for folder in in_scope if folder.id not in self._refreshed]
+        if not folders and MEMORY_FOLDER in self._refreshed:
+            return False
+        self.model.state(settings)  # loads while the folders are read
+        unwatched = [f for f in folders if f.state == "indexing" or not self._is_watched(f)]
+        self.mirror(unwatched, self.progress)
+        model = self.model.state(settings, wait=None)
+        self.fill_vectors(model, folders, self.progress, FIRST_EMBEDDING_SECONDS)
         self._refreshed |= {MEMORY_FOLDER, *(folder.id for folder in folders)}
-        return model
+        return True
 
     def _is_watched(self, folder: Folder) -> bool:
         try:
@@ -148,13 +162,17 @@ class Engine:
 
     def embed_new_memories(self) -> None:
         """With whatever embedder is ready; a command that only saves never loads one."""
-        if "model" in vars(self) and (space := (model := self.model.state(self.settings)).space):
-            from memloft.embeddings.backfill import Backfill
+        if "model" in vars(self):
+            self._catch_up(self.model.state(self.settings))
 
-            try:
+    def _catch_up(self, model: "ModelState") -> None:
+        from memloft.embeddings.backfill import Backfill
+
+        try:
+            if space := model.space:
                 Backfill(self.store, space).catch_up(MEMORY_FOLDER)
-            except ModelError as error:
-                model.fail(error)
+        except ModelError as error:
+            model.fail(error)
 
     def keep_house(self) -> None:
         from memloft.embeddings.backfill import drop_unused_models
@@ -177,9 +195,9 @@ class Engine:
 
     def _back_up_if_due(self) -> None:
         """Someone who only uses the terminal has no background work to do it."""
-        from memloft.api.backups import Backups
+        from memloft.api.backing_up import back_up_if_due
 
         try:
-            Backups(self).create_if_due()
+            back_up_if_due(self)
         except StoreError as error:
             notice(f"The routine backup failed. {error}")

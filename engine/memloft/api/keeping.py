@@ -15,9 +15,17 @@ if TYPE_CHECKING:
     from memloft.memories.saving import Saved
 
 
-def require_owner(engine: Engine, caller: Caller) -> None:
+def require_owner(engine: Engine, caller: Caller, to: str = "change memories") -> None:
     if engine.role_of(caller) is not Role.OWNER:
-        raise InputError("Only the owner's conversations may change memories.")
+        raise InputError(f"Only the owner's conversations may {to}.")
+
+
+def project_folder(engine: Engine, cwd: str) -> str | None:
+    """For a process that no host gave a `cwd`. It may have been started in / or a home, which is no project."""
+    from memloft.memories.project import is_excluded, is_in_a_repository
+
+    is_project = is_in_a_repository(cwd) or is_excluded(cwd, engine.settings.memory.exclude_projects)
+    return cwd if is_project else None
 
 
 def _embed_what_was_kept(engine: Engine) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from memloft.api.memories import Memories
     from memloft.api.models import Models
     from memloft.api.status import Status
-    from memloft.memories.forgetting import Forgot, Removed
+    from memloft.memories.forgetting import Forgot
     from memloft.memories.saving import Saved
     from memloft.safety.compacting import Compacted
     from memloft.safety.findings import Checkup
@@ -126,13 +126,6 @@ class Memloft:
     def forget(self, id: str) -> "Forgot":
         """Remove a memory with its history and captured copies, from the store and its backups."""
         return keeping.forget(self._engine, Caller(), id)
-
-    def clear(self, *, everywhere: bool = False) -> "Removed":
-        """Remove every memory after taking a backup, or, `everywhere`, delete the backups too. Notes stay."""
-        from memloft.memories.forgetting import erase_all, erase_everywhere
-
-        store = self._engine.store
-        return erase_everywhere(store) if everywhere else erase_all(store, self.backups.folder)
 
     def sync(self, *, all_folders: bool = False) -> SyncReport:
         """Returns once every folder's text and vectors are current."""

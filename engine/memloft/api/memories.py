@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from memloft.api import asking
+from memloft.api.backing_up import backup_folder
 from memloft.api.engine import Engine
 from memloft.errors import InputError
-from memloft.memories import curation, forgetting, rows
+from memloft.memories import clearing, curation, forgetting, rows
 from memloft.memories.classify import parse_category
+from memloft.memories.forgetting import Removed
 from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
+from memloft.memories.project import known_project_key
 from memloft.store.connection import Connection
 from memloft.store.roles import Caller
 
@@ -47,7 +50,7 @@ class Memories:
             filters = {
                 "category": category and str(parse_category(category)),
                 "kind": kind,
-                "project_key": project and forgetting.project_key(db, project),
+                "project_key": project and known_project_key(db, project),
                 "session": session,
                 "pinned": pinned,
             }
@@ -111,17 +114,19 @@ class Memories:
             curation.reinstate(db, version)
             return _public(db, version)
 
-    def forget_conversation(self, session: str) -> int:
-        """Returns how many memories went."""
+    def forget_conversation(self, session: str) -> Removed:
+        """Remove its memories from the store and its backups."""
         return forgetting.forget_conversation(self._engine.store, session)
 
-    def forget_project(self, project: str) -> int:
-        """By its name or a folder in it. Returns how many memories went."""
+    def forget_project(self, project: str) -> Removed:
+        """By its name or a folder in it."""
         return forgetting.forget_project(self._engine.store, project)
 
-    def clear(self, *, everywhere: bool = False) -> int:
+    def clear(self, *, everywhere: bool = False) -> Removed:
         """Remove every memory, after a backup; `everywhere` deletes the backups too. Notes stay."""
-        return forgetting.clear(self._engine.store, everywhere=everywhere)
+        if everywhere:
+            return clearing.clear_everywhere(self._engine.store)
+        return clearing.clear(self._engine.store, backup_folder(self._engine))
 
     def _change(self, id: str, change: Callable[[Connection, StoredMemory], None]) -> Memory:
         with self._engine.store.write() as db:

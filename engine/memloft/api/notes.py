@@ -74,6 +74,15 @@ class Notes:
             return [_status(db, folder, spec) for folder in folders]
 
 
+def require_roots(engine: Engine, roots: Iterable[str]) -> None:
+    """A folder that was indexed and has gone is offline; one that never was is a typing mistake."""
+    for root in map(resolved, roots):
+        with engine.store.read() as db:
+            is_known = db.execute("SELECT 1 FROM note_folders WHERE path = ?", (root,)).fetchone()
+        if not is_known:
+            require_folder(root)
+
+
 def _status(db: Connection, folder: Folder, spec: str) -> FolderStatus:
     files, outdated = db.execute(
         "SELECT count(*), total(spec <> ?) FROM note_files WHERE folder_id = ? AND skipped IS NULL",

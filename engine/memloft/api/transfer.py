@@ -1,12 +1,14 @@
 """Export, import and back-fill. The formats and rules are in docs/moving.md."""
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
-from memloft.api.backups import Backups
+from memloft.api.backing_up import back_up
 from memloft.api.engine import Engine
-from memloft.errors import InputError
+from memloft.errors import InputError, MemloftError
 from memloft.memories import rows
 from memloft.store.files import expanded
 from memloft.store.home import dsh_home
@@ -18,11 +20,9 @@ from memloft.transfer.json_lines import read_json_lines, write_json_lines
 from memloft.transfer.markdown import write_markdown
 from memloft.transfer.mention import mark_as_mentioned
 from memloft.transfer.permission import Permission
-from memloft.transfer.reading import decoded, read_file
+from memloft.transfer.reading import MAX_FILE_BYTES, decoded, read_file
 from memloft.transfer.record import Source
 from memloft.transfer.reports import BackfillReport, ImportReport
-
-__all__ = ["BackfillReport", "ImportReport", "backfill", "export", "import_bytes", "import_path"]
 
 _WRITERS = {"jsonl": write_json_lines, "markdown": write_markdown}
 
@@ -34,6 +34,36 @@ def export(engine: Engine, format: str = "jsonl") -> Iterator[str]:
     with engine.store.read() as db:
         memories = rows.select(db, "1 ORDER BY stored_at, uid")
     return _WRITERS[format](memories)
+
+
+def export_to_file(engine: Engine, file: str, format: str | None, *, force: bool) -> Path:
+    """Without a format, the file's ending decides."""
+    path, home = expanded(file), engine.store.home
+    if path.resolve() in (home.key_file.resolve(), home.database.resolve()):
+        raise InputError(f"{path} is part of the store. Choose another file.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file. Leave FILE out to write to stdout.")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+    is_markdown = path.suffix.lower() in (".md", ".markdown")
+    _write_privately(path, export(engine, format or ("markdown" if is_markdown else "jsonl")))
+    return path
+
+
+def _write_privately(path: Path, lines: Iterable[str]) -> None:
+    """Whole or not at all, and never readable by others, as a temporary file is not."""
+    try:
+        descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".memloft-export-")
+        try:
+            with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
+                stream.writelines(lines)
+                stream.flush()
+                os.fsync(descriptor)
+            Path(partial).replace(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+    except OSError as error:
+        raise MemloftError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def import_path(engine: Engine, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportReport:
@@ -54,6 +84,10 @@ def _is_dsh_memorys_snapshot(file: Path) -> bool:
     return not decoded(read_file(file), str(file)).startswith('{"format": "memloft"')
 
 
+def import_stream(engine: Engine, stream: BinaryIO, *, dry_run: bool) -> ImportReport:
+    return import_bytes(engine, stream.read(MAX_FILE_BYTES + 1), dry_run=dry_run, name="The input")
+
+
 def import_bytes(
     engine: Engine, data: bytes, *, dry_run: bool = False, name: str = "The file"
 ) -> ImportReport:
@@ -63,7 +97,9 @@ def import_bytes(
 
 def _import(engine: Engine, source: Source, dry_run: bool) -> ImportReport:
     cap = engine.settings.memory.max_count
-    return import_source(engine.store, source, cap, engine.progress, lambda: _back_up(engine), dry_run)
+    return import_source(
+        engine.store, source, cap, engine.progress, lambda: back_up(engine, "import"), dry_run
+    )
 
 
 def backfill(
@@ -72,10 +108,6 @@ def backfill(
     """Capture earlier conversations from DSH's logs, by default those in `$DSH_HOME/sessions`."""
     folder = expanded(sessions_dir) if sessions_dir else dsh_home() / "sessions"
     permission = Permission(engine.settings, {dsh_home(), folder.absolute().parent})
-    return Backfilling(engine.store, permission, lambda: _back_up(engine), dry_run).run(
+    return Backfilling(engine.store, permission, lambda: back_up(engine, "import"), dry_run).run(
         folder, engine.progress
     )
-
-
-def _back_up(engine: Engine) -> None:
-    Backups(engine).create("import")

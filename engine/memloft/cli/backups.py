@@ -1,32 +1,10 @@
 """`memloft backup` and `restore`. All but taking one also work when the store does not open."""
 
-from contextlib import closing
-from typing import TYPE_CHECKING
-
 import click
 
+from memloft.cli.keys import read_recovery_key
 from memloft.cli.output import counted, print_json, say, size_in_words, warn
-from memloft.cli.root import EXIT_FAILED, chosen_home, home_option, json_option, open_loft
-from memloft.errors import StoreError
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from memloft.store.home import Home
-
-
-def _home_and_backup_folder() -> "tuple[Home, Path | None]":
-    from memloft.store.backup_files import stored_folder
-    from memloft.store.database import Store
-    from memloft.store.home import Home
-
-    home = Home.locate(chosen_home())
-    try:
-        with closing(Store(home)) as store, store.read() as db:
-            return home, stored_folder(home, db)
-    except StoreError as error:
-        warn(f"memloft: {error}")
-        return home, None
+from memloft.cli.root import EXIT_FAILED, home_option, json_option, open_loft, open_recovery
 
 
 @click.group(invoke_without_command=True)
@@ -57,9 +35,7 @@ def list_them(as_json: bool) -> None:
     Example:
       memloft backup list
     """
-    from memloft.store.backup_files import list_backups
-
-    backups = list_backups(*_home_and_backup_folder())
+    backups = open_recovery().list_backups()
     if as_json:
         return print_json(backups)
     folder = None
@@ -82,10 +58,7 @@ def verify(context: click.Context, name: str | None, as_json: bool) -> None:
     Example:
       memloft backup verify
     """
-    from memloft.safety.verifying import verify_backups
-
-    home, folder = _home_and_backup_folder()
-    checks = verify_backups(home, name, folder)
+    checks = open_recovery().verify_backups(name)
     if as_json:
         print_json(checks)
     else:
@@ -113,12 +86,7 @@ def restore(name: str | None, old_key: bool, as_json: bool) -> None:
     Example:
       memloft restore
     """
-    from memloft.cli.keys import read_recovery_key
-    from memloft.safety import restoring
-    from memloft.store.home import Home
-
-    key = read_recovery_key() if old_key else None
-    done = restoring.restore(Home.locate(chosen_home()), name, old_key=key)
+    done = open_recovery().restore(name, read_recovery_key() if old_key else None)
     if as_json:
         return print_json(done)
     for problem in done.passed_over:

@@ -8,7 +8,7 @@ from memloft.cli.output import counted, print_json, say
 from memloft.cli.root import home_option, json_option, open_loft
 
 if TYPE_CHECKING:
-    from memloft.memories.forgetting import Removed
+    from memloft.results import Removed
 
 
 def _print_removed(verb: str, removed: "Removed", as_json: bool) -> None:
@@ -38,22 +38,15 @@ def forget(id: str | None, conversation: str | None, project: str | None, as_jso
     Example:
       memloft forget 3fa9
     """
-    from memloft.api.loft import engine_of
-    from memloft.memories.forgetting import erase_conversation, erase_project
-
     if [id, conversation, project].count(None) != 2:
         raise click.UsageError("Give one of an id, --conversation and --project.")
     loft = open_loft()
     if id is not None:
         forgotten = loft.forget(id)
         return print_json(forgotten) if as_json else say(forgotten.describe())
-    store = engine_of(loft).store
-    removed = (
-        erase_project(store, project or "")
-        if conversation is None
-        else erase_conversation(store, conversation)
-    )
-    return _print_removed("Forgot", removed, as_json)
+    if conversation is not None:
+        return _print_removed("Forgot", loft.memories.forget_conversation(conversation), as_json)
+    return _print_removed("Forgot", loft.memories.forget_project(project or ""), as_json)
 
 
 @click.command()
@@ -73,7 +66,7 @@ def clear(everywhere: bool, yes: bool, as_json: bool) -> None:
         click.confirm(question, abort=True, err=True)
     _print_removed(
         "Deleted the backups and removed" if everywhere else "Removed",
-        open_loft().clear(everywhere=everywhere),
+        open_loft().memories.clear(everywhere=everywhere),
         as_json,
     )
 

@@ -5,18 +5,17 @@ import sys
 import click
 
 from memloft.cli.output import counted, print_json, say, warn
-from memloft.cli.root import chosen_home, home_option, json_option, open_loft
-from memloft.errors import StoreDamagedError
+from memloft.cli.root import home_option, json_option, open_loft, open_recovery
+
+MOST_BYTES_READ = 1000
 
 
-def read_recovery_key() -> bytes:
+def read_recovery_key() -> str:
     """From the terminal without showing it, or from standard input."""
-    from memloft.safety.recovery_key import MAX_TYPED_CHARS, from_text
-
     if sys.stdin.isatty():
-        return from_text(click.prompt("Recovery key", hide_input=True, err=True))
+        return str(click.prompt("Recovery key", hide_input=True, err=True))
     # UTF-16, which PowerShell writes, differs only by bytes that are no part of a key.
-    return from_text(sys.stdin.buffer.read(MAX_TYPED_CHARS).decode(errors="ignore"))
+    return sys.stdin.buffer.read(MOST_BYTES_READ).decode(errors="ignore")
 
 
 @click.group()
@@ -40,14 +39,7 @@ def export(as_json: bool) -> None:
     Example:
       memloft key export
     """
-    from memloft.safety.recovery_key import to_text
-    from memloft.store.home import Home
-    from memloft.store.key import read_key
-
-    try:
-        text = open_loft().key.export()
-    except StoreDamagedError:  # the backups still need it
-        text = to_text(read_key(Home.locate(chosen_home())))
+    text = open_recovery().export_key()
     warn("Keep this in a password manager. Whoever has it and the store, or a backup, can read everything.")
     return print_json({"recoveryKey": text}) if as_json else say(text)
 
@@ -64,12 +56,12 @@ def import_it(recovery_key: str | None) -> None:
     Example:
       memloft key import
     """
-    from memloft.safety.recovery_key import from_text, import_key
-    from memloft.store.home import Home
-
-    home = Home.locate(chosen_home())
-    kept = import_key(home, read_recovery_key() if recovery_key is None else from_text(recovery_key))
-    say(f"The key is in {home.key_file}." + (f" The one that was there is now {kept}." if kept else ""))
+    recovery = open_recovery()
+    kept = recovery.import_key(read_recovery_key() if recovery_key is None else recovery_key)
+    say(
+        f"The key is in {recovery.home.key_file}."
+        + (f" The one that was there is now {kept}." if kept else "")
+    )
 
 
 @key.command()

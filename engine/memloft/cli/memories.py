@@ -9,7 +9,7 @@ from memloft.cli.output import counted, one_line, print_json, say, warn
 from memloft.cli.root import home_option, json_option, open_loft
 
 if TYPE_CHECKING:
-    from memloft.memories.memory import Memory
+    from memloft.results import Memory
 
 SUMMARY_CHARS = 90
 
@@ -37,12 +37,12 @@ def save(text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, as_
     Example:
       memloft save "The staging database listens on 5433" --tags staging,postgres
     """
-    from memloft.memories.project import is_in_a_repository
+    from memloft.api.keeping import project_folder
+    from memloft.api.loft import engine_of
 
-    cwd = str(Path.cwd())
-    saved = open_loft().save(
-        " ".join(text), tags=tags, replaces=replaces, cwd=cwd if is_in_a_repository(cwd) else None
-    )
+    loft = open_loft()
+    cwd = project_folder(engine_of(loft), str(Path.cwd()))
+    saved = loft.save(" ".join(text), tags=tags, replaces=replaces, cwd=cwd)
     if as_json:
         return print_json(saved)
     verb = "Merged into" if saved.outcome == "merged" else "Saved"

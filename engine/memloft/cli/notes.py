@@ -11,8 +11,7 @@ from memloft.errors import InputError
 
 if TYPE_CHECKING:
     from memloft.api.loft import Memloft
-    from memloft.api.notes import FolderStatus
-    from memloft.notes.sync import SyncReport
+    from memloft.results import FolderStatus, SyncReport
 
 SKIPPED_SHOWN = 5
 _NO_FOLDERS = "There is no folder of notes yet. Add one with `memloft notes add FOLDER`."

@@ -5,7 +5,6 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -15,6 +14,7 @@ from memloft.errors import InputError, MemloftError
 
 if TYPE_CHECKING:
     from memloft.api.loft import Memloft
+    from memloft.api.recovery import Recovery
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -61,18 +61,21 @@ def chosen_home() -> str | None:
 
 def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> "Memloft":
     """It is closed when the command ends."""
-    from memloft.api.loft import Memloft
-    from memloft.notes.folders import require_folder, resolved
+    from memloft.api.loft import Memloft, engine_of
+    from memloft.api.notes import require_roots
 
     context = click.get_current_context()
     progress = context.with_resource(ProgressDisplay())
     overrides = {**(settings or {}), **({"roots": list(roots)} if roots else {})}
     loft = context.with_resource(Memloft(chosen_home(), settings=overrides, progress=progress))
-    # A folder that was indexed and has gone is offline; one that never was is a typing mistake.
-    for root in map(resolved, roots):
-        if not Path(root).is_dir() and not loft.sql("SELECT 1 FROM folders WHERE path = ?", [root]).rows:
-            require_folder(root)
+    require_roots(engine_of(loft), roots)
     return loft
+
+
+def open_recovery() -> "Recovery":
+    from memloft.api.recovery import Recovery
+
+    return Recovery(chosen_home())
 
 
 class _Notices(logging.Handler):

@@ -10,7 +10,7 @@ from memloft.cli.output import counted, one_line, path_text, print_json, printab
 from memloft.cli.root import home_option, json_option, notes_option, open_loft
 
 if TYPE_CHECKING:
-    from memloft.search.results import Explanation, Hit
+    from memloft.results import Explanation, Hit
 
 EXCERPT_CHARS = 320
 EXCERPT_LINES = 6

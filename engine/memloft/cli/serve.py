@@ -35,7 +35,8 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"--settings takes one JSON object: {error}.") from error
     if roots:
-        overrides["roots"] = [*(overrides.get("roots") or ()), *roots]
+        given = overrides.get("roots") or []  # a list, or one folder
+        overrides["roots"] = [*(given if isinstance(given, list) else [given]), *roots]
     home = chosen_home()
 
     def start() -> "Engine":

@@ -1,21 +1,16 @@
 """`memloft export`, `import` and `backfill`."""
 
-import os
 import sys
-import tempfile
-from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from memloft.cli.output import counted, print_json, say, warn
 from memloft.cli.root import EXIT_FAILED, home_option, json_option, open_loft
-from memloft.errors import InputError, MemloftError
 
 if TYPE_CHECKING:
     from memloft.api.engine import Engine
-    from memloft.transfer.reports import BackfillReport, ImportReport
+    from memloft.results import BackfillReport, ImportReport
 
 _WHY_SKIPPED = {
     "unfinished": "still running, or cut off when DSH ended",
@@ -55,38 +50,14 @@ def export(file: str, format_name: str | None, force: bool) -> None:
     """
     from memloft.api import transfer
 
-    path, engine = Path(file).expanduser(), _engine()
-    is_markdown = path.suffix.lower() in (".md", ".markdown")
-    lines = transfer.export(engine, format_name or ("markdown" if is_markdown else "jsonl"))
     if file == "-":
-        sys.stdout.buffer.writelines(line.encode() for line in lines)
+        sys.stdout.buffer.writelines(
+            line.encode() for line in transfer.export(_engine(), format_name or "jsonl")
+        )
         warn("This export is plaintext: whoever can read it can read your memories.")
-        return
-    home = engine.store.home
-    if path.resolve() in (home.key_file.resolve(), home.database.resolve()):
-        raise InputError(f"{path} is part of the store. Choose another file.")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a regular file. Leave FILE out to write to stdout.")
-    if path.exists() and not force:
-        raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
-    _write_privately(path, lines)
-    warn(f"Exported to {path}. It is plaintext: whoever gets a copy can read your memories.")
-
-
-def _write_privately(path: Path, lines: Iterable[str]) -> None:
-    """Whole or not at all, and never readable by others, as a temporary file is not."""
-    try:
-        descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".memloft-export-")
-        try:
-            with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
-                stream.writelines(lines)
-                stream.flush()
-                os.fsync(descriptor)
-            Path(partial).replace(path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
-    except OSError as error:
-        raise MemloftError(f"Cannot write {path}: {error.strerror}.") from error
+    else:
+        path = transfer.export_to_file(_engine(), file, format_name, force=force)
+        warn(f"Exported to {path}. It is plaintext: whoever gets a copy can read your memories.")
 
 
 @click.command("import")
@@ -105,13 +76,11 @@ def import_(source: str, dry_run: bool, as_json: bool) -> None:
       memloft import ~/.dsh/storages/dsh-memory --dry-run
     """
     from memloft.api import transfer
-    from memloft.transfer.reading import MAX_FILE_BYTES
 
     if source == "-":
-        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-        report = transfer.import_bytes(_engine(), data, dry_run=dry_run, name="The input")
+        report = transfer.import_stream(_engine(), sys.stdin.buffer, dry_run=dry_run)
     else:
-        report = transfer.import_path(_engine(), source, dry_run=dry_run)
+        report = open_loft().import_(source, dry_run=dry_run)
     (print_json if as_json else _say_imported)(report)
     for warning in report.warnings:
         warn(warning)
@@ -151,9 +120,7 @@ def backfill(sessions: str | None, dry_run: bool, as_json: bool) -> None:
       memloft backfill --dry-run
       memloft backfill
     """
-    from memloft.api import transfer
-
-    report = transfer.backfill(_engine(), sessions, dry_run=dry_run)
+    report = open_loft().backfill(sessions, dry_run=dry_run)
     (print_json if as_json else _say_backfilled)(report)
     for problem in report.problems:
         warn(f"Left out {problem.path}: {problem.reason}.")

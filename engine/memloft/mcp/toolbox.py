@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memloft.api.engine import Engine
+from memloft.api.keeping import project_folder
 from memloft.api.reading import DEFAULT_AROUND, read_around
 from memloft.api.tools import run_tool
 from memloft.errors import InputError
-from memloft.memories.project import is_excluded, is_in_a_repository
 from memloft.store.roles import Caller, Role
 
 _SEARCH_GUIDANCE = """\
@@ -76,10 +76,7 @@ class Toolbox:
         A read-only server has none, so that its searches are not counted as recalls.
         """
         session = None if self._read_only else f"mcp-{secrets.token_hex(8)}"
-        # Desktop clients start their servers in / or in their own folder, which is no project.
-        excluded = self._engine.settings.memory.exclude_projects
-        is_project = is_in_a_repository(self._cwd) or is_excluded(self._cwd, excluded)
-        return Caller(session, self._cwd if is_project else None, role=self._role)
+        return Caller(session, project_folder(self._engine, self._cwd), role=self._role)
 
     def _read(self, arguments: dict[str, Any]) -> Answer:
         try:

@@ -1,10 +1,8 @@
 """Remove memories because the user asked to, and leave no trace of them."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,18 +11,13 @@ from memloft.memories import rows, tombstones, turns
 from memloft.memories.admission import copies_of
 from memloft.memories.echoes import Echo, echoes_of, quotations_of
 from memloft.memories.memory import StoredMemory
-from memloft.memories.project import project_of
-from memloft.notices import log
-from memloft.store.backing_up import take_backup
-from memloft.store.backup_files import Backup, damaged_stores, stored_folder, unreachable_folders
+from memloft.memories.project import known_project_key
+from memloft.store.backup_files import Backup
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.files import expanded, remove_database
 from memloft.store.marks import Subject, Trait
 from memloft.store.roles import Caller
-from memloft.store.traces import Unreached, backups_of, wipe_traces
-from memloft.store.vector_index import MEMORY_FOLDER, drop_unused_embeddings, remove_vectors
-from memloft.text.fold import fold
+from memloft.store.traces import Unreached, wipe_traces
 
 _SHOWN_CHARS = 160
 
@@ -55,7 +48,7 @@ class Removed(Struct, frozen=True, rename="camel"):
 
 
 @contextmanager
-def _leaving_no_trace(store: Store) -> Iterator[list[Unreached]]:
+def leaving_no_trace(store: Store) -> Iterator[list[Unreached]]:
     """The list is filled at the end. If the process dies before then, the next to open the store finishes."""
     unreached: list[Unreached] = []
     with store.home.lock("backups"):
@@ -88,7 +81,7 @@ def _captured_copies(db: Connection, memory: StoredMemory) -> list[StoredMemory]
 def forget_memory(store: Store, typed_id: str, caller: Caller) -> Forgot:
     with store.read() as db:
         _captured_copies(db, rows.find(db, typed_id))  # loads the dictionaries before anyone has to wait
-    with _leaving_no_trace(store) as unreached, store.write() as db:
+    with leaving_no_trace(store) as unreached, store.write() as db:
         memory = rows.find(db, typed_id)
         copies = _captured_copies(db, memory)
         _erase(store, db, [memory, *copies])
@@ -101,8 +94,8 @@ def forget_memory(store: Store, typed_id: str, caller: Caller) -> Forgot:
     return Forgot(memory.uid, [copy.uid for copy in copies], echoes, unreached)
 
 
-def erase_conversation(store: Store, session: str) -> Removed:
-    with _leaving_no_trace(store) as unreached, store.write() as db:
+def forget_conversation(store: Store, session: str) -> Removed:
+    with leaving_no_trace(store) as unreached, store.write() as db:
         memories = rows.select(db, "session = ?", session)
         if not memories:
             raise InputError(f"No memory comes from the conversation {session!r:.200}.")
@@ -111,94 +104,9 @@ def erase_conversation(store: Store, session: str) -> Removed:
     return Removed(sum(not memory.replaced_by for memory in memories), unreached)
 
 
-def erase_project(store: Store, project: str) -> Removed:
-    with _leaving_no_trace(store) as unreached, store.write() as db:
-        key = project_key(db, project)
+def forget_project(store: Store, project: str) -> Removed:
+    with leaving_no_trace(store) as unreached, store.write() as db:
+        key = known_project_key(db, project)
         memories = rows.select(db, "project_key = ?", key)
         _erase(store, db, memories, (Trait.PROJECT, key))
     return Removed(sum(not memory.replaced_by for memory in memories), unreached)
-
-
-def project_key(db: Connection, project: str) -> str:
-    """By its name, or by any folder inside it."""
-    known = dict(
-        db.execute("SELECT DISTINCT project_key, project FROM memory_items WHERE project IS NOT NULL")
-    )
-    named = [key for key, name in known.items() if fold(name) == fold(project)]
-    if len(named) > 1:
-        raise InputError(f"Several projects are named {project!r}: {', '.join(named)}. Give the folder.")
-    # A mistyped name must not be taken for a folder inside the current project.
-    is_folder = expanded(project).is_dir()
-    key = named[0] if named else project_of(project).key if is_folder else project
-    if key not in known:
-        raise InputError(f"No memory belongs to the project {project!r}.")
-    return str(key)
-
-
-def _empty_the_pool(store: Store, db: Connection) -> int:
-    """Table by table, which is far quicker than row by row."""
-    store.home.unfinished_forgetting.touch()
-    current = db.execute("SELECT id, text_hash FROM memory_items WHERE replaced_by IS NULL").fetchall()
-    for statement in (
-        "DELETE FROM memory_items",
-        "INSERT INTO memory_index (memory_index) VALUES ('delete-all')",
-        "DELETE FROM term_counts WHERE notes <= 0",
-        "UPDATE term_counts SET memories = 0 WHERE memories <> 0",
-        "UPDATE index_sizes SET items = 0, terms = 0 WHERE name = 'memories'",
-        "DELETE FROM recall_events",
-        "DELETE FROM turns",
-        "DELETE FROM capture_receipts",
-    ):
-        db.execute(statement)
-    remove_vectors(db, MEMORY_FOLDER, [row["id"] for row in current])
-    drop_unused_embeddings(db, {row["text_hash"] for row in current})
-    return len(current)
-
-
-def erase_all(store: Store, backup_folder: Path | None = None) -> Removed:
-    """Nothing is marked as forgotten, so the backup that is taken first can bring it all back."""
-    with _leaving_no_trace(store), store.write() as db:
-        if not db.execute("SELECT 1 FROM memory_items").fetchone():
-            return Removed(0, [])  # a backup of nothing would become the latest one
-        backup = take_backup(
-            store.home, db, store.key, backup_folder or stored_folder(store.home, db), "clear"
-        )
-        count = _empty_the_pool(store, db)
-    return Removed(count, [], backup)
-
-
-def erase_everywhere(store: Store) -> Removed:
-    home, left = store.home, []
-    with _leaving_no_trace(store) as unreached:
-        with store.write() as db:
-            count = _empty_the_pool(store, db)
-            db.execute("DELETE FROM conversations WHERE NOT capture_off")
-        for path in [*(Path(backup.path) for backup in backups_of(store)), *damaged_stores(home)]:
-            try:
-                shutil.rmtree(path) if path.is_dir() else remove_database(path)
-            except OSError as error:
-                left.append(Unreached(str(path), f"It could not be deleted: {error.strerror}."))
-    reason = "This backup folder is offline. When it is back, delete the backups in it."
-    left += [Unreached(str(folder), reason) for folder in unreachable_folders(home)]
-    return Removed(count, list({copy.path: copy for copy in unreached + left}.values()))
-
-
-def _count_of(removed: Removed) -> int:
-    """For callers that show a number, so that what else there is to say still reaches the user."""
-    for copy in removed.not_reached:
-        log.warning("%s", copy.describe())
-    if removed.backup:
-        log.warning("The cleared memories are still in the backup %s.", removed.backup.path)
-    return removed.count
-
-
-def forget_conversation(store: Store, session: str) -> int:
-    return _count_of(erase_conversation(store, session))
-
-
-def forget_project(store: Store, project: str) -> int:
-    return _count_of(erase_project(store, project))
-
-
-def clear(store: Store, *, everywhere: bool = False) -> int:
-    return _count_of(erase_everywhere(store) if everywhere else erase_all(store))

@@ -7,6 +7,11 @@ from pathlib import Path
 
 import msgspec
 
+from memloft.errors import InputError
+from memloft.store.connection import Connection
+from memloft.store.files import expanded
+from memloft.text.fold import fold
+
 _POINTER_BYTES = 8192
 
 
@@ -107,3 +112,19 @@ def _read(file: Path) -> str:
             return os.fsdecode(stream.read(_POINTER_BYTES))
     except (OSError, ValueError):
         return ""
+
+
+def known_project_key(db: Connection, project: str) -> str:
+    """The key of a project that has memories, by its name or by any folder inside it."""
+    known = dict(
+        db.execute("SELECT DISTINCT project_key, project FROM memory_items WHERE project IS NOT NULL")
+    )
+    named = [key for key, name in known.items() if fold(name) == fold(project)]
+    if len(named) > 1:
+        raise InputError(f"Several projects are named {project!r}: {', '.join(named)}. Give the folder.")
+    # A mistyped name must not be taken for a folder inside the current project.
+    is_folder = expanded(project).is_dir()
+    key = named[0] if named else project_of(project).key if is_folder else project
+    if key not in known:
+        raise InputError(f"No memory belongs to the project {project!r}.")
+    return str(key)

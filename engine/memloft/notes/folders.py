@@ -73,17 +73,23 @@ def known_folders(db: Connection, shared: Settings) -> list[Folder]:
     ]
 
 
-def folders_in_scope(store: Store, settings: Settings, shared: Settings) -> list[Folder]:
-    """The added folders and this process's roots, entered in the store if they are new."""
-    named = {_identity(_resolved_root(root), settings.exclude) for root in settings.roots}
-    with store.read() as db:
-        wanted = named | _added(db, shared)
-        folders = [folder for folder in known_folders(db, shared) if folder.identity in wanted]
+def _named(settings: Settings) -> set[_Identity]:
+    return {_identity(_resolved_root(root), settings.exclude) for root in settings.roots}
+
+
+def folders_in_scope(db: Connection, settings: Settings, shared: Settings) -> list[Folder] | None:
+    """The added folders and this process's roots. None if they first need `enter_folders`."""
+    named = _named(settings)
+    wanted = named | _added(db, shared)
+    folders = [folder for folder in known_folders(db, shared) if folder.identity in wanted]
     yesterday = time.time() - DAY_SECONDS
-    if len(folders) == len(wanted) and all(
-        (folder.named_at or 0) > yesterday for folder in folders if folder.identity in named
-    ):
-        return folders
+    is_recent = all((folder.named_at or 0) > yesterday for folder in folders if folder.identity in named)
+    return folders if is_recent and len(folders) == len(wanted) else None
+
+
+def enter_folders(store: Store, settings: Settings, shared: Settings) -> list[Folder]:
+    """Enter the folders in scope that are new, and note that this process names its roots."""
+    named = _named(settings)
     with store.write(durable=False) as db:
         wanted = named | _added(db, shared)
         db.executemany("INSERT OR IGNORE INTO note_folders (path, exclude) VALUES (?, ?)", sorted(wanted))

@@ -6,14 +6,13 @@ from typing import Annotated, Any, Literal, get_type_hints
 import msgspec
 from msgspec import Meta, Struct
 
-from memloft.api import asking, keeping
+from memloft.api import asking, context, keeping
 from memloft.api.engine import Engine
 from memloft.api.slash_command import run_command
 from memloft.api.status import take_status
 from memloft.api.tools import run_tool
 from memloft.errors import InputError
-from memloft.memories import conversations
-from memloft.store.roles import Caller, Role
+from memloft.store.roles import Caller
 
 Name = Annotated[str, Meta(max_length=4096)]
 METHODS: dict[str, tuple[type[Struct], Callable[[Engine, Any], object]]] = {}
@@ -84,15 +83,13 @@ class RecallId(Params, kw_only=True):
 
 @method
 def retract(engine: Engine, params: RecallId) -> object:
-    with engine.store.write(durable=False) as db:
-        conversations.retract(db, params.id)
+    context.retract(engine, params.id)
     return {}
 
 
 @method
 def compacted(engine: Engine, params: InConversation) -> object:
-    with engine.store.write(durable=False) as db:
-        conversations.mark_compacted(db, params.session)
+    context.mark_compacted(engine, params.session)
     return {}
 
 
@@ -137,9 +134,11 @@ def sync(engine: Engine, params: Params) -> object:
 
 @method
 def status(engine: Engine, params: Params) -> object:
-    if engine.role_of(params.caller) is not Role.OWNER:
-        raise InputError("Only the owner's conversations may see the store's status.")
+    keeping.require_owner(engine, params.caller, "see the store's status")
     return take_status(engine)
+
+
+# The rest serve the DSH plugin, and are not part of the stable protocol.
 
 
 class ToolCall(Params, kw_only=True):

@@ -6,7 +6,7 @@ import os
 import reprlib
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 
@@ -145,11 +145,20 @@ def _usable(stored: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
             notice(f"A stored setting is ignored. {error}")
 
 
+class Layers(NamedTuple):
+    stored: dict[str, str]
+    shared: Settings
+    """Without this process's own values: what every process agrees on."""
+    own: Settings
+
+
 class Config:
+    """`Memloft.config`."""
+
     def __init__(self, store: Store, overrides: Mapping[str, Any]) -> None:
         self._store = store
         self._overrides = dict(overrides)
-        self._latest: tuple[dict[str, str], Settings, Settings] | None = None
+        self._latest: Layers | None = None
 
     def get(self, key: str) -> Any:
         """The value in force for this process."""
@@ -178,23 +187,19 @@ class Config:
             for key, annotation, value in _leaves(settings)
         ]
 
-    def _layers(self) -> tuple[dict[str, str], Settings, Settings]:
+    def _layers(self) -> Layers:
         with self._store.read() as db:
             stored = dict(db.execute("SELECT key, value FROM settings"))
-        if self._latest is None or self._latest[0] != stored:
+        if self._latest is None or self._latest.stored != stored:
             values = dict(_usable(stored))
-            self._latest = stored, _settings_from(values), _settings_from(values | self._overrides)
-            _mention_what_has_no_effect(self._latest[2])
+            self._latest = Layers(stored, _settings_from(values), _settings_from(values | self._overrides))
+            _mention_what_has_no_effect(self._latest.own)
         return self._latest
 
 
-def current_settings(config: Config) -> Settings:
-    return config._layers()[2]
-
-
-def shared_settings(config: Config) -> Settings:
-    """Without this process's own values: what every process agrees on."""
-    return config._layers()[1]
+def layers_of(config: Config) -> Layers:
+    """A function, so that it is not among the public methods of `Memloft.config`."""
+    return config._layers()
 
 
 def _mention_what_has_no_effect(settings: Settings) -> None:

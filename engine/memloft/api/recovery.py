@@ -1,0 +1,51 @@
+"""What must work while the store does not open, and so takes a home instead of an engine."""
+
+from contextlib import closing
+from pathlib import Path
+
+from memloft.api.keys import Key
+from memloft.errors import StoreDamagedError, StoreError
+from memloft.notices import notice
+from memloft.safety.recovery_key import from_text, import_key, to_text
+from memloft.safety.restoring import Restored, restore
+from memloft.safety.unfinished import finish_interrupted_work
+from memloft.safety.verifying import BackupCheck, verify_backups
+from memloft.store.backup_files import Backup, list_backups, stored_folder
+from memloft.store.database import Store
+from memloft.store.home import Home
+from memloft.store.key import read_key
+
+
+class Recovery:
+    def __init__(self, folder: str | None) -> None:
+        self.home = Home.locate(folder)
+
+    def list_backups(self) -> list[Backup]:
+        return list_backups(self.home, self._backup_folder())
+
+    def verify_backups(self, name: str | None) -> list[BackupCheck]:
+        return verify_backups(self.home, name, self._backup_folder())
+
+    def _backup_folder(self) -> Path | None:
+        try:
+            with closing(Store(self.home)) as store, store.read() as db:
+                return stored_folder(self.home, db)
+        except StoreError as error:
+            notice(str(error))
+            return None
+
+    def restore(self, name: str | None, old_recovery_key: str | None) -> Restored:
+        old_key = None if old_recovery_key is None else from_text(old_recovery_key)
+        return restore(self.home, name, old_key=old_key)
+
+    def export_key(self) -> str:
+        try:
+            with closing(Store(self.home)) as store:
+                finish_interrupted_work(store)
+                return Key(store).export()
+        except StoreDamagedError:  # the backups still need it
+            return to_text(read_key(self.home))
+
+    def import_key(self, recovery_key: str) -> Path | None:
+        """Returns where the key that was there before has been kept, if there was another."""
+        return import_key(self.home, from_text(recovery_key))
