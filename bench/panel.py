@@ -91,10 +91,20 @@ def report_time(what: str, prepare: Callable[[], object], act: Callable[[], obje
     print(f"{what}: median {statistics.median(took):.0f} ms, slowest {max(took):.0f} ms")
 
 
+def processor_seconds(page: Page) -> float:
+    """Of all the browser's processes. Unlike a frame rate, it hardly depends on what else is running."""
+    assert page.context.browser
+    processes = page.context.browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
+    return float(sum(process["cpuTime"] for process in processes["processInfo"]))
+
+
 def report_frames(what: str, page: Page, pixels: int = 0) -> None:
+    before = processor_seconds(page)
     frames = page.evaluate(FRAMES, [5, pixels])
+    cost = 1000 * (processor_seconds(page) - before) / len(frames)
     slow = statistics.quantiles(frames, n=20)[-1]
-    print(f"{what}: {1000 / statistics.mean(frames):.0f} frames a second, 95% within {slow:.0f} ms")
+    rate = 1000 / statistics.mean(frames)
+    print(f"{what}: {rate:.0f} frames a second, 95% within {slow:.0f} ms, {cost:.0f} ms of processor each")
 
 
 def until_painted(page: Page, selector: str) -> None:
@@ -109,6 +119,10 @@ def measure_graph(page: Page, url: str, stored: int) -> None:
 
     report_time(f"Open the graph, {stored:,} stored", lambda: page.goto("about:blank"), open_graph)
     report_frames(f"Turn it ({page.inner_text('.caption')})", page)
+    page.locator("canvas").focus()
+    for _ in range(4):
+        page.keyboard.press("+")
+    report_frames("Turn it, 2.4 times closer", page)
 
 
 def measure_list(page: Page, url: str) -> None:

@@ -29,7 +29,7 @@ window.__ModuleLoader__.load({
 
     /** @param {string} path */
     function icon(path) {
-      const pen = { fill: 'none', stroke: 'currentColor', strokeWidth: 1.5, strokeLinecap: 'round' };
+      const pen = { fill: 'none', stroke: 'currentColor', strokeWidth: 1.25, strokeLinecap: 'round' };
       return h(
         'svg',
         { width: 18, height: 18, viewBox: '0 0 20 20', 'aria-hidden': true, ...pen },

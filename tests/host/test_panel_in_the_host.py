@@ -94,3 +94,17 @@ def test_the_routes_need_the_hosts_login_and_pass_only_the_panels_methods(web, b
     assert "default-src 'none'" in client.get(f"{base}/index.html").headers["content-security-policy"]
     assert client.post(f"{base}/rpc", data=LIST, headers={"Origin": "http://elsewhere.invalid"}).status == 403
     assert client.post(f"{base}/rpc", data={"id": 1, "method": "status"}).status == 403
+
+
+def test_the_panel_is_served_again_after_the_plugin_is_reloaded(web, browser):
+    installation, url = web
+    base, client = f"{url.partition('/?')[0]}/api/memloft", browser.new_context().request
+    client.get(url)
+    assert client.get(f"{base}/index.html").ok
+    before = installation.engines()
+    installation.configure(recall={"limit": 3})
+    wait_for(lambda: installation.engines() not in ([], before))
+    wait_for(lambda: client.get(f"{base}/index.html").ok)
+    assert client.get(f"{base}/graph/view.js").ok
+    state = client.post(f"{base}/rpc", data={"id": 1, "method": "panel_state"}).json()
+    assert state["result"]["settings"]["recall.limit"]["value"] == 3

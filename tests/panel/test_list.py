@@ -99,6 +99,16 @@ def test_each_correction_is_stored(visit, loft, vault):
     assert loft.memories.list() == []
 
 
+def test_deleting_names_a_note_that_still_says_the_same(visit, loft, vault):
+    plant(loft, [PORT])
+    note = write(vault, "ops.md", PORT)
+    loft.notes.add(vault)
+    page, detail = opened(visit)
+    press(detail, "Delete")
+    confirm(page, "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text(f"{note}:1")
+
+
 def test_a_runner_up_can_be_chosen(visit, loft):
     [id] = plant(
         loft, [PORT], category="project", confidence=0.55, runners_up=[("environment", 0.3), ("fact", 0.1)]

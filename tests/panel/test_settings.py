@@ -4,6 +4,8 @@ import tomllib
 from importlib.resources import files
 from pathlib import Path
 
+import pytest
+
 from doors import write
 from memloft import Memloft
 from memloft.api.loft import engine_of
@@ -46,8 +48,12 @@ def test_recall_is_tuned_tested_and_accounted_for(visit, loft):
     page.get_by_label("Prompt to test").fill(QUESTION)
     press(page, "Test")
     [best] = loft.explain(QUESTION).candidates
-    figures = rf"Score{best.hit.score:.2f}"[:-1] + rf".*BM25\d.*Vector.*Coverage{round(best.coverage * 100)}%"
-    expect(page.locator(".candidate")).to_contain_text(re.compile(f"Injected.*6543.*{figures}"))
+    expect(page.locator(".candidate")).to_contain_text(
+        re.compile("Injected.*6543.*Score.*BM25.*Vector.*Coverage")
+    )
+    shown = [float(text.rstrip("%")) for text in page.locator(".figures dd").all_inner_texts()]
+    assert shown[:2] == pytest.approx([best.hit.score, best.bm25], abs=0.01)
+    assert shown[3] == pytest.approx(100 * best.coverage, abs=1)
     expect(page.locator(".candidate li")).to_have_text(best.reasons)
     page.get_by_label("Prompt to test").fill("thanks")
     press(page, "Test")

@@ -91,7 +91,7 @@ def panel_notes(engine: Engine, params: Search) -> object:
 def panel_graph(engine: Engine, params: Params) -> object:
     from memloft.api.graph import take_graph  # with numpy
 
-    return take_graph(engine)
+    return _desk(engine).start(lambda: take_graph(engine))
 
 
 @panel_method

@@ -59,6 +59,7 @@ const PHRASES = {
   'keeps a phrase': '保留完整短语',
   'is saved': '是主动保存的',
   'is a note': '是笔记',
+  'stands out': '明显领先',
   'is the best hit': '是最佳结果',
   'is named by the prompt': '被提问点名',
   'is a long text': '内容较长',

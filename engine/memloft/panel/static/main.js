@@ -52,8 +52,8 @@ document.body.append(header, h('main', '', ...Object.values(views).map((view) =>
 addEventListener('hashchange', route);
 addEventListener('keydown', (event) => {
   if (event.isComposing) return;
-  if (event.key === 'Escape' && isEmbedded) askHostToClose();
   const isTyping = event.target instanceof HTMLElement && event.target.matches('input, textarea, select');
+  if (event.key === 'Escape' && isEmbedded && !isTyping) askHostToClose();
   const search = current?.element.querySelector('input[type=search]');
   if (event.key === '/' && !isTyping && search instanceof HTMLElement) {
     event.preventDefault();

@@ -2,7 +2,7 @@
 
 import { t } from './words.js';
 
-const POLL_MS = 150;
+const LONGEST_PAUSE_MS = 500;
 let nextId = 1;
 
 /**
@@ -39,9 +39,9 @@ export async function call(method, params = {}) {
  */
 export async function job(method, params) {
   const { id } = await call(method, params);
-  for (;;) {
+  for (let pauseMs = 15; ; pauseMs = Math.min(LONGEST_PAUSE_MS, pauseMs * 1.15)) {
     const { done, result } = await call('job', { id });
     if (done) return result;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
 }

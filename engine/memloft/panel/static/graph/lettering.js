@@ -10,7 +10,7 @@ import { fitLabels } from './labels.js';
 const WIDEST = 168;
 const HEIGHT = 20;
 const PADDING = 7;
-const CANDIDATES = 400;
+const CANDIDATES = 200;
 const PIXELS_A_LABEL = 75_000;
 const FADE_MS = 180;
 
@@ -41,7 +41,7 @@ export class Lettering {
     for (const title of titles) this.#write(title, title.colour, 1);
 
     pen.font = `12px ${palette.font}`;
-    const room = Math.max(5, (camera.width * camera.height) / PIXELS_A_LABEL);
+    const room = Math.max(3, (camera.width * camera.height) / PIXELS_A_LABEL);
     const most = room * (scene.lit ? 2 : clamp(camera.now.zoom, 1, 3));
     const labels = fitLabels(this.#candidates(scene), camera, [...scene.covered, ...titles], most);
     const before = this.#showing;
@@ -99,7 +99,9 @@ export class Lettering {
     if (!caption) {
       const { pen } = this.#painter;
       const points = [...star.label];
-      while (pen.measureText(points.join('')).width > WIDEST) points.pop();
+      for (let width; (width = pen.measureText(points.join('')).width) > WIDEST;) {
+        points.length = Math.floor((points.length * WIDEST) / width);
+      }
       const kept = points.join('');
       const text = kept === star.label ? kept : `${kept.replace(/ [!-~]{0,8}$|[\s,，。、；]+$/, '')}…`;
       caption = { text, width: pen.measureText(text).width + 2 * PADDING };

@@ -9,7 +9,7 @@ import { GLOW, Palette } from './palette.js';
 
 /**
  * @typedef {object} Scene
- * @property {Sky} sky only what the legend lets through, with the strongest links first
+ * @property {Sky} sky only what the legend lets through, heaviest stars and strongest links first
  * @property {Set<Star> | null} lit the stars that stand out, while the rest fade
  * @property {Star | null} focus
  * @property {boolean} hasLabels
@@ -25,6 +25,8 @@ const WIDE_LINKS = 160;
 const STRENGTHS = 5;
 // Below this radius a star's glow can hardly be seen, and a plain dot is several times quicker.
 const SMALLEST_GLOWING = 1.9;
+const MOST_GLOWING = 400;
+const USUAL_WEIGHT = 1.6;
 
 const random = randomFrom('dust');
 const DUST = Array.from({ length: 420 }, () => {
@@ -57,7 +59,9 @@ export class Painter {
     const { pen, camera } = this;
     const { stars, clusters } = scene.sky;
     for (const points of [stars, clusters, DUST]) camera.project(points);
-    this.#starSize = clamp(0.42 * Math.sqrt(camera.unit) * (stars.length + 20) ** -0.27, 0.7, 4.5);
+    // Where every star is heavy, only the heavier ones are large.
+    const usual = Math.min(1, USUAL_WEIGHT / (stars[stars.length >> 1]?.weight ?? 1)) ** 0.85;
+    this.#starSize = usual * clamp(0.42 * Math.sqrt(camera.unit) * (stars.length + 20) ** -0.27, 0.7, 4.5);
     const ratio = pen.canvas.width / camera.width;
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     this.#paintMist(scene);
@@ -132,19 +136,28 @@ export class Painter {
   /** @param {Scene} scene */
   #paintStars({ sky, lit, focus }) {
     const [pen, { width, height }] = [this.pen, this.camera];
+    const inSight = sky.stars.filter(({ left, top }) => left > 0 && top > 0 && left < width && top < height);
+    const glowing = new Set(inSight.slice(0, MOST_GLOWING));
     for (const cluster of sky.clusters.toSorted(farthestFirst)) {
       const paint = this.palette.of(cluster.category);
       pen.fillStyle = paint.colour;
       for (const star of cluster.stars.sort(farthestFirst)) {
         const { left, top, scale } = star;
         const isLit = star === focus || lit?.has(star);
-        const radius = Math.max(this.radiusOf(star), isLit ? 3.5 : 0);
+        const standsOut = isLit && (lit?.size ?? 0) <= MOST_GLOWING;
+        const radius = Math.max(this.radiusOf(star), standsOut ? 3.5 : 0);
         const reach = radius * GLOW;
         if (!scale || left < -reach || top < -reach || left > width + reach || top > height + reach) continue;
         pen.globalAlpha = isLit ? 1 : clamp(1.5 * scale - 0.55, 0.3, 1) * (lit ? 0.25 : 1);
-        if (radius >= SMALLEST_GLOWING)
+        if (radius < SMALLEST_GLOWING)
+          pen.fillRect(left - 0.7 * radius, top - 0.7 * radius, 1.4 * radius, 1.4 * radius);
+        else if (standsOut || glowing.has(star))
           pen.drawImage(paint.star, left - reach, top - reach, 2 * reach, 2 * reach);
-        else pen.fillRect(left - 0.7 * radius, top - 0.7 * radius, 1.4 * radius, 1.4 * radius);
+        else {
+          pen.beginPath();
+          pen.arc(left, top, 0.8 * radius, 0, 2 * Math.PI);
+          pen.fill();
+        }
         if (!star.pinned && star !== focus) continue;
         pen.strokeStyle = star === focus ? this.palette.text : paint.colour;
         pen.lineWidth = star === focus ? 1.5 : 1;

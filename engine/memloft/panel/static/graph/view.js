@@ -3,7 +3,7 @@
 import { Detail } from '../detail.js';
 import { button, emptyState, h, iconButton, redraw, searchBox } from '../dom.js';
 import { complain, failureState } from '../outcomes.js';
-import { call } from '../rpc.js';
+import { call, job } from '../rpc.js';
 import { isGraphWindow, openGraphWindow, prefersStillness } from '../surroundings.js';
 import { categoryName, counted, memories, number, percent, t } from '../words.js';
 import { Camera } from './camera.js';
@@ -36,6 +36,7 @@ export class GraphView {
   #hovered = null;
   #switches = { rotate: !prefersStillness(), label: true };
   #frame = 0;
+  #asked = 0;
   #legend = h('div', { class: 'legend glass', role: 'group', 'aria-label': t('Categories', '分类') });
   #caption = h('p', { class: 'caption', role: 'status' });
   #notice = h('div', 'notice');
@@ -94,10 +95,12 @@ export class GraphView {
   }
 
   async #load() {
+    const asked = ++this.#asked;
     this.element.ariaBusy = 'true';
     try {
       /** @type {import('../types.js').Graph} */
-      const graph = await call('graph');
+      const graph = await job('graph');
+      if (asked !== this.#asked) return;
       if (!this.#total && !prefersStillness()) this.#camera.arrive();
       [this.#whole, this.#total, this.#hovered] = [layOut(graph), graph.total, null];
       this.#whole.links.sort((a, b) => b.strength - a.strength);
