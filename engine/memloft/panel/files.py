@@ -38,7 +38,7 @@ def page_files() -> dict[str, PageFile]:
 
 
 def _below(folder: Traversable, prefix: str) -> dict[str, PageFile]:
-    found = {}
+    found: dict[str, PageFile] = {}
     for entry in folder.iterdir():
         if entry.is_dir():
             found |= _below(entry, f"{prefix}{entry.name}/")
