@@ -254,3 +254,10 @@ def test_an_unknown_id_changes_nothing(loft):
     with pytest.raises(InputError):
         loft.forget("not an id")
     assert texts(loft) == {FACT}
+
+
+def test_a_note_that_still_says_it_has_the_id_that_a_search_gives_it(loft, vault):
+    write(vault, "bike.md", "My bicycle is a green Brompton.")
+    loft.notes.add(vault)
+    (echo,) = loft.forget(loft.save("My bicycle is a green Brompton").id).still_said
+    assert [hit.id for hit in loft.search("Brompton").hits] == [echo.id]

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from memloft.cli.output import print_json, printable, say, show, warn
+from memloft.cli.output import print_json, say, show, warn
 from memloft.cli.root import home_option, json_option, open_loft
+from memloft.text.printable import printable
 
 
 @click.group()

@@ -1,6 +1,5 @@
 """Printing. Stored text is never allowed to steer the terminal."""
 
-import re
 import sys
 import threading
 import time
@@ -8,17 +7,13 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import click
 
+from memloft.text.printable import STEERING, printable
+
 if TYPE_CHECKING:
     import rich.progress
 
-# Escape sequences, and the marks that reorder a line.
-_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 QUIET_SECONDS = 0.5
 LOG_EVERY_SECONDS = 3.0
-
-
-def printable(text: str) -> str:
-    return _STEERING.sub("\ufffd", text)
 
 
 def one_line(text: str, width: int | None = None) -> str:
@@ -51,7 +46,7 @@ def print_json(value: object) -> None:
     import msgspec
 
     text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
-    show(_STEERING.sub(lambda mark: f"\\u{ord(mark[0]):04x}", text).encode())
+    show(STEERING.sub(lambda mark: f"\\u{ord(mark[0]):04x}", text).encode())
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:

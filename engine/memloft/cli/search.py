@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memloft.cli.output import counted, one_line, path_text, print_json, printable, say, show, warn
+from memloft.cli.output import counted, one_line, path_text, print_json, say, show, warn
 from memloft.cli.root import home_option, json_option, notes_option, open_loft
+from memloft.text.printable import printable
 
 if TYPE_CHECKING:
     from memloft.results import Explanation, Hit

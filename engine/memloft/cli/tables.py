@@ -7,8 +7,9 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from memloft.cli.output import print_json, printable, say, warn
+from memloft.cli.output import print_json, say, warn
 from memloft.errors import InputError
+from memloft.text.printable import printable
 
 if TYPE_CHECKING:
     from memloft.api.debugging import Table, Value

@@ -81,7 +81,7 @@ def echoes_of(db: Connection, said: str) -> list[Echo]:
             WHERE c.id IN ({best.format("note_index")}) GROUP BY f.real_path, c.line""",
         (query, CANDIDATES),
     )
-    found += [Echo(str(chunk), "note", text, path, line) for chunk, text, path, line in chunks]
+    found += [Echo(f"note:{chunk}", "note", text, path, line) for chunk, text, path, line in chunks]
     shared = {echo: sum(weights.get(term, 0) for term in set(terms(echo.text))) for echo in found}
     enough = SHARED_BY_AN_ECHO * sum(weights.values())
     return sorted((e for e in found if shared[e] >= enough), key=lambda echo: -shared[echo])[:MOST_ECHOES]

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from memloft.memories.classify import Category
 from memloft.memories.memory import StoredMemory
+from memloft.text.printable import printable
 from memloft.text.times import to_iso
 from memloft.transfer.lineage import current_ids
 
 _MARKUP = re.compile(r"[\\`*\[\]<&|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)[.)](?= |$)")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def write_markdown(memories: Sequence[StoredMemory]) -> Iterator[str]:
@@ -47,5 +47,5 @@ def _item(text: str, indent: str) -> Iterator[str]:
     """Escaped, so that a viewer shows the words and loads no image or script."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     for number, line in enumerate(lines, 1):
-        escaped = _MARKUP.sub(r"\\\g<0>", _UNPRINTABLE.sub("\ufffd", line))
+        escaped = _MARKUP.sub(r"\\\g<0>", printable(line))
         yield f"{indent}{'-' if number == 1 else ' '} {escaped}{'  ' if number < len(lines) else ''}\n"
