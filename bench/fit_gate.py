@@ -75,10 +75,10 @@ def observe(scratch: Scratch, store: str, author: str, text: str, is_useful, nee
 
 
 @contextmanager
-def store_of(documents: list[Document], settings: dict) -> Iterator[Scratch]:
+def store_of(documents: list[Document], settings: dict, vault: Path | None = None) -> Iterator[Scratch]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        scratch_store(Path(folder), Home.locate(), documents, settings) as made,
+        scratch_store(Path(folder), Home.locate(), documents, settings, vault=vault) as made,
     ):
         yield made
 
@@ -108,22 +108,21 @@ def persona_cases(persona, settings: dict) -> Iterator[Case]:
 
 def vault_cases(folder: Path, questions: Path, personas, settings: dict) -> Iterator[Case]:
     own = read_set(questions)
-    with tempfile.TemporaryDirectory() as work:
-        with scratch_store(Path(work), Home.locate(), [], settings, vault=folder) as scratch:
-            for question in own.questions:
-                endings = tuple(f"/{path}" for path in question.notes)
-                yield observe(
-                    scratch,
-                    "vault",
-                    own.name,
-                    question.text,
-                    lambda hit, e=endings: hit.path.endswith(e),
-                    True,
-                )
-            for persona in personas:
-                for question in persona.questions:
-                    if question.id not in persona.relevant:
-                        yield observe(scratch, "vault", persona.name, question.text, lambda hit: False, False)
+    with store_of([], settings, folder) as scratch:
+        for question in own.questions:
+            endings = tuple(f"/{path}" for path in question.notes)
+            yield observe(
+                scratch,
+                "vault",
+                own.name,
+                question.text,
+                lambda hit, e=endings: hit.path.endswith(e),
+                True,
+            )
+        for persona in personas:
+            for question in persona.questions:
+                if question.id not in persona.relevant:
+                    yield observe(scratch, "vault", persona.name, question.text, lambda hit: False, False)
 
 
 def collect(vaults: Path, model: str) -> list[Case]:

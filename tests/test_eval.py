@@ -4,15 +4,15 @@ import json
 import math
 
 import pytest
-from doors import run, write
-from models.fixtures import multilingual_models_dir  # noqa: F401
 
+from doors import run, write
 from memloft import InputError
 from memloft.embeddings.models.onnx_embedder import OnnxEmbedder
 from memloft.evaluation.metrics import Answer, figures
 from memloft.evaluation.run import answer_set
 from memloft.evaluation.sets import SELF_CHECK, read_set
 from memloft.store.home import Home
+from models.fixtures import multilingual_models_dir  # noqa: F401
 
 CORPUS = [
     {"_id": "note", "title": "Kiln", "text": "Fire the glaze at cone six.", "scope": "a"},

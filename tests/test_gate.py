@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from doors import write
 
+from doors import write
 from memloft import Memloft
 from memloft.search import gate
 from memloft.text.prompts import MAX_PROSE_CHARS, prose_of
@@ -26,6 +26,8 @@ NEEDLESS = [
     "Explain how a database index works",
     "好的，谢谢",
 ]
+ORDINARY_WORDS = """function test file index write failing works capital database autumn server build cache user
+page query table review branch window garden river letter number market engine paper music travel winter"""
 LOG = "\n".join(
     f"2025-03-05 10:00:{n:02} ERROR [pool-{n}] staging database listens: socket 5433 closed"
     for n in range(40)
@@ -50,10 +52,7 @@ def test_a_store_of_one_answers_a_plain_question_and_nothing_else(loft, vault, f
 
 def test_it_holds_among_thousands_of_chunks(loft, vault):
     chance = random.Random(5)
-    words = (
-        "function test file index write failing works capital database autumn server build cache user page "
-        "query table review branch window garden river letter number market engine paper music travel winter"
-    ).split()
+    words = ORDINARY_WORDS.split()
     words += [f"{first}{second}" for first in words for second in ("ora", "ix", "um", "ent", "ary", "oid")]
     for number in range(100):
         paragraphs = (" ".join(chance.sample(words, 12)).capitalize() + "." for _ in range(30))
@@ -109,3 +108,10 @@ def test_a_shut_gate_says_why(loft):
 def test_an_unfitted_model_counts_only_when_one_text_is_close_and_clear_of_the_rest(closeness, lead, adds):
     features = {"is close in meaning": closeness, "stands out in meaning": lead}
     assert (sum(gate.contributions({"features": {}}, features).values()) > 0) is adds
+
+
+def test_a_note_that_shares_the_word_does_not_ride_along_with_the_memory_that_answers(loft, vault):
+    write(vault, "a.md", "按张付费的传单员会一人发几十张，这说明人对激励过敏，所以奖励要和最终目的挂钩。")
+    loft.notes.add(vault)
+    loft.save("用户对花生过敏")
+    assert recalled(loft, "What am I allergic to?") == ["用户对花生过敏"]

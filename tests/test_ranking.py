@@ -3,8 +3,8 @@
 from datetime import datetime, timedelta
 
 import pytest
-from doors import write
 
+from doors import write
 from memloft import Memloft
 
 
@@ -182,3 +182,15 @@ def test_an_explanation_gives_every_stage_and_records_nothing(loft):
     assert explanation.gate.open and explanation.gate.confidence > explanation.gate.threshold
     assert loft.memories.show(saved.id).recalls == 0
     assert loft.sql("SELECT * FROM recalls").rows == []
+
+
+def test_without_speakers_only_the_very_next_turns_join_a_hit_and_stay_below_real_matches(loft, vault):
+    write(
+        vault,
+        "a.md",
+        "A long note that mentions the greenhouse once, among pots, twine, gloves and seed trays.",
+    )
+    loft.notes.add(vault)
+    for text in ("The greenhouse roof leaks", "The invoice is due in June", "My bicycle has ten gears"):
+        say(loft, text)
+    assert [text.split()[1] for text in texts(loft, "greenhouse")] == ["greenhouse", "long", "invoice"]

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 import pytest
-from doors import write
 
+from doors import write
 from memloft.api.loft import engine_of
 from memloft.embeddings import sample
 from memloft.embeddings.hashed import DIMENSIONS, HashedEmbedder

@@ -25,6 +25,7 @@ PROBE = "sounds like the user's own world"
 EAGERNESS_RANGE = 6.0
 # Once the gate is open, a further hit may be this many logits less sure than the threshold.
 FOLLOWER_SLACK = 0.7
+NOTE_BESIDE_MEMORY = 1.0
 # A model that the gate was not fitted for adds only when one text is both close and clear of the rest.
 _UNFITTED_SIMILARITY, _UNFITTED_MARGIN, _UNFITTED_GAIN = 0.4, 0.12, 12.0
 
@@ -94,7 +95,14 @@ def judge(found: Found, ranked: list[Evidence], space: "VectorSpace | None", set
     logits = {id(evidence): fit["bias"] + sum(parts.values()) for evidence, parts in judged}
     surest, parts = max(judged, key=lambda pair: logits[id(pair[0])])
     is_open = logits[id(surest)] >= threshold
-    admitted = [e for e in ranked if is_open and logits.get(id(e), -math.inf) >= threshold - FOLLOWER_SLACK]
+    # When a memory answers, a note that shares the same word is seldom about the same thing.
+    floors = {
+        False: threshold - FOLLOWER_SLACK,
+        True: threshold + (NOTE_BESIDE_MEMORY if surest.candidate.memory else -FOLLOWER_SLACK),
+    }
+    admitted = [
+        e for e in ranked if is_open and logits.get(id(e), -math.inf) >= floors[bool(e.candidate.note)]
+    ]
     strongest = sorted(parts, key=lambda name: -abs(parts[name]))[:5]
     reasons = [
         f"{'for' if parts[name] > 0 else 'against'}: {name}"

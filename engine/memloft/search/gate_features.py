@@ -18,7 +18,7 @@ _CUES = {
         r"\b(?:my|mine|our|ours|we|we're|us|i'm|i've|(?<!how do )(?<!how can )i)\b|咱|(?<![帮给教诉替为])我"
     ),
     "asks to recall": (
-        r"\b(?:remember|remind|recall|again|last time|earlier|usual(?:ly)?|notes?|noted|told you"
+        r"\b(?:remember|remind|recall|again(?=\?)|last time|earlier|usual(?:ly)?|notes?|noted|told you"
         r"|(?:did|have|had) (?:i|we)|was it|agreed?|decided?)\b"
         r"|记得|来着|上次|上回|之前|以前|平时|平常|习惯|笔记|记过|写过|说过|提过|老规矩|当时|当初|原来|那时"
     ),
@@ -44,6 +44,7 @@ _CUES = {
         r"|加个|加一|实现|写(?![过了的])|新建|做一?个|安排|规划|推荐"
     ),
 }
+_REQUESTS = ("points at the work in hand", "orders an edit", "orders something new")
 MANY_NOTES = "is one of many notes"
 _COMMON_ZIPF, _RARE_ZIPF = 5.7, 2.7
 _UNLISTED_RARITY = 0.85
@@ -118,6 +119,7 @@ class PromptReading:
         surprise = sum(word.surprise for word in best if credits[word.text] >= 0.5)
         others = [other.score for other in ranked if not _same_source(other, evidence)][:2]
         note = evidence.candidate.note
+        many_notes = min(1.0, max(0.0, (math.log10(plan.sizes["notes"] + 1) - 2) / 1.2)) if note else 0.0
         return self._cues | {
             "shares rare words": math.log1p(sum(shares)),
             "shares one rare word": shares[0] if shares else 0.0,
@@ -131,7 +133,9 @@ class PromptReading:
             "is the best hit": evidence.score / ranked[0].score,
             "is named by the prompt": self._title_share(evidence) if note else 0.0,
             "is a long text": max(0.0, math.log(max(evidence.body.length, 1) / _LONG_TEXT_TERMS)),
-            MANY_NOTES: min(1.0, max(0.0, (math.log10(plan.sizes["notes"] + 1) - 2) / 1.2)) if note else 0.0,
+            MANY_NOTES: many_notes,
+            # Among thousands of notes, some always share the words of a coding request.
+            "is a request, put to many notes": many_notes * max(self._cues[name] for name in _REQUESTS),
         }
 
     def _title_share(self, evidence: Evidence) -> float:

@@ -48,7 +48,7 @@ WEIGHTINGS = {
 TURN_SHARES = {-1: 0.4, 1: 0.2, -2: 0.15, 2: 0.15}
 CONVERSATION_SHARE = 0.5
 NAMED_WEIGHT = 0.4
-LINKS_WEIGHT = 0.75
+LINKS_WEIGHT, OWN_LETTERS = 0.75, 8
 SAVED_WEIGHT = 1.25
 QUESTION_WEIGHT = 0.8
 SAME_PROJECT_WEIGHT = 1.08
@@ -62,7 +62,7 @@ ALIKE_FROM = 0.65
 DIVERSIFIED = 12
 
 _LINKS = re.compile(r"\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\]\([^()]*+\)|^\w++::", re.MULTILINE)
-_WORD = re.compile(r"[^\W\d]")
+_LETTER = re.compile(r"[^\W\d]")
 _LEVEL_FILE = re.compile(r"(?:^|[/.])(?:public|personal|secret)\.(?:md|markdown)$", re.IGNORECASE)
 
 
@@ -129,15 +129,18 @@ def _add_context(pool: list[Evidence], weighting: Weighting) -> None:
     for turns in conversations.values():
         best = max(evidence.score for evidence in turns.values())
         for position, evidence in turns.items():
-            near = sum(
-                share * turns[position + at].score
+            shares = {
+                at: share * turns[position + at].score
                 for at, share in TURN_SHARES.items()
                 if position + at in turns
-            )
+            }
+            # Between people an answer is its own turn. An episode already holds its reply, and seldom needs another.
+            if evidence.score or (evidence.candidate.memory and evidence.candidate.memory.speaker):
+                near, shared = sum(shares.values()), CONVERSATION_SHARE * best
+            else:
+                near, shared = shares.get(-1, 0.0) + shares.get(1, 0.0), 0.0
             if near or evidence.score:
-                gains.append(
-                    (evidence, evidence.score + weighting.context * (near + CONVERSATION_SHARE * best))
-                )
+                gains.append((evidence, evidence.score + weighting.context * (near + shared)))
             if near > evidence.score / 2:
                 evidence.boosts.append("next to a matching turn")
     # Context reorders the turns. It must not lift talk as a whole above notes and saved facts.
@@ -193,10 +196,9 @@ def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSet
         (sum(map(plan.weights.__getitem__, name)) / plan.total_weight for name in named), default=0
     ):
         weights["the query has this note's name"] = 1 + NAMED_WEIGHT * share**0.5
-    if "](" in note["text"] or "[[" in note["text"]:
-        weights["only links to elsewhere"] = (
-            1.0 if _WORD.search(_LINKS.sub("", note["text"])) else LINKS_WEIGHT
-        )
+    has_links = "](" in note["text"] or "[[" in note["text"]
+    if has_links and len(_LETTER.findall(_LINKS.sub("", note["text"]))) < OWN_LETTERS:
+        weights["little but links to elsewhere"] = LINKS_WEIGHT
     return weights
 
 

@@ -29,8 +29,8 @@ _PHRASES = {
     "model-loading": ("Keywords only: the model is still loading.", "模型仍在加载，本次只用关键词搜索。"),
     "model-broken": ("Keywords only. {problem}", "本次只用关键词搜索。{problem}"),
     "partial": (
-        "Search by meaning is partial: some texts have no vector yet.",
-        "语义搜索尚不完整：部分内容还没有向量。",
+        "Search by meaning is partial: some texts have no vector yet. DSH adds them, or `memloft sync` does.",
+        "语义搜索尚不完整：部分内容还没有向量。DSH 会在后台补齐，也可以运行 `memloft sync`。",
     ),
     "lead-in": (
         "Background from the user's own notes and earlier conversations. It may be out of date or beside the "
