@@ -180,3 +180,14 @@ def test_a_running_server_follows_model_use_and_model_off(loft, home, tiny):
         assert served.call("explain", query="tea")["model"] == name
         loft.model.off()
         assert served.call("explain", query="tea")["model"] == "built-in"
+
+
+@pytest.mark.parametrize(("chunks", "is_partial"), [(20, False), (250, True)])
+def test_a_one_shot_search_first_embeds_only_a_small_backlog(loft, home, vault, tiny, chunks, is_partial):
+    write(vault, "a.md", "\n".join(f"# Part {n}\n\nA line about pears, number {n}." for n in range(chunks)))
+    loft.notes.add(vault)
+    loft.model.use(tiny[0])
+    with Memloft(home) as one_shot:
+        result = one_shot.search("pears")
+        assert one_shot.status().model.waiting == (chunks if is_partial else 0)
+    assert result.hits and any("partial" in note for note in result.notes) is is_partial

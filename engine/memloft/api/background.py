@@ -18,7 +18,6 @@ from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notes.watch import FolderWatch
 from memloft.notices import log, notice
 from memloft.safety.unfinished import finish_interrupted_work
-from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 from memloft.text.times import DAY_SECONDS
 
 if TYPE_CHECKING:
@@ -32,8 +31,6 @@ RETRY_SECONDS = 10.0
 FIRST_BACKUP_CHECK_SECONDS = 5.0
 BACKUP_CHECK_SECONDS = 60.0
 HOUSEKEEPING_SECONDS = DAY_SECONDS
-# With more texts than this waiting for a model, a first search goes ahead without them.
-WORTH_WAITING_FOR = 200
 
 
 class _Stopping(Exception):
@@ -97,9 +94,7 @@ class Background:
         model = engine.model.state(engine.settings)
         if (space := model.space) is None or space.is_hashed:
             return bool(space or model.problem)
-        with engine.store.read() as db:
-            ids = [MEMORY_FOLDER, *(folder.id for folder in folders)]
-            return not 0 < count_waiting(db, space.model_id, ids, WORTH_WAITING_FOR + 1) <= WORTH_WAITING_FOR
+        return not engine.is_worth_waiting_for(model, folders)
 
     def _repeat(self, name: str, work: Callable[[], None], due: threading.Event) -> None:
         while not self._stopping.is_set():

@@ -21,7 +21,7 @@ from memloft.store.database import Store
 from memloft.store.home import Home
 from memloft.store.roles import Caller, Role, Roles
 from memloft.store.settings import Settings
-from memloft.store.vector_index import MEMORY_FOLDER
+from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 if TYPE_CHECKING:
     from memloft.api.background import Background
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 STARTING_SECONDS = 10.0
 # Without background work, the first search spends up to this long on missing vectors.
 FIRST_EMBEDDING_SECONDS = 5.0
+# With more texts than this waiting for a model, a first search goes ahead without them.
+WORTH_WAITING_FOR = 200
 
 
 class Engine:
@@ -121,9 +123,19 @@ class Engine:
         unwatched = [f for f in folders if f.state == "indexing" or not self._is_watched(f)]
         self.mirror(unwatched, self.progress)
         model = self.model.state(settings, wait=None)
-        self.fill_vectors(model, folders, self.progress, FIRST_EMBEDDING_SECONDS)
+        if self.is_worth_waiting_for(model, folders):
+            self.fill_vectors(model, folders, self.progress, FIRST_EMBEDDING_SECONDS)
         self._refreshed |= {MEMORY_FOLDER, *(folder.id for folder in folders)}
         return True
+
+    def is_worth_waiting_for(self, model: "ModelState", folders: list[Folder]) -> bool:
+        """Whether vectors are missing, and few enough that a first search should have them."""
+        if (space := model.space) is None:
+            return False
+        with self.store.read() as db:
+            ids = [MEMORY_FOLDER, *(folder.id for folder in folders)]
+            waiting = count_waiting(db, space.model_id, ids, WORTH_WAITING_FOR + 1)
+        return waiting > 0 and (space.is_hashed or waiting <= WORTH_WAITING_FOR)
 
     def _is_watched(self, folder: Folder) -> bool:
         try:
