@@ -257,6 +257,7 @@ def test_damage_to_what_dsh_added_is_sent_back_to_dsh(words):
         ("- insert:\n    - {id: memloft, name: dsh-memloft}", "a second time"),
         ("- {id: memloft, disabled: true}", "switches the plugin off"),
         ("- id: memloft\n config: [", "cannot be read"),
+        ("- {id: memloft, config: {home: x, recall: {limt: 2}}}", "Did you mean recall.limit?"),
     ],
 )
 def test_a_mistake_in_the_shared_patch_file_is_found_once(web, patch, words):

@@ -7,14 +7,16 @@ from typing import Any
 
 import yaml
 
-from memloft.errors import MemloftError
+from memloft.errors import InputError, MemloftError
 from memloft.host import bundle
 from memloft.host.profile import PACKAGE, Manifest, Profile
+from memloft.store.config import check_names
 from memloft.store.home import dsh_home
 
 Finding = tuple[str, str]
 
 _ROW = "memloft"
+_PLUGINS_OWN_KEYS = ("home", "command", "deadlineMs")
 # Their tools have the same names as ours.
 _REPLACED_PLUGINS = ("dsh-memory", "dsh-memory-search")
 
@@ -90,10 +92,20 @@ def _faults_of_the_row(patch_files: list[Path]) -> Iterator[Finding]:
                     f"{path} inserts the row {_ROW} a second time, which stops DSH 0.1 from starting.",
                     f"Write the settings as `- id: {_ROW}` with `config:`, without `insert`.",
                 )
+            if entry.get("id") == _ROW and isinstance(config := entry.get("config"), dict):
+                yield from _unknown_settings(path, config)
             if entry.get("id") == _ROW and "disabled" in entry:
                 disabled_in = path if str(entry["disabled"]).lower() == "true" else None
     if disabled_in:
         yield f"{disabled_in} switches the plugin off.", f"Remove `disabled: true` from the row {_ROW}."
+
+
+def _unknown_settings(path: Path, config: dict[str, Any]) -> Iterator[Finding]:
+    """Only the names: a value may be an expression that DSH works out."""
+    try:
+        check_names({name: value for name, value in config.items() if name not in _PLUGINS_OWN_KEYS})
+    except InputError as error:
+        yield f"In {path}: {error}", "Correct it; memory is off in DSH until then."
 
 
 def _mappings(value: object) -> list[dict[str, Any]]:

@@ -104,7 +104,7 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
         if isinstance(value, Mapping) and any(known.startswith(f"{key}.") for known in _types()):
             yield from _flattened(value, f"{key}.")
         elif value is not None and (key, value) != ("modelPath", ""):
-            yield key, _checked(key, value)
+            yield key, value
 
 
 def _settings_from(values: Mapping[str, Any]) -> Settings:
@@ -115,9 +115,14 @@ def _settings_from(values: Mapping[str, Any]) -> Settings:
     return msgspec.convert(nested, Settings)
 
 
+def check_names(values: Mapping[str, Any]) -> None:
+    for key, _ in _flattened(values):
+        _known(key)
+
+
 def check_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
     """Nested or dotted keys, as checked values under dotted keys."""
-    overrides = dict(_flattened(values))
+    overrides = {key: _checked(key, value) for key, value in _flattened(values)}
     for key in _STORED_ONLY & overrides.keys():
         raise InputError(f"{key} is shared by every process. Set it with `memloft config set {key} VALUE`.")
     return overrides
