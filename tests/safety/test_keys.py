@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doors import Served
+from doors import Served, run
 from memloft import InputError, Memloft, StoreDamagedError, StoreKeyError
 from memloft.safety import rotation
 from memloft.safety.recovery_key import from_text, to_text
@@ -161,3 +161,16 @@ def test_a_damaged_store_is_not_rotated(kept):
     with Memloft(kept) as loft, pytest.raises(StoreDamagedError):
         loft.key.rotate()
     assert [path.read_bytes() for path in kept.glob("key*")] == [before]
+
+
+@pytest.mark.parametrize("has_run_there", [False, True])
+def test_a_backup_and_the_recovery_key_move_a_store_to_another_machine(loft, tmp_path, has_run_there):
+    loft.save("The ferry leaves at seven")
+    loft.forget(loft.save("A passing thought about kumquats").id)
+    backup, elsewhere = loft.backups.create().path, tmp_path / "elsewhere"
+    if has_run_there:
+        run(elsewhere, "status")
+    run(elsewhere, "restore", backup, "--old-key", input=loft.key.export())
+    run(elsewhere, "doctor")
+    with Memloft(elsewhere) as moved:
+        assert [memory.text for memory in moved.memories.list()] == ["The ferry leaves at seven"]

@@ -81,5 +81,6 @@ def backup_problems(home: Home, folder: Path | None, forgotten: Forgotten) -> It
             yield problem, "Delete that file, and take a new backup with `memloft backup`."
             continue
         with opened_snapshot(Path(backup.path), keys) as copy:
-            if unknown_tombstones(copy, forgotten):
+            holds_memories = copy.execute("SELECT 1 FROM memory_items").fetchone()
+            if holds_memories and unknown_tombstones(copy, forgotten):
                 yield f"{backup.path} may still hold memories that were forgotten.", REPAIR

@@ -121,7 +121,8 @@ def explained_failures(action: str, path: Path, *, is_backup: bool = False) -> I
         yield
     except driver.Error as error:
         if is_damage(error):
-            cause = "the backup is damaged, or is under another key" if is_backup else DAMAGED
+            other_key = "the backup is damaged, or is under another key (`memloft restore FILE --old-key` asks for it)"
+            cause = other_key if is_backup else DAMAGED
             raise StoreDamagedError(f"Cannot {action} {path}: {cause}.") from error
         family = _family(error)
         if family in ("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_ERROR") and _is_nearly_full(path):
