@@ -28,7 +28,7 @@ export function createCommand({ engine, conversations, outbox }) {
         const answer = engine.call('command', { input: rawInput.trim(), session, parent, cwd });
         return reply('success', (await within(answer, DEADLINE_MS, signal)).text);
       } catch (error) {
-        return reply('error', `The command failed. ${messageOf(error)}`);
+        return reply('error', messageOf(error));
       }
     },
   };

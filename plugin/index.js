@@ -47,7 +47,8 @@ export function apply(ctx, config) {
       await outbox.drain(DRAIN_MS);
       await engine.stop(EXIT_MS);
       const unsent = outbox.describe();
-      if (unsent) notify(`The host is closing, and what is waiting is lost: ${unsent}`);
+      if (unsent)
+        notify(`The host is closing with turns unsent; \`memloft backfill\` recovers them: ${unsent}`);
     };
   });
 

@@ -99,7 +99,7 @@ test('a capture that fails at exit is reported and does not hold back the rest',
   await host.turn(host.session('s'), 'fact');
   await host.close();
   assert.equal(said(host).at(-1), 'assistant: Done.');
-  assert.match(host.notices[0], /lost: 1 capture is not stored yet.*disk is full/);
+  assert.match(host.notices[0], /recovers them: 1 capture is not stored yet.*disk is full/);
 });
 
 test('retries keep the order and slow from 5 s to 60 s', async (t) => {

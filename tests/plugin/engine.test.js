@@ -23,7 +23,7 @@ test('a missing engine is named everywhere, and fails no turn', async (t) => {
   await assert.rejects(host.use(session, 'memory_search', { query: 'x' }), /was not found/);
   const { kind, text } = await host.slash(session, 'off');
   assert.equal(kind, 'error');
-  assert.match(text, /^The command failed.*was not found.*as a list.*\n2 captures are not stored yet/s);
+  assert.match(text, /^.*was not found.*as a list.*\n2 captures are not stored yet/s);
   assert.match(host.notices[0], /was not found/);
 });
 
