@@ -1,0 +1,58 @@
+"""The manual keeps up with the product."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import click
+import pytest
+
+from doors import run
+from memloft.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def commands(group=main, path="memloft"):
+    for name, command in group.commands.items():
+        yield f"{path} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+
+
+def test_every_command_is_documented():
+    page = (ROOT / "docs/commands.md").read_text("utf-8")
+    leaves = [name for name, command in commands() if not isinstance(command, click.Group)]
+    assert [name for name in leaves if not re.search(rf"`{name.removeprefix('memloft ')}[ `]", page)] == []
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands()))
+def test_every_command_has_help_with_an_example(name, command):
+    assert re.search(rf"Examples?:.*{name}\b", command.help, re.DOTALL)
+
+
+def test_every_setting_is_documented_with_its_default(loft):
+    page = (ROOT / "docs/settings.md").read_text("utf-8")
+    documented = dict(re.findall(r"^\| `([\w.]+)` \| `(.*?)` \|", page, re.MULTILINE))
+    assert {key: json.loads(default) for key, default in documented.items()} == {
+        setting.key: setting.value for setting in loft.config.list()
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
+def test_the_readme_lists_every_page_and_its_first_search_finds_an_example(home, readme):
+    text = (ROOT / readme).read_text("utf-8")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"docs/{page.name}" not in text] == []
+    arguments = shlex.split(
+        re.search(r"^memloft (search .*examples.*)$", text, re.MULTILINE)[1], comments=True
+    )
+    assert re.match(r"examples/notes/.*\.md:\d+", run(home, *arguments, cwd=ROOT).stdout)
