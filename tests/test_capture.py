@@ -289,3 +289,48 @@ def test_bad_input_is_refused(loft, change, message):
 def test_a_reply_that_only_does_not_know_is_not_kept(loft, prompt, reply, is_kept):
     Conversation(loft).turn(prompt, reply)
     assert len(texts(loft)) == is_kept
+
+
+@pytest.mark.parametrize("order", ["named-turns", "prompt-first", "captured-at-the-end"])
+@pytest.mark.parametrize("conversations", [1, 5])
+@pytest.mark.parametrize("fact", ["用户对花生过敏", "The user is allergic to peanuts"])
+def test_answers_from_a_memory_leave_no_copy_to_outlive_it(loft, order, conversations, fact):
+    saved = loft.save(fact)
+    talks = [Conversation(loft, f"talk {number}", order) for number in range(conversations)]
+    turns = [
+        ("What am I allergic to?", "Peanuts."),
+        ("我对什么过敏？", "花生。"),
+        ("What am I allergic to?", "You're allergic to **peanuts**."),
+        ("我对什么过敏？", "你对花生过敏，吃东西要小心。"),
+        ("Do I have any allergies?", "Yes, peanuts."),
+    ]
+    for number, turn in enumerate(turns):
+        talks[number % conversations].turn(*turn)
+        assert texts(loft) == [fact]
+    loft.forget(saved.id)
+    assert Conversation(loft, "later").turn("What am I allergic to?") == ""
+
+
+def test_a_translated_answer_from_a_note_leaves_no_copy(loft, vault):
+    write(vault, "health.md", "我对荞麦过敏。")
+    loft.notes.add(vault)
+    talk = Conversation(loft)
+    assert "荞麦" in talk.turn("我对什么过敏？", "荞麦。")
+    talk.turn("What am I allergic to?", "Buckwheat.")
+    assert texts(loft) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Which linker does the build use?", "Mold."),
+        ("What is Ann allergic to?", "Shellfish."),
+        ("How many people are allergic?", "About 2%."),
+    ],
+)
+def test_a_short_answer_that_the_shown_memory_does_not_give_is_kept(loft, question, answer):
+    loft.save("用户对花生过敏")
+    talk = Conversation(loft)
+    assert talk.turn("我对什么过敏？", "花生。")
+    talk.turn(question, answer)
+    assert texts(loft)[1:] == [f"Q: {question}\nA: {answer}"]

@@ -21,7 +21,7 @@ from memloft.store.settings import Settings
 from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.redact import mask_secrets
-from memloft.text.restated import answers_anew
+from memloft.text.restated import answers_anew, answers_from
 from memloft.text.summary import SUMMARY_CHARS, episode, summarise, without_routine_logs
 from memloft.text.talk import admits_ignorance, asks_to_forget, is_chatter, is_only_question, without_restated
 
@@ -124,6 +124,8 @@ def _what_is_new(db: Connection, message: Message, reply: str) -> str:
         reply = without_old_values(reply, outdated)
     joined = prompt if prompt and _joins(turn, prompt, message.said_at or time.time()) else None
     known = recently_shown_texts(db, turn.session)
+    if prompt and prompt.only_asks and not message.speaker and answers_from(prompt.text, reply, known):
+        return ""
     known += [memory.text for memory in rows.select(db, "uid = ?", turn.repeated_uid)]
     similar = [
         memory

@@ -9,6 +9,7 @@ from memloft.text.fold import fold_keeping_case, has_chinese
 from memloft.text.lexicon import word_class
 from memloft.text.placeholders import code_blocks
 from memloft.text.sentences import sentence_spans
+from memloft.text.synonyms import Thesaurus
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
 from memloft.text.words import zipf
 
@@ -35,6 +36,7 @@ _SPARE_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")
 # A word rarer than this is news by itself; commoner ones may be mere rewording.
 _TELLING_ZIPF = 3.7
 _SUBSTANTIAL_WORDS = 3
+_SHORT_ANSWER_CHARS = 160
 QUESTION_WORDS = frozenset(
     {"what", "which", "when", "where", "who", "remind", "什么", "多少", "哪个", "哪里", "几点", "谁"}
 )
@@ -109,6 +111,52 @@ def answers_anew(question: str, answer: str, known: Sequence[str], stored: Seque
         if not is_elsewhere and (text in known or 2 * len(news) <= len(asked)):
             return False
     return True
+
+
+def answers_from(question: str, answer: str, shown: Sequence[str]) -> bool:
+    """Whether a short answer only passes on one of the texts that the speaker was shown, in either language."""
+    if not shown or len(answer) > _SHORT_ANSWER_CHARS:
+        return False
+    asked, given = _with_synonyms(question), _with_synonyms(answer)
+    for text in shown:
+        memory = _Known([text])
+        unasked, news = _unheld(asked, memory), _unheld(given, memory)
+        if any(t.kind is not Kind.WORD for t in unasked) or any(t.kind in QUANTITIES for t in news):
+            continue  # it is about another thing, or has another value
+        is_translated = has_chinese(text) != has_chinese(answer)
+        if not is_translated and _contradicts(_read(answer)[0], memory):
+            continue
+        if given and not news:
+            return True
+        # No thesaurus has every word, so a few strange ones may still be the text's own.
+        is_about_it = 2 * len(unasked) < len(asked) or (len(unasked) < len(asked) and len(news) < len(given))
+        if is_translated and is_about_it and len(news) <= _SUBSTANTIAL_WORDS:
+            return True
+    return False
+
+
+def _with_synonyms(text: str) -> dict[Token, list[str]]:
+    folded = fold_keeping_case(text).lower()
+    entries = [(folded[match.start : match.end], match.synonyms) for match in _thesaurus().matches(text)]
+    return {
+        token: [word for spelt, synonyms in entries if token.word in spelt for word in synonyms]
+        for token in _content(_read(text)[0])
+        if token.word not in QUESTION_WORDS
+    }
+
+
+def _unheld(wanted: dict[Token, list[str]], memory: _Known) -> list[Token]:
+    def is_held(word: str) -> bool:
+        return word in memory.folded if has_chinese(word) else memory.keys >= set(map(key_of, word.split()))
+
+    return [
+        token for token, others in wanted.items() if not (memory.holds(token) or any(map(is_held, others)))
+    ]
+
+
+@cache
+def _thesaurus() -> Thesaurus:
+    return Thesaurus()
 
 
 def _passages(text: str) -> Iterator[tuple[int, int]]:
