@@ -13,6 +13,7 @@ from memloft.memories.corrections import Outdated, spelt_out, without_old_values
 from memloft.memories.drafting import MAX_TAG_CHARS, categorise, draft, safe_text
 from memloft.memories.eviction import evict
 from memloft.memories.memory import StoredMemory
+from memloft.memories.routine import is_routine_order, only_reports_done
 from memloft.memories.turns import EPISODE_SECONDS, Turn
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -119,6 +120,9 @@ def _what_is_new(db: Connection, message: Message, reply: str) -> str:
     if turn.sealed or (not message.speaker and admits_ignorance(reply)):
         return ""
     prompt = rows.by_uid(db, turn.captured_uid)
+    is_routine = not prompt or (prompt.only_asks and is_routine_order(prompt.text))
+    if is_routine and not message.speaker and only_reports_done(reply):
+        return ""
     if prompt and prompt.statement and (corrected := rows.select(db, "replaced_by = ?", prompt.uid)):
         outdated = [Outdated.of(old.statement or old.text, prompt.statement) for old in corrected]
         reply = without_old_values(reply, outdated)
@@ -150,7 +154,8 @@ def _drafted(message: Message, text: str) -> StoredMemory:
     if message.speaker:
         memory.speaker = mask_secrets(accepted(message.speaker, "speaker", MAX_TAG_CHARS)).strip() or None
     if message.role == "user":
-        memory.only_asks = is_only_question(text)
+        # Like a question, a routine order is worth only what its reply brings.
+        memory.only_asks = is_only_question(text) or (not message.speaker and is_routine_order(text))
         memory.prompt = None if memory.only_asks else memory.text
     categorise(memory)
     return memory
