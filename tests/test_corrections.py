@@ -1,7 +1,12 @@
+import json
+from itertools import permutations
+from pathlib import Path
+
 import pytest
 
 from memloft.errors import InputError
 from memloft.memories.claims import claims_in
+from memloft.memories.compare import Relation, relate
 from talking import Conversation, in_every_order, texts
 
 
@@ -19,6 +24,13 @@ I live in Berlin | I moved to Porto
 We use npm | We switched to pnpm
 Use port 8080 for the API | Use port 9090 for the API
 The project uses Python 3.11 | The project uses Python 3.12
+The staging database is on port 5433. | Actually we moved staging's database to port 6543 yesterday.
+The staging database is on port 5433. | Last week we moved the staging database to port 6543
+测试库的端口是5433 | 对了，测试库的端口昨天改成6543了
+我们的 Redis 部署在 10.0.3.7。 | Redis 换到 10.0.3.9 了
+Redis 跑在 10.0.3.7 | Redis 迁移到 10.0.3.9 了
+Our Redis is hosted at 10.0.3.7 | Redis moved to 10.0.3.9
+Redis runs on 10.0.3.7 | We moved Redis to 10.0.3.9
 """),
 )
 @pytest.mark.parametrize("first", ["saved", "said"])
@@ -55,6 +67,9 @@ The port is 8080 | I'm setting up Redis. The port is 6379.
 I'm setting up Redis. The port is 6379. | The port is 9090
 The port is 8080 | If that is taken, the port is 9090
 我妈退休了，住在北京 | 我搬到上海了
+Redis 部署在 10.0.3.7 | MySQL 换到 10.0.3.9 了
+The standup is at 10:00 | The standup was moved to 11:00 yesterday
+The port is 8080 | The port was 9090 yesterday
 我住在北京 | 小王说，我住在上海
 """),
 )
@@ -71,6 +86,7 @@ We deploy on Fridays. The staging port is 8080. | The staging port is 9090 | We 
 The staging port is 8080, and we deploy on Fridays. | The staging port is 9090 | we deploy on Fridays.
 I live in Berlin. I have two cats. | Big news! I moved to Porto. Any tips? | I have two cats.
 我住在北京，养了两只猫。 | 我搬到上海了，有什么推荐的餐厅？ | 养了两只猫。
+我们用 pnpm，不要 npm，测试库的端口是5433。 | 测试库的端口是6543 | 我们用 pnpm，不要 npm。
 我叫小明，住在北京。 | 我搬到上海了 | 我叫小明。
 测试服务器的端口是8080。我们每周五发版。 | 对了，测试服务器的端口改成9090了 | 我们每周五发版。
 """),
@@ -234,3 +250,36 @@ def test_a_partial_change_is_recalled_with_a_warning(loft):
 
 def test_a_long_list_is_compared_in_a_bounded_number_of_claims():
     assert len(claims_in("The port is 80, and my port is 81. " * 110)) == 24
+
+
+@pytest.mark.parametrize(
+    ("old", "reply"),
+    rows("""
+The staging database is on port 5433 | The staging database is now on port 6543 instead of 5433.
+The staging database is on port 5433 | The staging database is on port 6543 rather than 5433, so I edited it.
+The staging database is on port 5433 | I switched the staging database from port 5433 to 6543 in compose.yml.
+测试库的端口是5433 | 测试库的端口从5433改成6543，配置在 compose.yml。
+"""),
+)
+def test_a_reply_that_gives_the_old_value_as_past_agrees_with_the_new(loft, old, reply):
+    new = old.replace("5433", "6543")
+    first = loft.save(old)
+    loft.capture(reply, session="a", role="assistant")
+    assert [version.id for version in loft.save(new).replaced] == [first.id]
+    assert texts(loft) == [reply, new]
+
+
+@pytest.mark.parametrize("persona", ["data-engineer", "embedded-engineer", "game-developer"])
+def test_no_memory_of_a_persona_hides_another(persona):
+    corpus = Path(__file__).parents[1] / "bench" / "personas" / persona / "corpus.jsonl"
+    memories = [json.loads(line)["text"] for line in corpus.read_text("utf-8").splitlines()]
+    hiding = (Relation.DUPLICATE, Relation.CORRECTION)
+    assert [pair for pair in permutations(memories, 2) if relate(*pair) in hiding] == []
+
+
+@pytest.mark.parametrize("how", ["saved", "said"])
+def test_a_clause_after_a_denial_is_corrected_alone(loft, how):
+    new = "The staging database is on port 6543"
+    for text in ("We use pnpm here, never npm, and the staging database is on port 5433.", new):
+        loft.save(text) if how == "saved" else Conversation(loft, text).turn(text, "Got it.")
+    assert texts(loft) == ["We use pnpm here, never npm.", new]

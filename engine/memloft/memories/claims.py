@@ -16,6 +16,7 @@ from memloft.text.tokens import Kind, tokens
 _CLAUSE_BREAK = re.compile(r"[，；] ?|[,;] (?:and |but |so )?| and (?=(?:I|my|we|our|the) )")
 _CONDITION = re.compile(r"\b(?:if|when|unless|suppose|said|says)\b|如果|假如|要是|的话|的时候|说")
 _QUALIFIER = re.compile(r"(?:on|in|at|for|not|except|only|instead|rather)\b|而|但|不是|是|仅|只|除")
+_DENIAL = re.compile(r"(?:never|no|don't|avoid)\b|[不别]|从不|绝不|禁止")
 _ABOUT_ME = re.compile(r"\b(?:i|my|the user)\b|^user\b|我(?!们)|用户")
 _ABOUT_US = re.compile(r"\b(?:we|our)\b|我们|咱们")
 _INTRODUCES_ME = re.compile("我(?:叫|是|今年|在|住)[^。！？]*$")
@@ -74,10 +75,13 @@ def claims_in(text: str, topic: Topic | None = None, after: str = "") -> list[Cl
 
 
 def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    opening = start
     for gap in _CLAUSE_BREAK.finditer(text, start, end):
         clause = text[start : gap.start()]
         stands_alone = read_statement(clause).verb or _ABOUT_ME.match(fold(clause))
-        if stands_alone and not _QUALIFIER.match(text, gap.end()):
+        # "We use pnpm, never npm, and …": the denial belongs to what came before, not to what follows.
+        is_tail = start > opening and _DENIAL.match(fold(clause))
+        if (stands_alone or is_tail) and not _QUALIFIER.match(text, gap.end()):
             yield start, gap.start()
             start = gap.end()
     if start < end:

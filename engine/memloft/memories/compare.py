@@ -28,6 +28,7 @@ _DIRECTIONS = frozenset({"to", "by", "for", "as"})
 _POINTERS = frozenset({"this", "that", "这个", "那个", "这", "那"})
 _INDEFINITE = frozenset({"a", "an"})
 _QUALIFIERS = frozenset({"of", "for", *PLACES})
+_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?")
 _CHINESE_NAME = re.compile(
     "[小老阿].|[王李张刘陈杨赵黄周吴徐孙胡朱高何郭林罗郑梁谢宋唐许韩冯邓曹彭曾萧肖田董潘袁蔡蒋余杜叶苏魏吕丁沈].{1,2}"
 )
@@ -170,6 +171,12 @@ def _replaces_value(old: Statement, new: Statement) -> bool:
 def _parts(statement: Statement) -> tuple[_Tokens, str, _Tokens]:
     """So that "the server runs on port 80" has the shape of "the server's port is 80"."""
     subject, rest = statement.subject, statement.rest
+    if rest and _ADDRESS.fullmatch(rest[-1].word):  # "runs on", "is hosted at" and 部署在 all say where it is
+        subject, rest = (
+            tuple(t for t in part if t.key not in class_keys("hosting")) for part in (subject, rest)
+        )
+        if len(rest) == 1 and statement.verb in class_keys("hosting"):
+            return subject, BE, rest
     labelled = len(rest) > 1 and rest[0].key in class_keys("attributes") and rest[1].kind in QUANTITIES
     if labelled:
         return (*subject, rest[0]), BE, rest[1:]

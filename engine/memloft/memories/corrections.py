@@ -19,7 +19,7 @@ from memloft.memories.claims import (
 from memloft.memories.compare import Relation, relate
 from memloft.memories.drafting import categorise
 from memloft.memories.memory import StoredMemory
-from memloft.memories.statement import read_statement
+from memloft.memories.statement import keys_held_true, read_statement
 from memloft.store.connection import Connection
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
@@ -65,8 +65,11 @@ class Outdated:
     def is_mentioned_in(self, claim: Claim) -> bool:
         return bool(self.values) and self.values <= claim.statement.keys
 
+    def is_upheld_in(self, claim: Claim) -> bool:
+        return self.is_mentioned_in(claim) and self.values <= keys_held_true(claim.text)
+
     def is_repeated_in(self, claim: Claim) -> bool:
-        return self.is_mentioned_in(claim) and read_statement(self.text).claim_keys <= claim.statement.keys
+        return self.is_upheld_in(claim) and read_statement(self.text).claim_keys <= claim.statement.keys
 
 
 def said_and_answered(memory: StoredMemory) -> tuple[str, str]:
@@ -164,7 +167,7 @@ def add_echoes(clash: Clash, new: StoredMemory, outdated: Sequence[Outdated]) ->
         for claim in claims_in(said, topic) if old.statement else []:
             if not claim.context and relate(claim.text, fact.text) is Relation.DUPLICATE:
                 clash.said += [] if claim in clash.said else [claim]
-        is_echo = fact.is_mentioned_in if clash.said else fact.is_repeated_in
+        is_echo = fact.is_upheld_in if clash.said else fact.is_repeated_in
         replied = claims_in(answered, None if clash.said else topic, said)
         clash.answered += [claim for claim in replied if is_echo(claim) and claim not in clash.answered]
 

@@ -7,7 +7,7 @@ import msgspec
 
 from memloft.text.fold import fold_keeping_case
 from memloft.text.lexicon import word_class
-from memloft.text.tokens import QUANTITIES, Token, key_of, negated, tokens
+from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
 
 COPULAS = frozenset({"is", "are", "am", "be", "was", "were", "i'm", "=", ":", "是", "为"})
 PLACES = frozenset({"in", "on", "at", "在"})
@@ -78,6 +78,18 @@ _FORMER = tuple(
         ),
     )
 )
+_FORMER_ANYWHERE = _pattern(
+    r"(?:\b(?:instead of|rather than|no longer|previously|formerly)\b|, ?not\b|\(was\b|而?不再?是|不再用|原来是)"
+    r"(?:[^,;。.()\n]|\.(?=\w)){1,40}"
+    r"|\bfrom [^,;\n]{1,40}? to\b|[从由][^,;。\n]{1,30}?[成为到至]"
+)
+_OPENER = _pattern(
+    r"^(?:(?:actually|btw|by the way|fyi|oh|heads up|ok|okay|so)[,:]? |(?:对了|其实|另外),?){1,3}"
+)
+_WHEN_IT_CHANGED = _pattern(
+    r"(?<!\bto)(?:^| )(?:yesterday|last (?:night|week|month)|recently|\w+ (?:days?|weeks?) ago)\b(?!'),?"
+    r"|(?<![到成为至])(?:昨天|昨晚|前天|上周|上个月|最近)(?![的一二三四五六日])"
+)
 _REASON = _pattern(r"(?:\bbecause\b|, ?since\b|, ?因为)[^.。;\n]{0,200}[.。]?$")
 _PREAMBLE = _pattern(r"^(?:please |请)?(?:remember(?: that)?|note(?: that|:)|记住|记一下)[:, ]*")
 _NO_LONGER = _pattern(r"\bno longer\b|\b(?:stopped|quit)(?= \w{1,20}ing\b)")
@@ -139,8 +151,18 @@ def read_statement(text: str) -> Statement:
     )
 
 
+def keys_held_true(text: str) -> frozenset[str]:
+    """Less the values that the text gives as past ones: "X instead of Y" and "from Y to X" state X."""
+    return frozenset(token.key for token in tokens(_FORMER_ANYWHERE.sub(" ", fold_keeping_case(text))))
+
+
 def _plain_claim(text: str) -> tuple[str, str, bool]:
     text, former, changed = _REASON.sub("", text), "", False
+    # A change made yesterday still holds, unless it moved the hour of yesterday's meeting.
+    news = _WHEN_IT_CHANGED.sub("", _OPENER.sub("", text)).strip()
+    is_change = news != text and any(pattern.search(news) for pattern, _ in _CHANGES)
+    if is_change and all(token.kind is not Kind.CLOCK for token in tokens(news)):
+        text = news
     for pattern in _FORMER:
         if match := pattern.search(text):
             text, former = text[: match.start()] + text[match.end() :], match["former"]
