@@ -70,3 +70,22 @@ def test_confidence_is_a_share_and_a_reason_is_always_given(text, tags, captured
     assert 1 > found.confidence >= max(others, default=0)
     assert others == sorted(others, reverse=True)
     assert (found.category is Category.UNCATEGORIZED) == (found.confidence < MIN_CONFIDENCE)
+
+
+@pytest.mark.parametrize(
+    ("said", "category"),
+    [
+        ("以后注释都用中文写，提交信息用英文。", "preference"),
+        ("今后提交信息一律写英文", "preference"),
+        ("Going forward, write commit messages in English.", "preference"),
+        ("Never push to main.", "preference"),
+        ("Remember that my cat is called Mochi.", "fact"),
+        ("My cat is called Mochi.", "fact"),
+        ("记住，我的猫叫麻糬。", "fact"),
+        ("我的猫叫麻糬。", "fact"),
+        ("I think that looks odd", "conversation"),
+        ("我觉得这样有点怪", "conversation"),
+    ],
+)
+def test_a_captured_preference_or_fact_is_filed_as_one(loft, said, category):
+    assert loft.memories.show(loft.capture(said, session="a", role="user")).category == category

@@ -50,6 +50,13 @@ _WEIGHTS = {"strong": 3.0, "medium": 1.5, "weak": 0.6}
 _TAG_WEIGHT = 4.0
 _NAMING_TAG_WEIGHT = 12.0
 _CAPTURED_WEIGHT = 2.5
+_PERSONAL_WEIGHT = 1.8
+_PERSONAL = re.compile(r"(?:i|my|we|our)\b|我")
+_MEANT_TO_LAST = re.compile(
+    r"(?:^|[,.;。] ?)(?:please |请你?|帮我)?"
+    r"(?:(?:remember|keep in mind|note that|always|never|from now on|going forward|in (?:the )?future)\b"
+    r"|记住|记一下|别忘了|以后|今后|从现在起)"
+)
 # Each further cue of a category counts for less, so that a heap of weak ones cannot bury a strong one.
 _DECAY = 0.7
 # Score held by "none of these": alone, a weak cue stays below MIN_CONFIDENCE.
@@ -78,13 +85,20 @@ def parse_category(name: str) -> Category:
     raise InputError(f"{name[:40]!r} is not a category. Use one of: {choices}.")
 
 
-def classify(text: str, tags: Sequence[str] = (), *, captured: bool = False) -> Classification:
-    """`captured` text was overheard rather than saved, so it is conversation unless its cues say more."""
+def classify(
+    text: str, tags: Sequence[str] = (), *, captured: bool = False, stated: bool = False
+) -> Classification:
+    """`captured` text was overheard rather than saved, so it is conversation unless its cues say more.
+
+    Less is needed of what the user `stated` about themselves, and a rule or a "remember that" is as good as saved.
+    """
     evidence: dict[Category, dict[str, float]] = defaultdict(dict)
     for category, reason, weight in (*_text_evidence(text[:_READ_CHARS]), *_tag_evidence(tags)):
         evidence[category][reason] = weight
-    if captured:
-        evidence[Category.CONVERSATION]["captured from a conversation"] = _CAPTURED_WEIGHT
+    folded = fold(text[:_READ_CHARS]).strip()
+    if captured and not (stated and _MEANT_TO_LAST.search(folded)):
+        weight = _PERSONAL_WEIGHT if stated and _PERSONAL.match(folded) else _CAPTURED_WEIGHT
+        evidence[Category.CONVERSATION]["captured from a conversation"] = weight
     if not evidence:
         return Classification(Category.UNCATEGORIZED, 0.0, (), ("no cue found",))
 

@@ -65,7 +65,12 @@ def draft(kind: Kind, text: str, caller: Caller, said_at: float | None = None) -
 def categorise(memory: StoredMemory) -> None:
     if memory.category_is_manual:
         return
-    found = classify(memory.statement or memory.text, memory.tags, captured=memory.kind == "captured")
+    found = classify(
+        memory.statement or memory.text,
+        memory.tags,
+        captured=memory.kind == "captured",
+        stated=bool(memory.statement),
+    )
     memory.category, memory.confidence = str(found.category), found.confidence
     memory.runners_up = [(str(category), share) for category, share in found.runners_up]
     memory.category_reasons = list(found.reasons)
