@@ -14,6 +14,9 @@ Can you push it? | Pushed to origin/main.
 fix the typo in README.md | Fixed the typo in README.md.
 rename `load` to `read` | Done. Renamed it in 3 files, and the tests still pass.
 Add a docstring to this function | I've added the docstring. Let me know if you need more.
+looks good, ship it | Committed: `3f2a9c1`
+跑一下测试 | 测试全部通过（15 个）。
+把剩下的也改了 | 已提交：`3f2a9c1`
 go on | Finished the remaining two files.
 给这个函数加上注释 | 已添加注释
 再跑一遍测试 | 15 个测试全部通过。
@@ -44,6 +47,10 @@ def test_routine_orders_and_their_reports_leave_nothing(loft, order):
         "Update the staging port to 9090",
         "Write the comments in Chinese",
         "以后给函数都加上注释",
+        "Rename the project to Falcon",
+        "Move the meeting to 3pm",
+        "Fix for the crash landed in 2.3",
+        "给小王加了权限",
         "提交信息用英文",
         "把端口改成9090",
         "测试环境在杭州",
@@ -61,6 +68,7 @@ def test_an_order_that_says_something_lasting_is_kept(loft, prompt):
 run the tests again | Two tests fail because the fixture assumes UTC.
 fix the bug | Fixed the race between token refresh and logout.
 fix it | Added a lock. The cache was shared between threads.
+fix it | Updated the port to `9090`.
 run the build | The build needs Node 20.
 修一下这个报错 | 已修复，原因是连接池没有释放。
 再跑一遍测试 | 有两个测试失败，时区写死成了 UTC。
