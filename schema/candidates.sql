@@ -30,15 +30,21 @@ note_date AS (
     GROUP BY c.id ORDER BY cost LIMIT :pool + 0
 ),
 -- The bits pick survivors cheaply, and their int8 vectors put those in order.
+-- A process that holds a large index's bits in memory hands in the same survivors as :nearest.
+note_survivors AS (
+    SELECT folder.value AS folder_id, (v.rowid - (:model << 40)) / 2 AS id
+    FROM json_each(iif(:vector IS NULL OR :nearest IS NOT NULL, '[]', :folders)) folder
+    CROSS JOIN vector_index v
+    WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors
+      AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance
+    UNION ALL SELECT value ->> 0, value ->> 1 FROM json_each(:nearest)
+),
 note_vector AS (
     SELECT c.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
-    FROM json_each(iif(:vector IS NULL, '[]', :folders)) folder
-    CROSS JOIN vector_index v
+    FROM note_survivors s
     CROSS JOIN note_chunks c INDEXED BY note_chunks_by_folder
-        ON c.folder_id = folder.value AND c.id = (v.rowid - (:model << 40)) / 2
+        ON c.folder_id = s.folder_id AND c.id = s.id AND c.level <= :clearance
     CROSS JOIN embeddings e ON e.text_hash = c.text_hash AND e.model_id = :model
-    WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors AND v.distance <= :farthest
-      AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance
     ORDER BY cost NULLS LAST LIMIT :pool + 0
 ),
 

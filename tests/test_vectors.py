@@ -1,17 +1,20 @@
 """The short cuts of the vector arm lose little."""
 
+import json
 import random
 
 import numpy as np
 import pytest
 
 from doors import write
+from memloft import Memloft
 from memloft.api.loft import engine_of
-from memloft.embeddings import sample
+from memloft.embeddings import bit_cache
 from memloft.embeddings.hashed import DIMENSIONS, HashedEmbedder
 from memloft.embeddings.quantise import BITS, to_bits, to_int8
 from memloft.search.searcher import find
 from memloft.store.roles import Caller
+from memloft.text.levels import Level
 
 
 def sentences(count, length, seed):
@@ -56,21 +59,57 @@ def test_stored_bits_never_change():
     assert to_bits(vector, np.zeros(DIMENSIONS, np.float32))[0][:8].hex() == "b3ac453d1ed7b05f"
 
 
-def test_the_sampled_cutoff_changes_no_result(loft, vault, monkeypatch):
-    write(vault, "a.md", "\n\n".join(f"# {n}\n\n{text}" for n, text in enumerate(sentences(2500, 10, 4))))
+def write_sentences(vault, name, count, seed):
+    write(vault, name, "\n\n".join(f"# {n}\n\n{text}" for n, text in enumerate(sentences(count, 10, seed))))
+
+
+@pytest.mark.parametrize("clearance", list(Level))
+def test_the_bits_in_memory_are_as_near_as_those_that_vec0_finds(loft, vault, clearance):
+    for seed, name in enumerate(["a.public.md", "b.md", "c.secret.md", "gone.md"]):
+        write_sentences(vault, name, 400, seed)
+    loft.notes.add(vault)
+    engine = engine_of(loft)
+    situation = engine.situation(Caller())
+    space, folder = situation.model.space, situation.folders[0].id
+
+    def compare(wanted):
+        for query in sentences(5, 4, 5):
+            bits = space.query(query).bits
+            with engine.store.read() as db:
+                rows = db.execute(
+                    """SELECT (rowid - (?1 << 40)) / 2, distance FROM vector_index WHERE bits MATCH vec_bit(?2)
+                       AND k = 4096 AND model_id = ?1 AND folder_id = ?3 AND level <= ?4""",
+                    (space.model_id, bits, folder, int(clearance)),
+                )
+                distances = dict(rows)
+                nearest = space.bit_cache.nearest(db, [folder], bits, clearance, wanted)
+            assert [distances[chunk] for _, chunk in nearest] == sorted(distances.values())[:wanted]
+
+    compare(60)
+    (vault / "gone.md").unlink()
+    loft.sync()
+    compare(4096)
+    write_sentences(vault, "new.public.md", 50, 9)  # into slots that the deleted note left
+    loft.sync()
+    compare(4096)
+    loft.compact()
+    compare(60)
+
+
+def test_a_process_with_the_bits_in_memory_finds_what_another_has_indexed(loft, vault, monkeypatch):
+    monkeypatch.setattr(bit_cache, "WORTH_CACHING", 0)
+    write_sentences(vault, "a.md", 100, 4)
     loft.notes.add(vault)
     engine = engine_of(loft)
 
-    def search(query):
+    def nearest(query):
         found = find(engine.store, engine.situation(Caller()), query, 10)
-        nearest = sorted(
-            (e.candidate.cosine for e in found.pool if "vector" in e.candidate.arms), reverse=True
-        )
-        return found.values["farthest"], nearest[:5]
+        best = next(e.candidate.text for e in found.pool if e.candidate.arms.get("vector") == 1)
+        return best, len(json.loads(found.values["nearest"] or "[]"))
 
-    queries = sentences(10, 4, 5)
-    unlimited = [search(query) for query in queries]
-    monkeypatch.setattr(sample, "WORTH_SAMPLING", 0)
-    limited = [search(query) for query in queries]
-    assert all(cutoff < BITS / 2 for cutoff, _ in limited)
-    assert [nearest for _, nearest in limited] == [nearest for _, nearest in unlimited]
+    known = sentences(1, 10, 4)[0]
+    assert [nearest(known), nearest(known)] == [(known, 0), (known, 60)]
+    write(vault, "b.md", "Quillwort grows under water.")
+    with Memloft(engine.store.home.folder) as other:
+        other.sync()
+    assert nearest("quillwort under water") == ("Quillwort grows under water.", 60)

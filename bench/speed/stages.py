@@ -18,7 +18,6 @@ from unittest.mock import patch
 from memloft import Memloft
 from memloft.api import asking
 from memloft.api.loft import engine_of
-from memloft.embeddings import sample
 from memloft.notes import note, read, rows, sync
 from memloft.search import candidates, searcher
 from memloft.store.roles import Caller
@@ -31,7 +30,7 @@ from .workload import make_workload
 INDEXING = {
     "Reading and decoding": (read, "read_text"),
     "Parsing Markdown": (note, "parse_note"),
-    "Cutting terms": (rows, "chunk_entry"),
+    "Cutting and counting terms": (rows, "chunk_entry"),
     "Writing rows, FTS5 and term counts": (sync.FolderSync, "_write"),
 }
 SEARCHING = {
@@ -72,9 +71,10 @@ def search_stages(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
     figures = {name: f"{1000 * spent[name] / len(queries):.1f} ms" for name in SEARCHING}
     values = [searcher.find(engine.store, engine.situation(Caller()), query, 10).values for query in queries]
     for name, changes, is_cold in (
-        ("The statement, keyword arms alone", {"vector": None}, False),
+        ("The statement, keyword arms alone", {"vector": None, "nearest": None}, False),
         ("The statement, vector arm alone", WITHOUT_KEYWORDS, False),
         ("The statement, with an empty page cache", {}, True),
+        ("The same, with vec0's scan in place of the bits in memory", {"nearest": None}, True),
     ):
         seconds = []
         for own in values:
@@ -91,7 +91,7 @@ def search_stages(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
 def _agreement(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
     quick = [loft.search(query).hits for query in queries]
     budgets = dict.fromkeys(("NOTE_ROWS", "SYNONYM_ROWS"), sys.maxsize)
-    with patch.multiple(candidates, **budgets), patch.object(sample, "WORTH_SAMPLING", sys.maxsize):
+    with patch.multiple(candidates, **budgets):
         pairs = [
             (ours, best) for ours, q in zip(quick, queries, strict=True) if (best := loft.search(q).hits)
         ]

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from memloft.embeddings.bit_cache import BitCache
 from memloft.embeddings.embedder import Embedder, Vectors
 from memloft.embeddings.hashed import DIMENSIONS, HASHED_IDENTITY, HashedEmbedder
 from memloft.embeddings.quantise import to_bits, to_int8
-from memloft.embeddings.sample import DistanceSample
 from memloft.store.database import Store
 from memloft.text.times import DAY_SECONDS
 
@@ -64,8 +64,8 @@ class VectorSpace:
     opened_at: float
 
     @cached_property
-    def sample(self) -> DistanceSample:
-        return DistanceSample(self.model_id, self.centre)
+    def bit_cache(self) -> BitCache:
+        return BitCache(self.model_id)
 
     @property
     def is_hashed(self) -> bool:

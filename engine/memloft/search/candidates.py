@@ -114,7 +114,7 @@ def parameters(
         "vector": vector.int8 if vector else None,
         "bits": vector.bits if vector else None,
         "survivors": survivors,
-        "farthest": 8 * len(vector.bits) if vector else 0,
+        "nearest": None,
         "clearance": int(scope.clearance),
         "folders": json.dumps(list(scope.folder_ids)),
         "sees_every_note": int(scope.is_every_folder and scope.clearance is Level.SECRET),

@@ -1,5 +1,6 @@
 """One query through the three stages."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -59,9 +60,11 @@ def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
         every_folder = {row[0] for row in db.execute("SELECT id FROM note_folders")}
         scope = Scope(situation.role.clearance, folder_ids, every_folder <= set(folder_ids))
         values = parameters(plan, scope, settings.search, space, vector, limit)
-        if space and vector and situation.role is Role.OWNER:  # the sample is of every level
-            chunks, wanted = plan.sizes["notes"], values["survivors"]
-            values["farthest"] = space.sample.cutoff(db, folder_ids, chunks, vector.bits, wanted)
+        if space and vector and space.bit_cache.is_worth_using(plan.sizes["notes"]):
+            nearest = space.bit_cache.nearest(
+                db, folder_ids, vector.bits, scope.clearance, values["survivors"]
+            )
+            values["nearest"] = json.dumps(nearest)
         candidates = fetch_candidates(db, values) if plan.weights else []
         pool = rank(plan, candidates, settings, space, project_of(cwd).key if cwd else None)
         has_hits = bool(pool and pool[0].score)

@@ -60,6 +60,26 @@ def remove_vectors(db: Connection, folder_id: int, item_ids: Iterable[int]) -> N
     )
 
 
+def version_of(db: Connection, model_id: int, folder_id: int) -> tuple[int, int]:
+    """Changes when the folder gains a vector, or the store has fewer chunks."""
+    through, chunks = db.execute(
+        f"SELECT {_THROUGH}, items FROM index_sizes WHERE name = 'notes'",
+        {"model": model_id, "folder": folder_id},
+    ).fetchone()
+    return through, chunks
+
+
+def blocks_of(db: Connection, model_id: int, folder_id: int) -> Iterable[Row]:
+    """The folder's rows as vec0 stores them, 1,024 slots at a time. Reading them through vec0 takes seconds."""
+    return db.execute(
+        """SELECT c.validity, c.rowids, m.data AS levels, v.vectors AS bits FROM vector_index_chunks c
+           CROSS JOIN vector_index_metadatachunks00 m ON m._rowid_ = c.chunk_id
+           CROSS JOIN vector_index_vector_chunks00 v ON v._rowid_ = c.chunk_id
+           WHERE c.partition00 = ? AND c.partition01 = ?""",
+        (model_id, folder_id),
+    )
+
+
 def drop_unused_embeddings(db: Connection, text_hashes: Iterable[int]) -> None:
     db.executemany(
         """DELETE FROM embeddings WHERE text_hash = :hash
