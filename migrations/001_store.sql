@@ -55,6 +55,8 @@ CREATE INDEX note_chunks_by_text ON note_chunks (text_hash);
 CREATE VIRTUAL TABLE note_index USING fts5 (
     body, context, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'"
 );
+-- Room for a whole batch of notes, which is then written as one segment.
+INSERT INTO note_index (note_index, rank) VALUES ('hashsize', 33554432);
 
 -- A row whose text or tags change gets a new id, for back-fill's sake. Everything else refers to `uid`.
 CREATE TABLE memory_items (

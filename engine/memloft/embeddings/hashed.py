@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memloft.embeddings.embedder import Vectors
 from memloft.text.stop_words import stop_terms
@@ -16,11 +17,16 @@ DIMENSIONS = 256
 _PLACES = 3
 
 
+def _codes(text: str) -> NDArray[np.int64]:
+    distinct = set(terms(text)) - stop_terms()
+    return np.fromiter(map(zlib.crc32, map(str.encode, distinct)), np.int64, len(distinct))
+
+
 class HashedEmbedder:
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        distinct = [set(terms(text)) - stop_terms() for text in texts]
-        codes = np.array([zlib.crc32(term.encode()) for found in distinct for term in found], np.int64)
-        rows = np.repeat(np.arange(len(texts)) * DIMENSIONS, [len(found) for found in distinct])
+        hashed = [_codes(text) for text in texts]
+        codes = np.concatenate(hashed)
+        rows = np.repeat(np.arange(len(texts)) * DIMENSIONS, list(map(len, hashed)))
         sums = np.zeros(len(texts) * DIMENSIONS)
         for place in range(_PLACES):  # nine bits of the code each: a slot and a sign
             code = codes >> 9 * place

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from memloft.notes.chunk import Chunk
 from memloft.notes.scan import FileState
 from memloft.store.connection import Connection, Row
-from memloft.store.keyword_index import NOTE_INDEX, Entry
+from memloft.store.keyword_index import NOTE_INDEX, Entry, Tally
 from memloft.store.vector_index import drop_unused_embeddings, remove_vectors
 from memloft.text.identity import passage, text_hash
 from memloft.text.levels import Level
@@ -27,14 +27,14 @@ class ReadNote:
     skipped: str | None = None
     _entries: dict[Chunk, Entry] = field(default_factory=dict)
 
-    def entry(self, chunk: Chunk) -> Entry:
+    def entry(self, chunk: Chunk, tally: Tally | None = None) -> Entry:
         if chunk not in self._entries:
-            self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.text)
+            self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.text, tally)
         return self._entries[chunk]
 
 
-def chunk_entry(labels: str, heading: str, text: str) -> Entry:
-    return Entry.of(text, f"{labels}\n{heading}")
+def chunk_entry(labels: str, heading: str, text: str, tally: Tally | None = None) -> Entry:
+    return Entry.of(text, f"{labels}\n{heading}", tally)
 
 
 def _stored_chunks(db: Connection, folder_id: int, path: str) -> list[Row]:

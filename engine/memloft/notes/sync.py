@@ -15,7 +15,7 @@ from memloft.notes.spec import chunk_spec
 from memloft.progress import Progress, unreported
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.keyword_index import NOTE_INDEX
+from memloft.store.keyword_index import NOTE_INDEX, Tally
 from memloft.store.settings import Settings
 
 # Under half a second of writing, which is the longest that another writer waits.
@@ -43,24 +43,28 @@ class _Stored(NamedTuple):
     skipped: str | None
 
 
+class _Batch(NamedTuple):
+    notes: list[ReadNote]
+    tally: Tally
+
+
 class _ReadAhead(ThreadPoolExecutor):
     """Lets the next batch be read on a second core while one is written."""
 
-    def __init__(self, batches: Iterator[list[ReadNote]]) -> None:
+    def __init__(self, batches: Iterator[_Batch]) -> None:
         super().__init__(1, "memloft reading")
         self._batches = batches
-        self._next: Future[list[ReadNote]] | None = None
+        self._next: Future[_Batch | None] | None = None
 
     def start(self) -> None:
         self._next = self.submit(self._read)
 
-    def take(self) -> list[ReadNote]:
-        """Empty at the end."""
+    def take(self) -> _Batch | None:
         started, self._next = self._next, None
         return started.result() if started else self._read()
 
-    def _read(self) -> list[ReadNote]:
-        return next(self._batches, [])
+    def _read(self) -> _Batch | None:
+        return next(self._batches, None)
 
 
 class FolderSync:
@@ -76,6 +80,7 @@ class FolderSync:
     def run(self, progress: Progress = unreported, touched: Collection[str] = ()) -> None:
         """`touched` files are read even if their mtime and size are the same."""
         self._report.folders += 1
+        added_before = self._report.chunks_added
         with self._store.read() as db:
             stored = self._stored(db)
         scan = scan_folder(self._folder.path, self._folder.exclude)
@@ -96,10 +101,9 @@ class FolderSync:
         with _ReadAhead(self._read_in_batches(stale, scan, stored, progress)) as batches:
             while batch := batches.take():
                 # A file that went away since the scan, perhaps with its drive, is left to the next one.
-                present = (note for note in batch if os.path.lexists(Path(self._folder.path, note.path)))
-                self._write(
-                    [note for note in present if not self._is_skipped_as_before(note, stored)], batches.start
-                )
+                present = (n for n in batch.notes if os.path.lexists(Path(self._folder.path, n.path)))
+                notes = [note for note in present if not self._is_skipped_as_before(note, stored)]
+                self._write(notes, batch.tally, batches.start)
         unopened = [
             ReadNote(path, _NOT_OPENED, self._spec, skipped=why) for path, why in scan.skipped.items()
         ]
@@ -108,6 +112,7 @@ class FolderSync:
         gone = stored.keys() - scan.files.keys() - scan.skipped.keys()
         self._remove({path: stored[path] for path in gone if not path.startswith(out_of_reach)})
         self._set_state("ready")
+        self._merge_index(self._report.chunks_added - added_before, progress)
         with self._store.read() as db:
             self._report.files_skipped += db.execute(
                 "SELECT count(skipped) FROM note_files WHERE folder_id = ?", (self._folder.id,)
@@ -132,8 +137,8 @@ class FolderSync:
 
     def _read_in_batches(
         self, paths: list[str], scan: Scan, stored: Collection[str], progress: Progress
-    ) -> Iterator[list[ReadNote]]:
-        batch, chunks = [], 0
+    ) -> Iterator[_Batch]:
+        batch = _Batch([], Tally())
         for done, path in enumerate(paths):
             progress("Reading notes", done, len(paths))
             note = self._read(path, scan.files[path])
@@ -142,12 +147,11 @@ class FolderSync:
                 with self._store.read() as db:
                     new, _, _ = compare_chunks(db, self._folder.id, note)
             for chunk in new:
-                note.entry(chunk)  # cut its terms now, outside the transaction
-            batch.append(note)
-            chunks += len(new) + 1
-            if chunks >= BATCH_CHUNKS:
+                note.entry(chunk, batch.tally)  # cut its terms now, outside the transaction
+            batch.notes.append(note)
+            if len(batch.notes) + len(batch.tally.entries) >= BATCH_CHUNKS:
                 yield batch
-                batch, chunks = [], 0
+                batch = _Batch([], Tally())
         if paths:
             progress("Reading notes", len(paths), len(paths))
         yield batch
@@ -168,7 +172,9 @@ class FolderSync:
         level = level_of(note, state.real_path)
         return ReadNote(path, state, self._spec, labels_of(note, name), day_of(name), level, note.chunks)
 
-    def _write(self, notes: list[ReadNote], meanwhile: Callable[[], None] = lambda: None) -> None:
+    def _write(
+        self, notes: list[ReadNote], tally: Tally | None = None, meanwhile: Callable[[], None] = lambda: None
+    ) -> None:
         if not notes:
             return
         with self._store.write(durable=False) as db:
@@ -176,7 +182,7 @@ class FolderSync:
                 current = (note for note in notes if not self._was_overtaken(db, note))
                 added, removed = write_notes(db, self._folder.id, current)
                 meanwhile()  # the rest is SQLite's own work, and most of the time
-                NOTE_INDEX.add(db, added)
+                NOTE_INDEX.add(db, added, tally)
                 self._report.chunks_added += len(added)
                 self._report.chunks_removed += removed
 
@@ -203,6 +209,19 @@ class FolderSync:
                 ]
                 self._report.chunks_removed += remove_files(db, self._folder.id, batch)
                 self._report.files_removed += len(batch)
+
+    def _merge_index(self, added: int, progress: Progress) -> None:
+        """Merging rewrites the whole index, so it follows only a pass that wrote much of it."""
+        if added <= BATCH_CHUNKS:
+            return
+        with self._store.read() as db:
+            (chunks,) = db.execute("SELECT items FROM index_sizes WHERE name = 'notes'").fetchone()
+        is_unfinished = added > chunks / 4
+        while is_unfinished:
+            self._store.let_others_write()
+            with self._store.write(durable=False) as db:
+                is_unfinished = NOTE_INDEX.merge_some(db)
+            progress("Merging the index", int(not is_unfinished), 1)
 
     def _set_state(self, state: FolderState) -> None:
         with self._store.read() as db:

@@ -1,10 +1,9 @@
 """The FTS5 tables, and the counts that must change with them."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -13,6 +12,9 @@ import msgspec
 
 from memloft.store.connection import Connection
 from memloft.text.terms import terms
+
+# About a third of a second of writing.
+MERGED_PAGES = 3000
 
 # The chunks under one heading share it.
 _context_terms = lru_cache(maxsize=8)(terms)
@@ -23,14 +25,33 @@ class Entry(NamedTuple):
 
     body: str
     context: str
-    distinct: tuple[str, ...]
     length: int
 
     @classmethod
-    def of(cls, text: str, context: str) -> "Entry":
+    def of(cls, text: str, context: str, tally: "Tally | None" = None) -> "Entry":
         body_terms, context_terms = terms(text), _context_terms(context)
-        distinct = tuple(map(sys.intern, {*body_terms, *context_terms}))  # a batch holds half a million
-        return cls(" ".join(body_terms), " ".join(context_terms), distinct, len(body_terms))
+        entry = cls(" ".join(body_terms), " ".join(context_terms), len(body_terms))
+        if tally:
+            tally.entries.append(entry)
+            tally.counts.update({*body_terms, *context_terms})
+        return entry
+
+    @property
+    def distinct(self) -> set[str]:
+        """Made when needed: a batch's terms would be half a million objects."""
+        return {*self.body.split(), *self.context.split()}
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many of these entries hold each term. Counting costs least while an entry is being cut."""
+
+    entries: list[Entry] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> "Tally":
+        return cls(entries, Counter(chain.from_iterable(entry.distinct for entry in entries)))
 
 
 @dataclass(frozen=True)
@@ -38,14 +59,15 @@ class KeywordIndex:
     table: str
     name: Literal["notes", "memories"]
 
-    def add(self, db: Connection, rows: Sequence[tuple[int, Entry]]) -> None:
+    def add(self, db: Connection, rows: Sequence[tuple[int, Entry]], expected: Tally | None = None) -> None:
         # One statement, during which other threads have the interpreter.
         db.execute(
             f"INSERT INTO {self.table} (rowid, body, context) "
             "SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)",
             (msgspec.json.encode([(rowid, entry.body, entry.context) for rowid, entry in rows]).decode(),),
         )
-        self._count(db, [entry for _, entry in rows], 1)
+        entries = [entry for _, entry in rows]
+        self._count(db, expected if expected and expected.entries == entries else Tally.of(entries), 1)
 
     def remove(self, db: Connection, rows: Sequence[tuple[int, Entry]]) -> None:
         if self.name == "notes":
@@ -55,16 +77,22 @@ class KeywordIndex:
                 f"INSERT INTO {self.table} ({self.table}, rowid, body, context) VALUES ('delete', ?, ?, ?)",
                 ((rowid, entry.body, entry.context) for rowid, entry in rows),
             )
-        changes = self._count(db, [entry for _, entry in rows], -1)
+        changes = self._count(db, Tally.of([entry for _, entry in rows]), -1)
         db.execute(
             "DELETE FROM term_counts WHERE term IN (SELECT key FROM json_each(?)) AND notes <= 0 AND memories <= 0",
             (changes,),
         )
 
-    def _count(self, db: Connection, entries: Sequence[Entry], sign: int) -> str:
+    def merge_some(self, db: Connection) -> bool:
+        """A step towards one segment, in which a query finds each term at once. False when it is there."""
+        before = db.total_changes
+        db.execute(f"INSERT INTO {self.table} ({self.table}, rank) VALUES ('merge', ?)", (-MERGED_PAGES,))
+        return db.total_changes - before > 1
+
+    def _count(self, db: Connection, tally: Tally, sign: int) -> str:
         """Returns the counts as JSON, in which form SQLite goes through them without returning to Python."""
-        counts = Counter(chain.from_iterable(entry.distinct for entry in entries))
-        changes = msgspec.json.encode(counts, order="sorted").decode()
+        entries = tally.entries
+        changes = msgspec.json.encode(tally.counts, order="sorted").decode()
         db.execute(
             f"INSERT INTO term_counts (term, {self.name}) SELECT key, ? * value FROM json_each(?) WHERE true "
             f"ON CONFLICT DO UPDATE SET {self.name} = {self.name} + excluded.{self.name}",
