@@ -3,6 +3,7 @@
 import json
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct, structs
 
 from memloft.store.connection import Row
@@ -50,8 +51,10 @@ class StoredMemory(Struct, kw_only=True):
 
     @classmethod
     def from_row(cls, row: Row) -> "StoredMemory":
-        values = {name: row[name] for name in cls.__struct_fields__}
-        return cls(**values | {name: json.loads(values[name]) for name in _JSON_COLUMNS})
+        values = dict(zip(row.keys(), row, strict=True))  # looking each column up by name is slow
+        for name in _JSON_COLUMNS:
+            values[name] = msgspec.json.decode(values[name])
+        return cls(**values)
 
     def to_row(self) -> dict[str, Any]:
         values = structs.asdict(self)

@@ -1,6 +1,5 @@
 """Stage 3, first half: how well one text matches the query's words."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -24,7 +23,7 @@ class Analysis:
     def __init__(self, text: str) -> None:
         self._cased = fold_keeping_case(text)
         self._sequence, runs = words_and_runs(self._cased)
-        self._words = Counter(self._sequence)
+        self._words = set(self._sequence)
         self.unspaced = " ".join(runs)
         self.length = len(self._sequence) + sum(2 * len(run) - 1 for run in runs)
 
@@ -37,7 +36,7 @@ class Analysis:
         return {*self._words, *self.unspaced} - {" "}
 
     def counts_of(self, wanted: TermSet) -> dict[str, int]:
-        counts = {term: self._words[term] for term in self._words.keys() & wanted.words}
+        counts = {term: self._sequence.count(term) for term in self._words & wanted.words}
         if unspaced := self.unspaced:
             counts.update({term: unspaced.count(term) for term in wanted.unspaced if term in unspaced})
         return counts
@@ -46,7 +45,7 @@ class Analysis:
         if first not in self._words or second not in self._words:
             return False
         index = -1
-        for _ in range(self._words[first]):
+        for _ in range(self._sequence.count(first)):
             index = self._sequence.index(first, index + 1)
             if second in self._sequence[max(0, index - NEAR_TERMS) : index + NEAR_TERMS + 1]:
                 return True
