@@ -198,3 +198,9 @@ def test_a_name_that_begins_with_a_tilde_and_is_no_user_is_an_ordinary_name(home
     assert (tmp_path / "~store" / "memloft.db").exists()
     assert "No memory belongs" in invoke(home, "forget", "--project", "~draft", code=2).stderr
     assert "is not a folder" in invoke(home, "backfill", "~draft", code=2).stderr
+
+
+def test_a_model_that_is_not_installed_is_named_once_when_set_and_once_in_a_search(tmp_path):
+    assert "memloft model use" in run(tmp_path, "config", "set", "model", "multilingual").stderr
+    for options in ([], ["--explain"]):
+        assert run(tmp_path, "search", "port", *options).stderr.count("is not installed") == 1

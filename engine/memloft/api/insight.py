@@ -8,7 +8,7 @@ from msgspec import Struct
 from memloft.api.engine import Engine
 from memloft.memories.memory import MUTED_AFTER
 from memloft.store.connection import Connection
-from memloft.text.times import to_iso
+from memloft.text.times import DAY_SECONDS, to_iso
 
 LATEST_RECALLS = 20
 RECENT_DAYS = 30
@@ -96,7 +96,7 @@ def quality(engine: Engine) -> Quality:
             """SELECT count(*) AS prompts,
                       total(EXISTS (SELECT 1 FROM recall_items WHERE event_id = id)) AS prompts_with_recall
                FROM recall_events WHERE automatic AND time > ?""",
-            (time.time() - RECENT_DAYS * 86_400,),
+            (time.time() - RECENT_DAYS * DAY_SECONDS,),
         ).fetchone()
     counts = {name: int(value) for name, value in (dict(held) | dict(asked)).items()}
     return Quality(categories, **counts, limit=engine.settings.memory.max_count)

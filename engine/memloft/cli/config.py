@@ -53,11 +53,14 @@ def set_value(key: str, value: str) -> None:
     from memloft.store.config import parse_value
 
     parsed = parse_value(key, value)
-    settings = open_loft().config
+    loft = open_loft()
+    settings = loft.config
     settings.set(key, parsed)
     say(f"{key} = {_typed(settings.get(key))}")
     if key in ("sessionMap", "modelPath") and value and not Path(settings.get(key)).is_file():
         warn(f"There is no file {settings.get(key)} yet.")
+    if key == "model" and loft.status().model.state == "broken":
+        warn("That model is not ready. `memloft model use NAME` installs one and turns it on.")
     if key == "chunk.maxChars" and not settings.get("acceptSpecChange"):
         warn("Unchanged notes keep their chunks until `memloft config set acceptSpecChange true`.")
 

@@ -28,13 +28,13 @@ def panel(port: int, no_open: bool, roots: tuple[str, ...]) -> None:
 
     from memloft.api.loft import engine_of
     from memloft.panel.web import PanelServer
-    from memloft.text.words import load_dictionaries
+    from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
     server = PanelServer(engine_of(loft), port)
     loft.watch()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    threading.Thread(target=load_dictionaries, daemon=True).start()
+    load_dictionaries_meanwhile()
     say(server.url)
     warn("Anyone on this machine who has that address can read your memory. Ctrl-C stops the panel.")
     if not no_open:  # some browsers return only when they are closed

@@ -11,6 +11,7 @@ from memloft.cli.root import home_option, json_option, notes_option, open_loft
 from memloft.text.printable import printable
 
 if TYPE_CHECKING:
+    from memloft.api.loft import Memloft
     from memloft.results import Explanation, Hit
 
 EXCERPT_CHARS = 320
@@ -60,7 +61,10 @@ def search(
         return print_json({"sql": statement}) if as_json else say(statement)
     if explain:
         explanation = loft.explain(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
-        return print_json(explanation) if as_json else _print_explanation(explanation)
+        if as_json:
+            return print_json(explanation)
+        _print_explanation(explanation)
+        return _warn_of(loft, explanation.notes)
     result = loft.search(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
     if as_json:
         return print_json(result)
@@ -68,13 +72,21 @@ def search(
         if place:
             say()
         _print_hit(hit)
-    for note in result.notes:
-        warn(note)
+    _warn_of(loft, result.notes)
     if result.state in ("no-match", "empty-index") and (
         skipped := sum(len(folder.skipped) for folder in loft.notes.list())
     ):
         warn(f"{counted(skipped, 'file')} could not be indexed; `memloft notes list` says why.")
     return None
+
+
+def _warn_of(loft: "Memloft", notes: list[str]) -> None:
+    from memloft.api.loft import engine_of
+
+    already_said = engine_of(loft).model.problem
+    for note in notes:
+        if not (already_said and note.endswith(already_said)):
+            warn(note)
 
 
 def _place(hit: "Hit") -> str:
@@ -152,8 +164,6 @@ def _print_explanation(explanation: "Explanation") -> None:
     )
     for reason in gate.reasons:
         say(f"    · {reason}")
-    for note in explanation.notes:
-        warn(note)
 
 
 COMMANDS = [search]
