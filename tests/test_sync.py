@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 
 from doors import write
 from memloft import Memloft
+from memloft.api.loft import engine_of
 from memloft.errors import InputError
-from memloft.notes import read, spec
+from memloft.notes import read, spec, sync
+from memloft.safety.indexes import disagreeing_indexes
+from memloft.store import keyword_index
 from memloft.text.times import DAY_SECONDS
 
 NOTE = "# Garden\n\nThe tomatoes are by the fence.\n\nThe compost is turned on Sundays.\n"
@@ -397,3 +400,40 @@ def test_any_changes_synced_step_by_step_equal_a_fresh_index(steps):
         assert len(expected["vectors"]) == len(expected["keyword rows"]) == len(expected["chunks"])
         stepwise.notes.remove(vault)
         assert {name for name, rows in mirror(stepwise).items() if rows} == {"sizes"}
+
+
+def test_a_pass_of_many_batches_leaves_one_segment_and_a_small_edit_does_not_rewrite_it(
+    loft, vault, monkeypatch
+):
+    monkeypatch.setattr(sync, "BATCH_CHUNKS", 10)
+    monkeypatch.setattr(keyword_index, "MERGED_PAGES", 1)
+    for number in range(70):
+        write(vault, f"{number}.md", " ".join(f"word{number}x{other}" for other in range(40)))
+
+    def segments():
+        with engine_of(loft).store.read() as db:
+            assert disagreeing_indexes(db) == []
+            return db.execute("SELECT count(DISTINCT segid) FROM note_index_idx").fetchone()[0]
+
+    loft.notes.add(vault)
+    assert segments() == 1
+    write(vault, "new.md", NOTE)
+    loft.sync()
+    assert segments() == 2
+
+
+def test_term_counts_are_right_when_a_note_goes_between_being_read_and_being_written(
+    loft, vault, monkeypatch
+):
+    write(vault, "a.md", NOTE)
+    write(vault, "b.md", CHINESE)
+    real = read.read_text
+    monkeypatch.setattr(
+        read,
+        "read_text",
+        lambda path: ((vault / "a.md").unlink() if path.name == "b.md" else None) or real(path),
+    )
+    loft.notes.add(vault)
+    assert paths(loft) == ["b.md"]
+    with engine_of(loft).store.read() as db:
+        assert disagreeing_indexes(db) == []
