@@ -189,3 +189,13 @@ def test_a_narrow_dark_chinese_panel(visit, loft):
     loft.forget(id)
     press(detail, "置顶")
     expect_failure(page, "可能已被删除")
+
+
+def test_escape_closes_a_clicked_memory_in_a_narrow_window(visit, loft):
+    plant(loft, [PORT])
+    page = visit()
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.locator(".row").click()
+    expect(page.locator(".list-view .detail")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("listbox")).to_be_focused()

@@ -43,7 +43,8 @@ export class ListView {
       if (how === 'moved' && !this.#detail.isBeside(this.#rows.element)) return;
       if ('summary' in item) await this.#detail.open(item.id);
       else this.#detail.openNote(item);
-      if (how === 'entered') this.#detail.element.focus();
+      // Rows that are covered cannot keep the focus.
+      if (how === 'entered' || !this.#detail.isBeside(this.#rows.element)) this.#detail.element.focus();
     },
   });
 
