@@ -199,3 +199,25 @@ def test_escape_closes_a_clicked_memory_in_a_narrow_window(visit, loft):
     expect(page.locator(".list-view .detail")).to_be_focused()
     page.keyboard.press("Escape")
     expect(page.get_by_role("listbox")).to_be_focused()
+
+
+def test_an_unsaved_edit_outlasts_a_look_at_another_memory(visit, loft):
+    _, id = plant(loft, [PORT, "Answer briefly."])
+    page, detail = opened(visit)
+
+    def look_away_and_back():
+        page.locator(".row").last.click()
+        expect(detail.locator(".text")).to_have_text(PORT)
+        page.locator(".row").first.click()
+
+    for ending, stored in [("Cancel", "Answer briefly."), ("Save", "Answer at length.")]:
+        press(detail, "Edit")
+        detail.get_by_label("Text").fill("Answer at length.")
+        look_away_and_back()
+        expect(detail.get_by_label("Text")).to_have_value("Answer at length.")
+        expect(detail).to_contain_text("not been saved")
+        press(detail, ending)
+        expect(detail.locator(".text")).to_have_text(stored)
+        look_away_and_back()
+        expect(detail.locator(".text")).to_have_text(stored)
+        assert loft.memories.show(id).text == stored

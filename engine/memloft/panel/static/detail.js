@@ -14,6 +14,8 @@ export class Detail {
   /** @type {string | null} The memory that is open, or being fetched. */
   #id = null;
   #isEditing = false;
+  /** @type {Map<string, {text: string, tags: string}>} Edits that were neither saved nor cancelled, by memory. */
+  #drafts = new Map();
   #owner;
 
   /**
@@ -38,7 +40,9 @@ export class Detail {
     this.#id = id;
     try {
       const memory = await call('show', { id });
-      if (this.#id === id) this.#draw(memory);
+      if (this.#id !== id) return;
+      if (this.#drafts.has(memory.id)) this.#edit(memory);
+      else this.#draw(memory);
     } catch (error) {
       const failure = failureState(error, () => this.open(id));
       if (this.#id === id) this.#fill(this.#head(), failure);
@@ -50,7 +54,7 @@ export class Detail {
     const id = this.#id;
     if (!id || this.#isEditing) return;
     const memory = await call('show', { id }).catch(() => null);
-    if (this.#id !== id) return;
+    if (this.#id !== id || this.#isEditing) return;
     if (memory) this.#draw(memory);
     else this.clear();
   }
@@ -196,7 +200,10 @@ export class Detail {
     return h(
       'div',
       'actions',
-      action('edit', t('Edit', '编辑'), () => this.#edit(memory)),
+      action('edit', t('Edit', '编辑'), () => {
+        this.#edit(memory);
+        focusOn(this.element, 'text');
+      }),
       action('star', t('Pin', '置顶'), send('pin', { on: !memory.pinned }, pinned), memory.pinned),
       action('block', t('Block', '屏蔽'), send('block', { on: !memory.blocked }, blocked), memory.blocked),
       action('useful', t('Useful', '有用'), send('feedback', { verdict: 'useful' }, useful)),
@@ -207,27 +214,31 @@ export class Detail {
 
   /** @param {Memory} memory */
   #edit(memory) {
-    const text = h('textarea', { rows: 8, required: true, 'data-key': 'text' }, memory.text);
-    const tags = h('input', {
-      value: memory.tags.join(', '),
-      placeholder: t('Comma-separated', '用逗号分隔'),
-    });
+    const draft = this.#drafts.get(memory.id);
+    const start = draft ?? { text: memory.text, tags: memory.tags.join(', ') };
+    const text = h('textarea', { rows: 8, required: true, 'data-key': 'text' }, start.text);
+    const tags = h('input', { value: start.tags, placeholder: t('Comma-separated', '用逗号分隔') });
     const save = h('button', 'button solid', t('Save', '保存'));
     const cancel = () => {
+      this.#drafts.delete(memory.id);
       this.#draw(memory);
       focusOn(this.element, 'edit');
     };
     const form = h(
       'form',
       'editor',
+      draft && h('p', 'callout', t('This edit has not been saved yet.', '这次修改尚未保存。')),
       h('label', '', h('span', '', t('Text', '内容')), text),
       h('label', '', h('span', '', t('Tags', '标签')), tags),
       h('div', 'buttons', save, button(t('Cancel', '取消'), cancel)),
       h('p', 'hint', t('The old text stays in the history.', '原内容会保留在历史版本中。')),
     );
-    form.addEventListener('submit', (event) => {
+    form.addEventListener('input', () => this.#drafts.set(memory.id, { text: text.value, tags: tags.value }));
+    form.addEventListener('submit', async (event) => {
       event.preventDefault();
-      void this.#change(save, memory, 'edit', { text: text.value, tags: [tags.value] }, t('Saved', '已保存'));
+      const edit = { text: text.value, tags: [tags.value] };
+      if (await this.#change(save, memory, 'edit', edit, t('Saved', '已保存')))
+        this.#drafts.delete(memory.id);
     });
     form.addEventListener('keydown', (event) => {
       if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) form.requestSubmit();
@@ -237,7 +248,6 @@ export class Detail {
     });
     this.#fill(this.#head(h('h2', '', t('Edit the memory', '编辑记忆'))), form);
     this.#isEditing = true;
-    text.focus();
   }
 
   /** @param {HTMLElement} control @param {Memory} memory */
