@@ -221,3 +221,15 @@ def test_an_unsaved_edit_outlasts_a_look_at_another_memory(visit, loft):
         look_away_and_back()
         expect(detail.locator(".text")).to_have_text(stored)
         assert loft.memories.show(id).text == stored
+
+
+def test_an_edit_says_when_a_secret_was_left_out(visit, loft):
+    plant(loft, [PORT])
+    page, detail = opened(visit)
+    press(detail, "Edit")
+    detail.get_by_label("Text").fill("My password is hunter2hunter2")
+    press(detail, "Save")
+    expect_done(page, "without what looks like a secret")
+    press(detail, "Edit")
+    press(detail, "Save")
+    expect(page.locator(".toast")).to_have_text("Saved")

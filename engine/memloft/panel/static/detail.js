@@ -9,6 +9,8 @@ import { CATEGORIES, categoryName, counted, moment, percent, t } from './words.j
 
 /** @import {Child, Hit, Memory} from './types.js' */
 
+const MASK = '[redacted]';
+
 export class Detail {
   element = h('aside', { class: 'detail', tabindex: -1, 'aria-label': t('Details', '详情') });
   /** @type {string | null} The memory that is open, or being fetched. */
@@ -115,7 +117,7 @@ export class Detail {
    * @param {Memory} memory
    * @param {string} method
    * @param {object} params
-   * @param {string} done
+   * @param {string | ((stored: Memory) => string)} done
    */
   #change(control, memory, method, params, done) {
     return attempt(control, async () => {
@@ -123,7 +125,7 @@ export class Detail {
       if (this.#id === memory.id) this.#draw(stored);
       this.#owner.onChange(memory.id, stored);
       announceChange();
-      return done;
+      return typeof done === 'string' ? done : done(stored);
     });
   }
 
@@ -237,8 +239,11 @@ export class Detail {
     form.addEventListener('submit', async (event) => {
       event.preventDefault();
       const edit = { text: text.value, tags: [tags.value] };
-      if (await this.#change(save, memory, 'edit', edit, t('Saved', '已保存')))
-        this.#drafts.delete(memory.id);
+      const done = (/** @type {Memory} */ stored) =>
+        stored.text.split(MASK).length > edit.text.split(MASK).length
+          ? t('Saved, without what looks like a secret', '已保存，疑似密码或密钥的部分已隐去')
+          : t('Saved', '已保存');
+      if (await this.#change(save, memory, 'edit', edit, done)) this.#drafts.delete(memory.id);
     });
     form.addEventListener('keydown', (event) => {
       if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) form.requestSubmit();
