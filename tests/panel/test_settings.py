@@ -136,10 +136,13 @@ def test_a_backup_is_taken_verified_and_restored(visit, loft):
     expect_done(page, "1 backup is sound")
 
     plant(loft, ["Added after the backup."])
+    loft.config.set("memory.capture", False)
     press(page, "Restore")
+    expect(page.get_by_role("dialog")).to_contain_text("Memories, settings and added folders")
     confirm(page, "Restore")
     expect_done(page, "Restored")
     assert texts(loft) == [PORT]
+    assert loft.config.get("memory.capture") is True
 
     file = Path(loft.backups.list()[-1].path)
     data = bytearray(file.read_bytes())

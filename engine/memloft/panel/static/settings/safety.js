@@ -95,8 +95,8 @@ function healthOf({ writable, counts, bytes, backups: [latest], home }) {
 function backupLine({ name, time, reason, bytes }, fault, refresh) {
   const restore = async (/** @type {HTMLElement} */ control) => {
     const consequence = t(
-      `Memory goes back to ${moment(time)}. The present state is backed up first, and what you deleted stays deleted.`,
-      `记忆将回到 ${moment(time)} 的状态。当前状态会先行备份，已删除的内容不会恢复。`,
+      `Memories, settings and added folders of notes go back to ${moment(time)}. The present state is backed up first, and memories that you deleted stay deleted.`,
+      `记忆、设置和已添加的笔记文件夹都将回到 ${moment(time)} 的状态。当前状态会先行备份，已删除的记忆不会恢复。`,
     );
     if (!(await confirmed(t('Restore this backup?', '恢复这个备份？'), consequence, t('Restore', '恢复'))))
       return;
