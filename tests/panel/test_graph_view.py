@@ -117,3 +117,30 @@ def test_a_crowded_sky_says_what_it_leaves_out_and_its_labels_keep_apart(visit, 
 
 def test_an_empty_store_says_so(visit):
     expect(visit("graph").get_by_text("The sky is still empty")).to_be_visible()
+
+
+def test_an_open_star_keeps_up_with_its_changes(visit, ids):
+    page = graph(visit)
+    page.get_by_role("searchbox").fill("godot")
+    page.keyboard.press("Enter")
+    detail = page.locator(".graph-view .detail")
+    expect(detail.locator(".neighbour")).to_contain_text(["March"])
+    press(detail, "Edit")
+    detail.get_by_label("Text").fill("I like green tea with mint.")
+    press(detail, "Save")
+    expect(detail.locator(".neighbour")).to_contain_text(["green tea"])
+    press(detail, "Bring back")
+    expect(detail.locator(".neighbour")).to_contain_text(["March"])
+
+
+def test_a_failure_to_load_is_not_written_over_the_stars(visit, ids):
+    page = graph(visit)
+    press(page, "List")
+    page.route("**/rpc", lambda route: route.abort())
+    press(page, "Graph")
+    notice = page.locator(".graph-view .notice")
+    expect(notice).to_contain_text("does not answer")
+    expect(notice).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    page.unroute("**/rpc")
+    press(notice, "Try again")
+    expect(notice).to_be_empty()

@@ -42,7 +42,7 @@ export class GraphView {
   #notice = h('div', 'notice');
   #search = searchBox(t('Search the graph', '在图谱中搜索'), () => this.#find());
   #detail = new Detail({
-    onChange: () => this.#load(),
+    onChange: (id, memory) => this.#changed(id, memory?.id),
     onClose: () => this.#select(null),
     footer: () => this.#related(),
   });
@@ -92,6 +92,23 @@ export class GraphView {
 
   show() {
     return Promise.all([this.#load(), this.#detail.refresh()]);
+  }
+
+  /**
+   * A change may move the star to another cluster, and give it other relations.
+   * @param {string} id
+   * @param {string} [newId] differs once an old version is brought back
+   */
+  async #changed(id, newId) {
+    const before = this.#selected;
+    await this.#load();
+    if (before?.id !== id || (this.#selected && this.#selected.id !== id)) return;
+    const star = this.#whole.stars.find((other) => other.id === newId);
+    if (!star || !this.#detail.element.classList.contains('open')) return;
+    this.#selected = star;
+    if (star.category !== before.category) this.#camera.lookAt(star);
+    this.#repaint();
+    await this.#detail.refresh();
   }
 
   async #load() {
