@@ -218,3 +218,12 @@ def test_the_engines_reasons_read_as_chinese(visit, loft):
     names += [name for table in cues.values() for name in table["patterns"]]
     translate = "async (names) => names.map((await import(new URL('engine-words.js', location))).translated)"
     assert {name for name in page.evaluate(translate, names) if name.isascii()} == set()
+
+
+def test_pinned_memories_are_not_passed_off_as_a_doubtful_recall(visit, loft):
+    plant(loft, ["Answer briefly."], pinned=True)
+    loft.recall("thanks", session="monday")
+    page = visit("settings/recall")
+    expect(page.locator(".past")).to_contain_text("pinned memories only")
+    expect(page.locator(".past")).not_to_contain_text("% sure")
+    expect(page.get_by_text("besides pinned memories")).to_be_visible()

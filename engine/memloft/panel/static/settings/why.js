@@ -22,8 +22,8 @@ export function testBox() {
     },
   );
   const about = t(
-    'See what a new conversation would be given. Nothing is recorded.',
-    '看看新对话会得到哪些内容。测试不会留下记录。',
+    'See what a new conversation would be given, besides pinned memories. Nothing is recorded.',
+    '看看除置顶的记忆外，新对话还会得到哪些内容。测试不会留下记录。',
   );
   return card(t('Try a prompt', '召回测试'), about, form.element, result);
 }
@@ -95,10 +95,13 @@ function candidate({ hit, bm25, cosine, coverage, reasons, injected }) {
 
 /** @param {PastRecall} recall */
 function pastRecall({ time, session, confidence, items }) {
+  const isOnlyPinned = items.every(({ reasons }) => reasons.includes('pinned'));
   const how =
     confidence === null
       ? t('the agent searched', '智能体主动搜索')
-      : t(`automatic, ${percent(confidence)} sure`, `自动召回，把握 ${percent(confidence)}`);
+      : isOnlyPinned
+        ? t('pinned memories only', '仅置顶的记忆')
+        : t(`automatic, ${percent(confidence)} sure`, `自动召回，把握 ${percent(confidence)}`);
   const conversation = h('span', { title: session }, t('conversation ', '对话 '), session.slice(-8));
   const when = h('time', { title: moment(time) }, ago(time));
   return h(
