@@ -233,3 +233,12 @@ def test_an_edit_says_when_a_secret_was_left_out(visit, loft):
     press(detail, "Edit")
     press(detail, "Save")
     expect(page.locator(".toast")).to_have_text("Saved")
+
+
+def test_coming_back_to_the_tab_shows_what_was_kept_meanwhile(visit, loft):
+    plant(loft, [PORT])
+    page, _ = opened(visit)
+    plant(loft, ["Answer briefly."])
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator(".row")).to_contain_text(["Answer briefly", "6543"])
+    expect(page.get_by_role("option", selected=True).first).to_contain_text("6543")

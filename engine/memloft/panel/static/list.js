@@ -59,6 +59,10 @@ export class ListView {
       this.#rows.choose(0, 'moved');
     });
     this.#rows.element.addEventListener('keydown', (event) => this.#detail.closeOnEscape(event));
+    document.addEventListener('visibilitychange', () => {
+      // Conversations went on meanwhile. Someone who has scrolled down keeps their place instead.
+      if (!document.hidden && !this.element.hidden && !this.#rows.element.scrollTop) void this.show();
+    });
   }
 
   /** `#list/ID` opens that memory. */
@@ -73,12 +77,13 @@ export class ListView {
   /** @param {string} query @param {string} filter */
   async #ask(query, filter) {
     const asked = ++this.#asked;
+    const isRepeat = query === this.#query && filter === this.#filter && !this.#rows.element.scrollTop;
     [this.#query, this.#filter, this.#next] = [query, filter, null];
     this.element.ariaBusy = 'true';
     try {
       const [page, notes] = await Promise.all([this.#page(null), query ? call('notes', { query }) : []]);
       if (asked !== this.#asked) return;
-      this.#rows.rewind();
+      if (!isRepeat) this.#rows.rewind();
       [this.#memories, this.#next] = filter === NOTES ? [[], null] : [page.rows, page.next];
       [this.#notes, this.#counts] = [notes, page.counts ?? {}];
       this.#draw();
