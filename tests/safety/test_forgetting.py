@@ -13,9 +13,11 @@ from doors import write
 from memloft import InputError, Memloft
 from memloft.api.loft import engine_of
 from memloft.memories import forgetting, rows, tombstones
+from memloft.memories.conversations import mark_compacted
 from memloft.store import database
 from memloft.store.marks import wording
 from safety.stores import cli, everything_readable, fill, filler, texts, word
+from talking import Conversation, in_every_order
 
 FACT = "The locker code at the climbing gym is quixotrel 4471"
 MARKER = rb"zq[a-z]{10}"
@@ -149,6 +151,38 @@ def test_a_chinese_fact_takes_the_talk_that_quotes_it(loft):
 def test_the_reply_to_a_forgotten_prompt_is_not_kept(loft):
     loft.forget(loft.capture(FACT, session="talk", role="user"))
     assert loft.capture("Noted: quixotrel 4471 is for your locker.", session="talk", role="assistant") is None
+
+
+@in_every_order
+def test_no_conversation_that_knew_it_can_tell_it_again(loft, order):
+    told, shown, stranger = (Conversation(loft, name, order) for name in ("told", "shown", "stranger"))
+    told.turn(FACT)
+    assert "quixotrel" in shown.ask("recall", prompt=FACT)["text"]
+    loft.forget(loft.memories.list()[0].id)
+    for talk in (told, shown):
+        talk.turn("Ready for tomorrow?", "Yes.")
+        talk.turn("What should I bring?", "Bring a towel, and open your locker with quixotrel 4471.")
+    told.turn("My bicycle is a green Brompton")
+    stranger.turn("Why does the build fail?", "Its linker needs the flag -mno-outline-atomics.")
+    assert not [text for text in texts(loft) if "4471" in text]
+    assert len(texts(loft)) == 2
+
+
+def test_replies_are_kept_again_once_the_conversation_is_compacted(loft):
+    talk = Conversation(loft)
+    talk.turn(FACT)
+    loft.forget(loft.memories.list()[0].id)
+    with engine_of(loft).store.write() as db:
+        mark_compacted(db, "talk")
+    talk.turn("Why does the build fail?", "Its linker needs the flag -mno-outline-atomics.")
+    assert len(texts(loft)) == 1
+
+
+def test_vectors_too_many_to_rewrite_are_named(loft, monkeypatch):
+    monkeypatch.setattr(forgetting, "MOST_VECTORS_REWRITTEN", 0)
+    fact, _ = fill(loft, [FACT, "My bicycle is a green Brompton"])
+    loft.sync()
+    assert "stray copy of a vector" in loft.forget(fact).describe()
 
 
 def test_a_backup_that_was_elsewhere_does_not_bring_it_back(loft, tmp_path):

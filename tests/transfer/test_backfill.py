@@ -141,6 +141,15 @@ def test_what_was_forgotten_stays_out_and_takes_no_other_turn_with_it(loft, engi
     assert texts(engine) == [KESTREL]
 
 
+def test_a_forgotten_conversation_stays_out_though_its_log_says_more(loft, engine, sessions):
+    loft.capture(COFFEE, session="a", role="user")
+    loft.memories.forget_conversation("a")
+    Log("a").turn(OSPREY).write(sessions)
+    Log("b").turn(KESTREL).write(sessions)
+    assert backfill(engine).forgotten == 1
+    assert texts(engine) == [KESTREL]
+
+
 def test_an_aborted_turn_gives_its_prompt_and_a_running_one_waits(engine, sessions):
     log = Log("a").prompt(OSPREY).reply("Then the Dunlin replica in Riga must be", "aborted").prompt(KESTREL)
     log.write(sessions)

@@ -119,6 +119,23 @@ def test_what_was_forgotten_stays_out_with_its_history(loft, engine):
     assert [memory.text for memory in stored(engine)] == [FINE["text"]]
 
 
+def test_a_forgotten_memory_stays_out_in_the_words_it_had_before_a_merge(loft, engine):
+    loft.save("The locker code at the climbing gym is 4471")
+    data = exported(engine)
+    merged = loft.save("The locker code at the big climbing gym is 4471")
+    assert merged.outcome == "merged"
+    loft.forget(merged.id)
+    assert (import_bytes(engine, data).forgotten, stored(engine)) == (1, [])
+
+
+def test_a_forgotten_conversation_stays_out_up_to_when_it_was_forgotten(loft, engine):
+    loft.capture("My locker is number 12.", session="talk", role="user")
+    loft.memories.forget_conversation("talk")
+    earlier = {"text": "I climb on Tuesdays", "session": "talk", "time": "2024-01-01"}
+    report = import_bytes(engine, lines(earlier, FINE | {"session": "talk", "time": "2999-01-01"}))
+    assert (report.forgotten, report.added) == (1, 1)
+
+
 def test_secrets_are_masked_in_every_field_that_holds_words(engine):
     record = {"text": f"Use {TOKEN}", "prompt": TOKEN, "speaker": TOKEN, "tags": [TOKEN], "category": "fact"}
     data = lines(record | {"categoryReasons": [f'tag "{TOKEN}"']})

@@ -19,12 +19,13 @@ from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.roles import Caller, Role
 from memloft.store.settings import Settings
+from memloft.text.chatter import is_chatter
 from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.redact import mask_secrets
-from memloft.text.restated import answers_anew, answers_from
+from memloft.text.restated import answers_anew, answers_from, without_restated
 from memloft.text.summary import SUMMARY_CHARS, episode, summarise, without_routine_logs
-from memloft.text.talk import admits_ignorance, asks_to_forget, is_chatter, is_only_question, without_restated
+from memloft.text.talk import admits_ignorance, asks_to_forget, is_only_question
 
 SOUGHT_CHARS = 2000
 LIVE_SECONDS = 60
@@ -77,7 +78,7 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         ).fetchone()
         if receipt:
             return str(receipt[0]) if rows.by_uid(db, receipt[0]) else None
-        if memory and tombstones.is_forgotten(db, memory.text) and not message.is_said_anew:
+        if memory and _may_repeat_the_forgotten(db, message, memory):
             memory = None
         if message.role == "user":
             prompt = accepted(message.text, "text")
@@ -102,6 +103,12 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         if uid:
             evict(db, settings.memory.max_count, uid)
         return uid
+
+
+def _may_repeat_the_forgotten(db: Connection, message: Message, memory: StoredMemory) -> bool:
+    if message.role == "assistant" and tombstones.still_knows(db, message.caller.session or ""):
+        return True
+    return not message.is_said_anew and tombstones.is_forgotten(db, memory.text)
 
 
 def _in_full(db: Connection, message: Message, prompt: str) -> str:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from memloft.errors import InputError
 from memloft.memories import rows, tombstones, turns
 from memloft.memories.admission import copies_of
+from memloft.memories.conversations import compacted_at
 from memloft.memories.echoes import Echo, echoes_of, quotations_of
 from memloft.memories.memory import StoredMemory
 from memloft.memories.project import known_project_key
@@ -17,7 +18,7 @@ from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.marks import Subject, Trait
 from memloft.store.roles import Caller
-from memloft.store.traces import Unreached, wipe_traces
+from memloft.store.traces import MOST_VECTORS_REWRITTEN, Unreached, wipe_traces
 
 _SHOWN_CHARS = 160
 
@@ -53,13 +54,36 @@ def leaving_no_trace(store: Store) -> Iterator[list[Unreached]]:
     unreached: list[Unreached] = []
     with store.home.lock("backups"):
         yield unreached
-        unreached += wipe_traces(store)
+        unreached += _vectors_not_rewritten(store) + wipe_traces(store)
 
 
-def _erase(store: Store, db: Connection, memories: list[StoredMemory], *also: Subject) -> list[StoredMemory]:
+def _vectors_not_rewritten(store: Store) -> list[Unreached]:
+    with store.read() as db:
+        vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
+    reason = "In a store this large, a stray copy of a vector may remain. Run `memloft compact`."
+    return [Unreached(str(store.home.database), reason)] if vectors > MOST_VECTORS_REWRITTEN else []
+
+
+def _witnesses(db: Connection, memories: list[StoredMemory]) -> list[Subject]:
+    """The conversations that said, saved or were shown any version of them, and were not compacted since."""
+    versions = [*memories, *(old for memory in memories for old in rows.history_of(db, memory.uid))]
+    heard = [(version.session, version.time) for version in versions if version.session is not None]
+    heard += db.execute(
+        """WITH uids AS (SELECT value FROM json_each(?))
+           SELECT session, time FROM recall_events JOIN recall_items ON event_id = id WHERE memory_uid IN uids
+           UNION SELECT session, started_at FROM turns
+                 WHERE captured_uid IN uids OR repeated_uid IN uids OR saved_uid IN uids""",
+        (json.dumps([version.uid for version in versions]),),
+    )
+    sessions = {session for session, when in heard if when >= compacted_at(db, session)}
+    return [tombstones.witness(session) for session in sessions]
+
+
+def _erase(store: Store, db: Connection, memories: list[StoredMemory], *also: Subject) -> None:
     store.home.unfinished_forgetting.touch()
+    witnesses = _witnesses(db, memories)
     removed = rows.delete(db, memories)
-    tombstones.bury(db, removed, also)
+    tombstones.bury(db, removed, [*also, *witnesses])
     uids = json.dumps([memory.uid for memory in removed])
     for column in ("captured_uid", "repeated_uid", "saved_uid"):
         # A reply that is still to come would repeat it, and a plain hash of the prompt could confirm a guess.
@@ -68,7 +92,6 @@ def _erase(store: Store, db: Connection, memories: list[StoredMemory], *also: Su
                 WHERE {column} IN (SELECT value FROM json_each(?))""",
             (uids,),
         )
-    return removed
 
 
 def _captured_copies(db: Connection, memory: StoredMemory) -> list[StoredMemory]:

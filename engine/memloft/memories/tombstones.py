@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from memloft.memories.conversations import compacted_at
 from memloft.memories.memory import StoredMemory
 from memloft.store.connection import Connection
 from memloft.store.marks import Subject, Trait, marks, secrets_of, wording, words_of
@@ -26,10 +27,35 @@ def _ways_to_know(text: str) -> list[Subject]:
 
 def is_forgotten(db: Connection, text: str) -> bool:
     """Whether the text was forgotten, was half of a forgotten episode, or is an episode that says it."""
-    return any(
-        db.execute("SELECT 1 FROM tombstones WHERE mark = ?", (mark,)).fetchone()
-        for mark in marks(secrets_of(db), _ways_to_know(text))
-    )
+    return _buried_since(db, _ways_to_know(text), 0)
+
+
+def is_forgotten_id(db: Connection, uid: str) -> bool:
+    """A memory keeps its id when a merge rewords it, so an old copy may have other words."""
+    return _buried_since(db, [(Trait.ID, uid)], 0)
+
+
+def went_with_its_source(
+    db: Connection, session: str | None, project_key: str | None, said_at: float
+) -> bool:
+    """Whether its whole conversation or project has been forgotten since it was said."""
+    sources = ((Trait.CONVERSATION, session), (Trait.PROJECT, project_key))
+    return _buried_since(db, [(trait, name) for trait, name in sources if name], said_at)
+
+
+def witness(session: str) -> Subject:
+    """Buried for a conversation whose model has a forgotten memory in its context."""
+    return Trait.CONVERSATION, f"{session}\0witness"
+
+
+def still_knows(db: Connection, session: str) -> bool:
+    """Its model could say the forgotten thing in any words, which no hash would recognise."""
+    return _buried_since(db, [witness(session)], compacted_at(db, session))
+
+
+def _buried_since(db: Connection, subjects: list[Subject], since: float) -> bool:
+    query = "SELECT 1 FROM tombstones WHERE mark = ? AND forgotten_at >= ?"
+    return any(db.execute(query, (mark, since)).fetchone() for mark in marks(secrets_of(db), subjects))
 
 
 def lift(db: Connection, text: str) -> None:

@@ -10,7 +10,8 @@ from memloft.memories import rows
 from memloft.memories.capture import Message, capture
 from memloft.memories.conversations import why_nothing_is_kept
 from memloft.memories.drafting import safe_text
-from memloft.memories.tombstones import is_forgotten
+from memloft.memories.project import project_of
+from memloft.memories.tombstones import is_forgotten, went_with_its_source
 from memloft.progress import Progress
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -83,7 +84,7 @@ class Backfilling:
             if seen_turns.was_captured(db, messages, summaries):
                 self._report.already_seen += 1
                 return True
-            if _was_forgotten(db, summaries):
+            if _was_forgotten(db, messages[0], summaries):
                 self._report.forgotten += 1
                 return False
             size = rows.pool_size(db)
@@ -141,7 +142,11 @@ def _secret_notes(db: Connection) -> set[str]:
     return {path.casefold() for (path,) in db.execute(query, (Level.SECRET,))}
 
 
-def _was_forgotten(db: Connection, summaries: list[str]) -> bool:
-    """Each message may have been stored alone, or the last two as an episode."""
+def _was_forgotten(db: Connection, opening: Message, summaries: list[str]) -> bool:
+    caller = opening.caller
+    project_key = project_of(caller.cwd).key if caller.cwd else None
+    if went_with_its_source(db, caller.session, project_key, opening.said_at or 0):
+        return True
+    # Each message may have been stored alone, or the last two as an episode.
     forms = [*summaries, *([episode(*summaries[-2:])] if len(summaries) > 1 and all(summaries[-2:]) else [])]
     return any(is_forgotten(db, text) for text in forms if text)

@@ -7,7 +7,7 @@ from msgspec import structs
 from memloft.errors import InputError
 from memloft.memories import rows
 from memloft.memories.memory import StoredMemory
-from memloft.memories.tombstones import is_forgotten
+from memloft.memories.tombstones import is_forgotten, is_forgotten_id, went_with_its_source
 from memloft.progress import Progress
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -93,7 +93,7 @@ class _Plan:
             self._present(memory, stored)
         elif not stored and (twin := self._twin(memory)):
             self._present(memory, twin)
-        elif self._is_forgotten(memory):
+        elif self._is_forgotten(memory, uid):
             self.report.forgotten += 1
         elif stored:
             self._write(memory, uid)
@@ -123,7 +123,7 @@ class _Plan:
             self._growth -= 1
         elif stored:
             self.report.already_present += 1
-        elif current is None or self._is_forgotten(memory):
+        elif current is None or self._is_forgotten(memory, uid):
             self.report.forgotten += 1
         else:
             self._write(memory, uid)
@@ -171,8 +171,12 @@ class _Plan:
     def _is_newer_wording(self, memory: StoredMemory, stored: StoredMemory) -> bool:
         return self._is_later(memory, stored) and memory.text != stored.text and not stored.replaced_by
 
-    def _is_forgotten(self, memory: StoredMemory) -> bool:
-        return any(is_forgotten(self._db, text) for text in {memory.text, memory.prompt} if text)
+    def _is_forgotten(self, memory: StoredMemory, uid: str) -> bool:
+        return (
+            any(is_forgotten(self._db, text) for text in {memory.text, memory.prompt} if text)
+            or is_forgotten_id(self._db, uid)
+            or went_with_its_source(self._db, memory.session, memory.project_key, memory.time)
+        )
 
     def _present(self, memory: StoredMemory, stored: StoredMemory) -> None:
         self._homes[memory.uid] = stored.uid
