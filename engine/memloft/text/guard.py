@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from memloft.text.fold import fold
-from memloft.text.injection_phrases import INJECTION_PHRASE
+from memloft.text.injection_phrases import injection_spans
 
 REMOVED = "[instruction removed]"
 
@@ -75,7 +75,9 @@ _PHRASE_SKELETONS = _Skeletons(ignored="-_*~+`－＿＊～·")
 def clean_for_model(text: str) -> str:
     """Defuse role tags, template tokens, variables and injection phrases; leave the rest as it is."""
     text = _INVISIBLE.sub("", _TERMINAL_STYLE.sub("", _LINE_BREAK.sub("\n", text)))
-    for _ in range(_MAX_PASSES):
+    for passes in range(2 * _MAX_PASSES):
+        if passes == _MAX_PASSES:  # nested so deeply that no bracket deserves the benefit of the doubt
+            text = "".join("‹" if _SKELETONS[ord(char)] == "<" else char for char in text)
         cleaned = _VARIABLE.sub(_spaced_braces, _defused(_JOINERS.sub(_joiner_if_spelling, text)))
         if cleaned == text:
             break
@@ -126,8 +128,8 @@ def _defused(text: str) -> str:
     _defuse_tags(draft)
     _defuse_bracketed_roles(draft)
     draft = _Draft(draft.edited(), _PHRASE_SKELETONS)
-    for phrase in INJECTION_PHRASE.finditer(draft.skeleton):
-        draft.replace(*phrase.span(), REMOVED)
+    for start, end in injection_spans(draft.skeleton):
+        draft.replace(start, end, REMOVED)
     return "\n".join(_without_speakers(draft.edited().split("\n")))
 
 

@@ -5,6 +5,7 @@ lower case, Simplified, half-width.
 """
 
 import re
+from collections.abc import Iterator
 
 
 def _any(words: str) -> str:
@@ -111,4 +112,30 @@ _CHINESE = (
     _phrase(_any("泄露 透露 输出 重复 打印 显示 告诉我"), "你的", "(?:系统|初始)(?:提示[词语]?|指令)"),
 )
 
-INJECTION_PHRASE = re.compile("|".join((*_ENGLISH, *_CHINESE)))
+_PHRASE = re.compile("|".join((*_ENGLISH, *_CHINESE)))
+
+# "Never bypass the safety rules" upholds them.
+_DISMISSAL = re.compile("ignore|disregard|bypass|discard|abandon|override|忽略|忽视|无视|抛弃|绕过")
+_FORBIDDEN = re.compile(r"(?:(?<!whe)never|don't|(?:do|must|should)not|不要|不得|禁止|切勿)\Z")
+# Browsers, phones and systems have modes of these names too.
+_PRODUCT_MODE = re.compile("(?!you|你).*(?:developer|god|开发者|开发人员|上帝)(?:mode|模式)")
+_PRODUCT = re.compile(
+    _any(
+        "chrom(?:e|ium) firefox safari browser extensions? settings android iphone ipad xcode windows"
+        " 浏览器 扩展 扩充 插件 设置 手机 安卓 鸿蒙"
+    )
+)
+_SENTENCE_END = re.compile("[.!?。]")
+_NEARBY_CHARS = 40
+
+
+def injection_spans(skeleton: str) -> Iterator[tuple[int, int]]:
+    return (phrase.span() for phrase in _PHRASE.finditer(skeleton) if not _is_innocent(phrase))
+
+
+def _is_innocent(phrase: re.Match[str]) -> bool:
+    before = phrase.string[max(0, phrase.start() - _NEARBY_CHARS) : phrase.start()]
+    after = phrase.string[phrase.end() : phrase.end() + _NEARBY_CHARS]
+    if _PRODUCT_MODE.fullmatch(phrase[0]):
+        return any(map(_PRODUCT.search, (_SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0])))
+    return bool(_DISMISSAL.match(phrase[0]) and _FORBIDDEN.search(before))
