@@ -85,8 +85,9 @@ def _cut(text: str) -> None:
 
 
 def _mask(text: str) -> None:
-    place = 0
-    for kept in mask_secrets(text).split(MASK):
+    masked, place = mask_secrets(text), 0
+    assert mask_secrets(masked) == masked, "masking again changes it"
+    for kept in masked.split(MASK):
         place = text.find(kept, place)
         assert place >= 0, "masking changed more than it hid"
         place += len(kept)

@@ -90,11 +90,28 @@ def test_a_labelled_key_is_masked_even_if_it_looks_like_a_hash(key, around):
         ("{}是我的密码", "abc123"),
         ("账号密码是{}", "admin/abc123"),
         ("my password is\n{}", "hunter2"),
+        ("my password is\n> {}", "hunter2"),
+        ("The password is:\n```\n{}\n```", "hunter2"),
+        ("数据库密码：\n\n```text\n{}\n```\n", "hunter2"),
+        ("Your API key:\n~~~\n{}\n~~~", RANDOM),
+        ("postgres://ann:{}@db", "//hunter2"),
         ("{}\nIs it valid?", f"{PEM.format('BEGIN')}\n{RANDOM}"),
     ],
 )
 def test_less_regular_secrets_are_masked(around, secret):
     assert mask_secrets(around.format(secret)) == around.format("[redacted]")
+
+
+@pytest.mark.parametrize("times", [2, 3, 40])
+@pytest.mark.parametrize(
+    ("label", "rest"),
+    [("postgres://", "ann:hunter2@db"), ("数据库密码是", "：hunter2"), ("password: ", "hunter2")],
+)
+def test_a_repeated_label_neither_hides_the_secret_nor_needs_a_second_masking(label, rest, times):
+    masked = mask_secrets(label * times + rest)
+    assert "hunter2" not in masked
+    assert masked.startswith(label)
+    assert mask_secrets(masked) == masked
 
 
 @pytest.mark.parametrize(
@@ -105,6 +122,7 @@ def test_less_regular_secrets_are_masked(around, secret):
         "The password is stored in 1Password.",
         "The password is wrong, and the token is expired",
         "password: str",
+        "Reset the password:\n```sh\nsudo passwd root\n```",
         "export API_KEY=$OPENAI_KEY",
         "password = os.environ['DB_PASSWORD']",
         "max_tokens=4096",

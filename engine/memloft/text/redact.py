@@ -52,7 +52,9 @@ _SHAPES = tuple(
         r"(?i:authorization[\"']?[ \t]{0,4}[:=][ \t]{0,4}[\"']?(?:bearer|basic|token) {1,4})([\w.~+/=-]{8,})",
         r"(?i:bearer) {1,4}(?=[\w.~+/-]{0,40}?(?:\d|[a-z][A-Z]))([\w.~+/=-]{12,})",
         r"Basic (?=[A-Za-z]{0,40}[\d=])(?=[a-z\d]{0,8}[A-Z])([A-Za-z\d+/]{15,}={0,2})",
-        r"://[\w.%+@~-]{0,128}+:(?!\d{1,5}[/?#,;)\"'])((?:(?!://)[!-~]){1,256}?)@(?![\w!$%&*+.#-]{0,64}@)",
+        # After the colon, neither a port nor the next address with its own credentials is a password.
+        r"://[\w.%+@~-]{0,128}+:(?!\d{1,5}[/?#,;)\"']|//[^\s:@]{0,128}+:\[redacted\]@)"
+        r"((?:(?!://)[!-~]){1,256}?)@(?![\w!$%&*+.#-]{0,64}@)",
         r"://([\w-]{20,128})@",
         r"[?&](?i:key|sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{16,})",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|/bot/v2/hook)/([\w/-]{20,})",
@@ -69,9 +71,9 @@ def mask_secrets(text: str) -> str:
     for _ in range(_MAX_PASSES):
         masked = _mask_spans(text, sorted([*_shaped_secrets(text), *stated_secrets(text)]))
         if masked == text:
-            break
+            return text
         text = masked
-    return text
+    return MASK  # each pass still uncovers a secret, so no part can be trusted
 
 
 def _shaped_secrets(text: str) -> Iterator[tuple[int, int]]:

@@ -34,7 +34,11 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _FLAG = re.compile(r"(?:(?<![\w-])--?[\w-]*|requirepass) +\Z")
-_NEXT_LINE = re.compile(r"\r?\n\s{0,16}+(?=[!-9;-~]++[ \t]*+(?:[\r\n]|\Z))")
+# A value alone on the next line, which may be quoted or be all of a code block.
+_NEXT_LINE = re.compile(
+    r"\r?\n\s{0,16}+(?:> |(?:```|~~~)\w{0,16}+\s{1,16}+(?=\S++\s{1,16}+(?:```|~~~)))?"
+    r"(?=[!-9;-~]++[ \t]*+(?:[\r\n]|\Z))"
+)
 _QUOTED = re.compile(
     r"\\\"([^\n\"]{1,4096}?)\\\"|\"((?:[^\n\"\\]|\\.){1,4096}+)\"|'([^\n']{1,4096}+)'|`([^\n`]{1,4096}+)`"
     r"|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』]"
@@ -81,7 +85,8 @@ def stated_secrets(text: str) -> Iterator[tuple[int, int]]:
     """The spans of the values."""
     done = 0
     for label in _LABEL.finditer(text):
-        if label.start() >= done and (span := _secret_after(label)):
+        # A label inside the last value still counts if its own value lies beyond.
+        if label.end() > done and (span := _secret_after(label)):
             done = span[1]
             yield span
     for match in _VALUE_FIRST.finditer(text):
@@ -102,7 +107,9 @@ def _secret_after(label: re.Match[str]) -> tuple[int, int] | None:
     if stated and label["password"] and (chinese := _CHINESE_VALUE.match(text, start)):
         verb = label["says"] or label["assigns"] or ""
         names_it = len(chinese[0]) >= 4 and not verb.endswith("用") and not label[0].isascii()
-        return chinese.span() if names_it and not _CHINESE_DESCRIPTION.search(fold(chinese[0])) else None
+        # Words before a mask are its label, which each pass would otherwise take for one more value.
+        describes = _CHINESE_DESCRIPTION.search(fold(chinese[0])) or chinese[0].endswith(MASK)
+        return chinese.span() if names_it and not describes else None
     glimpse = _BARE.match(text, start, start + _LOOK_AHEAD)
     if not glimpse or (not stated and text[start - 1].isascii() and not text[start - 1].isspace()):
         return None
