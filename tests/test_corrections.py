@@ -283,3 +283,10 @@ def test_a_clause_after_a_denial_is_corrected_alone(loft, how):
     for text in ("We use pnpm here, never npm, and the staging database is on port 5433.", new):
         loft.save(text) if how == "saved" else Conversation(loft, text).turn(text, "Got it.")
     assert texts(loft) == ["We use pnpm here, never npm.", new]
+
+
+def test_an_episode_in_traditional_chinese_is_corrected_like_any_other(loft):
+    talk = Conversation(loft)
+    talk.turn("我住在北京，養了兩隻貓。", "北京有很多寵物醫院，建議每年體檢。")
+    talk.turn("我搬到上海了")
+    assert texts(loft) == ["養了兩隻貓。", "我搬到上海了"]

@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memloft.text.talk import asks_to_forget, is_chatter, is_only_question, without_restated
+from memloft.text.chatter import is_chatter
+from memloft.text.restated import without_restated
+from memloft.text.talk import asks_to_forget, is_only_question
 
 
 def each(table):

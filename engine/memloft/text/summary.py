@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memloft.errors import InputError
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
-from memloft.text.placeholders import ENGLISH, SIMPLIFIED, Labels, labels_for, with_placeholders
+from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL, Labels, labels_for, with_placeholders
 from memloft.text.sentences import sentence_spans
 from memloft.text.terms import terms
 
@@ -96,7 +96,7 @@ def episode(prompt: str, reply: str) -> str:
 
 def halves(text: str) -> tuple[str, str]:
     """The prompt and the reply of an episode. Any other text is a reply alone."""
-    for labels in (ENGLISH, SIMPLIFIED):
+    for labels in (ENGLISH, SIMPLIFIED, TRADITIONAL):
         if text.startswith(labels.prompt):
             prompt, _, reply = text.removeprefix(labels.prompt).partition(f"\n{labels.reply}")
             return prompt, reply

@@ -4,17 +4,7 @@ import re
 
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
-from memloft.text.restated import without_restated
 from memloft.text.sentences import sentences
-
-__all__ = [
-    "admits_ignorance",
-    "asks_to_forget",
-    "asks_to_remember",
-    "is_chatter",
-    "is_only_question",
-    "without_restated",
-]
 
 _ASKING = (
     r"(?:^|[,;:] ?|\b(?:please|pls|just|now|and|also|then|so|ok|okay|actually|kindly|let's)"
