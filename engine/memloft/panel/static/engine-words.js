@@ -83,6 +83,7 @@ const PHRASES = {
   'no cue found': '没有线索',
   'an instruction': '一条指示',
   'a standing request': '长期要求',
+  'a rule for the future': '今后的规则',
   'this, not that': '有所取舍',
   'a name from code': '代码中的名称',
   'a technical term': '技术术语',
