@@ -20,7 +20,7 @@ from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.run import answer_own_questions, answer_set
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, read_set
-from memloft.search import candidates
+from memloft.search import keyword_budget
 from memloft.store.home import Home
 
 GARDEN_QUESTIONS = Path(__file__).parent / "questions" / "knowledge-garden.jsonl"
@@ -112,7 +112,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     if arguments.exhaustive:
-        candidates.NOTE_ROWS = candidates.MEMORY_ROWS = candidates.SYNONYM_ROWS = sys.maxsize
+        keyword_budget.NOTE_ROWS = keyword_budget.MEMORY_ROWS = keyword_budget.SYNONYM_ROWS = sys.maxsize
     columns = ["Set", "Figure", "Plain BM25", *(f"With `{m}`" if m else "No model" for m in arguments.models)]
     print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
     for name, mode, shown in (row for row in ROWS if row[0] in arguments.only):

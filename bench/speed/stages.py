@@ -19,7 +19,7 @@ from memloft import Memloft
 from memloft.api import asking
 from memloft.api.loft import engine_of
 from memloft.notes import note, read, rows, sync
-from memloft.search import candidates, searcher
+from memloft.search import candidates, keyword_budget, searcher
 from memloft.store.roles import Caller
 
 from .corpus import Corpus
@@ -91,7 +91,7 @@ def search_stages(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
 def _agreement(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
     quick = [loft.search(query).hits for query in queries]
     budgets = dict.fromkeys(("NOTE_ROWS", "SYNONYM_ROWS"), sys.maxsize)
-    with patch.multiple(candidates, **budgets):
+    with patch.multiple(keyword_budget, **budgets):
         pairs = [
             (ours, best) for ours, q in zip(quick, queries, strict=True) if (best := loft.search(q).hits)
         ]

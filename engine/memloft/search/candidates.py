@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from memloft.memories.memory import StoredMemory
+from memloft.search.keyword_budget import Keyword, keyword_queries
 from memloft.search.plan import Plan
 from memloft.store.connection import Connection, Row, statement
-from memloft.store.keyword_index import match_any
 from memloft.store.settings import SearchSettings
 from memloft.text.levels import Level
 from memloft.text.stop_words import is_stop_term
@@ -18,17 +18,10 @@ from memloft.text.stop_words import is_stop_term
 if TYPE_CHECKING:
     from memloft.embeddings.space import QueryVector, VectorSpace
 
-# bm25() costs about two microseconds for each row that holds a term, so common terms are left to stage 3.
-NOTE_ROWS, MEMORY_ROWS, SYNONYM_ROWS = 1500, 2000, 400
-POSTING_COST = 0.1
-MOST_KEYWORDS = 40
 # How many of the fused candidates go on, in pools. Memories have more arms.
 NOTES_KEPT, MEMORIES_KEPT = 1.0, 2.25
 WITH_NEIGHBOURS = 12
 DATE_SLACK_DAYS = 1
-
-# Terms that must all be in a row, and what finding them is worth.
-_Keyword = tuple[float, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -58,29 +51,6 @@ class Candidate:
         return str(self.note["heading"]) if self.note else ""
 
 
-def _within_budget(
-    plan: Plan, groups: list[_Keyword], kind: Literal["notes", "memories"], budget: int
-) -> str:
-    """FTS5 text for the weightiest groups whose rows can be ranked in time."""
-    column, rows = (kind == "memories"), plan.sizes[kind]
-    sized = (
-        (min(plan.counts.get(term, (0, 0))[column] for term in group), worth, group)
-        for worth, group in groups
-    )
-    chosen: list[tuple[str, ...]] = []
-    untouched, postings = float(rows), 0
-    for count, _, group in sorted(
-        (entry for entry in sized if entry[0]), key=lambda entry: (-entry[1], entry[0])
-    ):
-        left = untouched * (1 - count / rows)  # as if terms fell on rows independently
-        if not chosen or (
-            len(chosen) < MOST_KEYWORDS and rows - left + (postings + count) * POSTING_COST <= budget
-        ):
-            chosen.append(group)
-            untouched, postings = left, postings + count
-    return match_any(chosen)
-
-
 def parameters(
     plan: Plan,
     scope: Scope,
@@ -92,8 +62,8 @@ def parameters(
     content = {
         term: weight for term, weight in plan.weights.items() if not is_stop_term(term)
     } or plan.weights
-    keywords: list[_Keyword] = [(weight, (term,)) for term, weight in content.items()]
-    synonyms: list[_Keyword] = []
+    keywords: list[Keyword] = [(weight, (term,)) for term, weight in content.items()]
+    synonyms: list[Keyword] = []
     for expansion in plan.expansions:
         worth = sum(plan.weights[term] for term in expansion.terms)
         for substitute in expansion.substitutes:
@@ -104,10 +74,7 @@ def parameters(
     has_model = space is not None and not space.is_hashed
     survivors = min(int(pool * (2.5 if has_model else 1.5)), 4096)
     return {
-        "note_words": _within_budget(plan, keywords, "notes", NOTE_ROWS),
-        "note_synonyms": _within_budget(plan, synonyms, "notes", SYNONYM_ROWS),
-        "memory_words": _within_budget(plan, keywords, "memories", MEMORY_ROWS),
-        "memory_synonyms": _within_budget(plan, synonyms, "memories", SYNONYM_ROWS),
+        **keyword_queries(plan, keywords, synonyms),
         "category": plan.intent.category if plan.intent else None,
         "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
         "model": space.model_id if space else None,
