@@ -178,8 +178,9 @@ def test_bad_calls_are_explained_and_the_server_goes_on(loft):
         assert "query" in agent.refusal("memory_search")
         assert "limit" in agent.refusal("memory_search", query="x" * 100_001)
         assert "save with `text`" in agent.refusal("memory", action="remember")
-        assert "path" in agent.refusal("memory_read", line=3)
-        assert "line" in agent.refusal("memory_read", path="a.md", line="third")
+        assert "field `path`" in agent.refusal("memory_read", line=3)
+        assert "$.line" in agent.refusal("memory_read", path="a.md", line="third")
+        assert "`around`" in agent.refusal("memory_read", path="a.md", start_line=40)
         with pytest.raises(mcp.MCPError, match="memory_search"):
             agent.result("recall")
         assert agent.ask("memory_search", query="anything").startswith("No hits.")

@@ -34,7 +34,7 @@ class Answer(NamedTuple):
     data: dict[str, Any] | None = None
 
 
-class _ReadArguments(msgspec.Struct):
+class _ReadArguments(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     line: int | None = None
     around: int | None = None
@@ -82,7 +82,9 @@ class Toolbox:
         try:
             asked = msgspec.convert(arguments, _ReadArguments, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"Bad arguments for memory_read: {error}.") from error
+            raise InputError(
+                f"Bad arguments for memory_read: {error}. It takes `path`, `line` and `around`."
+            ) from error
         path, line = asked.path, asked.line
         if place := _WITH_LINE.fullmatch(path):
             path, line = place[1], line or int(place[2])
