@@ -115,6 +115,18 @@ def test_a_memory_is_saved_corrected_rated_and_forgotten_in_the_shared_store(lof
     assert loft.search("Kestrel port").hits == []
 
 
+def test_a_memory_is_named_as_the_hits_showed_it(loft):
+    loft.save(FACT)
+    with in_process(loft) as agent:
+
+        def shown():
+            return agent.ask("memory_search", query="Kestrel port").splitlines()[2]
+
+        assert "replaces" in agent.ask("memory", action="save", text="Kestrel has no port.", replaces=shown())
+        agent.ask("memory", action="forget", id=shown())
+    assert loft.memories.list() == []
+
+
 def test_calls_do_not_pass_for_one_long_conversation(loft):
     with in_process(loft) as agent:
         agent.ask("memory", action="save", text=FACT)
