@@ -54,6 +54,15 @@ def test_recall_gives_only_the_new_value_until_the_old_is_restored(loft):
         loft.memories.pin(new.id)
 
 
+@pytest.mark.parametrize("blocked", [True, False])
+def test_a_restored_version_is_blocked_only_if_the_current_one_was(loft, blocked):
+    uid = loft.save("The staging port is 8080").id
+    loft.memories.block(uid, not blocked)
+    (old,) = loft.memories.edit(uid, text="The staging port is 9090").history
+    loft.memories.block(uid, blocked)
+    assert loft.memories.revert(old.id).blocked is blocked
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     rows("""

@@ -50,6 +50,7 @@ def reinstate(db: Connection, version: StoredMemory) -> None:
         raise InputError(f"#{version.uid} is the current version. Give the id of one in its history.")
     current = rows.current_version(db, version)
     version.replaced_by, version.pinned, version.time = None, current.pinned, time.time()
+    version.blocked = current.blocked
     current.replaced_by, current.pinned = version.uid, False
     rows.put(db, version)
     rows.put(db, current)
