@@ -18,7 +18,7 @@ def id_in(answer):
     return re.search("#([0-9a-f]+)", answer)[1]
 
 
-@pytest.mark.parametrize("spelt", ["{}", "#{}", "{:.4}", " #{:.6} ", "memory:#{}"])
+@pytest.mark.parametrize("spelt", ["{}", "#{}", "{:.4}", " #{:.6} ", "memory:#{}", "memory:#{}:1"])
 def test_save_search_feedback_and_forget_take_an_id_as_models_write_it(loft, talk, spelt):
     uid = id_in(talk.tool(action="save", text="我对花生过敏", tags="饮食，health, "))
     assert loft.memories.show(uid).tags == ["饮食", "health"]

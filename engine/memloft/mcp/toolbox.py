@@ -66,7 +66,7 @@ class Toolbox:
         if not (self.may_write or only_reads):
             why = "is read-only" if self._read_only else f"has the role {self._role}"
             raise InputError(f"This server {why}, so `action` can only be search. Nothing was changed.")
-        result = run_tool(self._engine, self._caller(), name, _with_bare_ids(arguments))
+        result = run_tool(self._engine, self._caller(), name, arguments)
         return Answer(_listed(result), result) if name == "memory_search" else Answer(result["text"])
 
     def _caller(self) -> Caller:
@@ -91,12 +91,6 @@ class Toolbox:
         around = DEFAULT_AROUND if asked.around is None else asked.around
         read = read_around(self._engine, self._caller(), path, line or 1, around)
         return Answer(f"{read.path}, lines {read.first}-{read.last} of {read.lines_in_note}\n\n{read.text}")
-
-
-def _with_bare_ids(arguments: dict[str, Any]) -> dict[str, Any]:
-    """A memory among the hits is shown as memory:#ID:1."""
-    places = {key: _WITH_LINE.fullmatch(str(arguments.get(key))) for key in ("id", "replaces")}
-    return arguments | {key: place[1] for key, place in places.items() if place and "#" in place[1]}
 
 
 def _listed(found: dict[str, Any]) -> str:

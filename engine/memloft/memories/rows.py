@@ -39,8 +39,8 @@ def by_uid(db: Connection, uid: str | None) -> StoredMemory | None:
 
 
 def find(db: Connection, typed: str) -> StoredMemory:
-    """By its id or the start of it, with or without #."""
-    prefix = fold(typed[:100]).strip().removeprefix("memory:").removeprefix("#")
+    """By its id or the start of it, with or without #, or as a hit names it: memory:#ID:1."""
+    prefix = fold(typed[:100]).strip().removeprefix("memory:").removeprefix("#").removesuffix(":1")
     if not re.fullmatch(f"[0-9a-f]{{{SHORTEST_PREFIX},}}", prefix):
         raise InputError(
             f"{typed[:60]!r} is not a memory's id. Give the id, or at least its first {SHORTEST_PREFIX} "
