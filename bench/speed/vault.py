@@ -1,4 +1,4 @@
-"""memloft on a real folder of notes, without a model. The folder is only read."""
+"""memloft on a real folder of notes, with or without a model. The folder is only read."""
 
 import argparse
 import random
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import driving
 from .measuring import ONE_SHOTS, Figures
-from .processes import REPOSITORY, BenchError
+from .processes import REPOSITORY, BenchError, python, run_once
 from .results import describe_machine
 from .sources import texts_in
 from .table import Row, Under, comparison
@@ -25,6 +25,13 @@ ROWS = (
     Row("Peak memory, serving", "serving_memory", "MB", [Under(300)]),
     Row("Peak memory, one-shot search", "one_shot_memory", "MB", [Under(300)]),
 )
+MODEL_ROWS = (
+    Row("First index, with vectors", "vectors", "s"),
+    Row("Warm search", "short", "s"),
+    Row("One-shot search, whole process", "one_shot", "s"),
+    Row("Peak memory, first index", "indexing_memory", "MB", [Under(700)]),
+    Row("Peak memory, serving", "serving_memory", "MB", [Under(700)]),
+)
 
 
 def queries_for(notes: Path) -> list[str]:
@@ -38,6 +45,7 @@ def measure(home: Path, notes: Path, queries: list[str]) -> Figures:
     figures = driving.first_index(home, notes)
     with driving.serve(home, notes) as server:
         driving.await_start(server)
+        driving.status_once(server, lambda status: status["model"]["state"] == "ready")
         figures["short"] = driving.searches(server, queries)[WARM_UP_QUERIES:]
         figures["resync"] = driving.unchanged_resyncs(server)
         figures["serving_memory"] = [server.peak_megabytes()]
@@ -47,13 +55,18 @@ def measure(home: Path, notes: Path, queries: list[str]) -> Figures:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.speed.vault", description=__doc__)
     parser.add_argument("folder", type=Path)
-    notes = parser.parse_args().folder.resolve()
+    parser.add_argument("--models", type=Path, help="a store's `models` folder: use its `multilingual`")
+    arguments = parser.parse_args()
+    notes = arguments.folder.resolve()
     if not notes.is_dir() or len(queries := queries_for(notes)) <= WARM_UP_QUERIES:
         parser.error(f"{notes} is not a folder with more than {WARM_UP_QUERIES} Markdown notes")
     with tempfile.TemporaryDirectory() as home:
+        if arguments.models:
+            Path(home, "models").symlink_to(arguments.models.resolve())
+            run_once(python("memloft", "config", "set", "model", "multilingual", "--home", home))
         figures = measure(Path(home), notes, queries)
     title = f"{notes.name}: {figures['files'][0]:,} notes, {figures['chunks'][0]:,} chunks"
-    print(comparison(title, ROWS, {"memloft": figures}))
+    print(comparison(title, MODEL_ROWS if arguments.models else ROWS, {"memloft": figures}))
     print(f"\n- Medians, with the 95th percentile in brackets; {len(figures['short'])} distinct queries.")
     print(f"- Machine: {describe_machine()}.")
 
