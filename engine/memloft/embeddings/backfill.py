@@ -56,6 +56,9 @@ class Backfill:
                     embedded += self._fill(folder, self._batch, part_done)
             except Timeout:
                 continue
+            if left > self._batch:
+                with self._store.read() as db:
+                    db.execute("PRAGMA shrink_memory")  # these pages will not be read again
         return embedded
 
     def catch_up(self, folder_id: int) -> None:
