@@ -45,8 +45,9 @@ def test_help_makes_no_store(home):
     assert not home.exists()
 
 
-def test_one_command_searches_a_folder_on_a_fresh_machine_without_jieba(home):
-    script = "import sys; from memloft.cli import main; main(standalone_mode=False); assert 'jieba' not in sys.modules"
+def test_one_command_searches_a_folder_on_a_fresh_machine_without_loading_what_recall_needs(home):
+    script = """import sys; from memloft.cli import main; main(standalone_mode=False)
+assert not {'jieba', 'memloft.search.recall', 'memloft.text.redact'} & sys.modules.keys()"""
     done = subprocess.run(
         [sys.executable, "-c", script, "search", "猫粮", "--notes", "notes", "-n", "1", "--home", home],
         cwd=EXAMPLES.parent,

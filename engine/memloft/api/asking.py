@@ -1,34 +1,23 @@
-"""Search, recall and explain, for any caller. Every way out of the store passes through here."""
+"""Search, for any caller."""
 
 from dataclasses import replace
 
 from memloft.api.engine import Engine
 from memloft.errors import InputError
-from memloft.memories import conversations
-from memloft.search import recall as recalling
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
-from memloft.search.gate import Verdict, judge
 from memloft.search.results import (
-    ExplainedHit,
-    Explanation,
-    GateDecision,
-    Hit,
-    Recall,
     SearchResult,
     hit_of,
-    reasons_for,
 )
-from memloft.search.searcher import Found, Situation, find
-from memloft.store.roles import Caller, Role
-from memloft.text.chatter import is_chatter
+from memloft.search.searcher import find
+from memloft.store.roles import Caller
 from memloft.text.identity import accepted
-from memloft.text.prompts import prose_of
 
 MAX_LIMIT = 1000
 
 
-def _checked_limit(limit: int) -> int:
+def checked_limit(limit: int) -> int:
     if not 1 <= limit <= MAX_LIMIT:
         raise InputError(f"The limit is {limit}; it must be from 1 to {MAX_LIMIT}.")
     return limit
@@ -51,7 +40,7 @@ def search(
     memories_only: bool = False,
 ) -> SearchResult:
     """What is searched `for_model` stays in its context, so it is logged and not recalled again."""
-    query, limit = accepted(query, "query"), _checked_limit(limit)
+    query, limit = accepted(query, "query"), checked_limit(limit)
     situation = engine.situation(caller, every_folder=every_folder, wait=wait)
     if memories_only:
         situation = replace(situation, folders=[])
@@ -60,101 +49,19 @@ def search(
     shown = [evidence for evidence in found.matches if not (for_model and _is_bare_question(evidence))][
         :limit
     ]
-    if caller.session is not None and shown and (for_model or recalling.shows_a_secret(shown)):
-        with engine.store.write(durable=False) as db:
-            recalling.note_turn(db, situation, shown)
-            if for_model:
-                recalling.log_shown(db, caller.session, found, shown, None)
+    if caller.session is not None and shown:
+        from memloft.search import recall as recalling  # slow to import, and a command has no session
+
+        if for_model or recalling.shows_a_secret(shown):
+            with engine.store.write(durable=False) as db:
+                recalling.note_turn(db, situation, shown)
+                if for_model:
+                    recalling.log_shown(db, caller.session, found, shown, None)
     return SearchResult([hit_of(evidence) for evidence in shown], found.state, found.notes)
-
-
-def _decide(
-    engine: Engine, situation: Situation, prompt: str, limit: int
-) -> tuple[Found, Verdict, recalling.Selection]:
-    found = find(engine.store, situation, prose_of(prompt), limit)
-    session = situation.caller.session
-    with engine.store.read() as db:
-        since = conversations.compacted_at(db, session) if session else 0.0
-    ranked = [evidence for evidence in found.matches if recalling.may_be_recalled(evidence, session, since)]
-    if is_chatter(prompt):
-        verdict = Verdict(
-            [], GateDecision(False, 0.0, 1.0, ["the prompt is only a greeting, thanks or assent"])
-        )
-    else:
-        verdict = judge(found, ranked, situation.model.space, situation.settings)
-    with engine.store.read() as db:
-        return found, verdict, recalling.select(db, situation, found, verdict, prompt)
-
-
-def recall(engine: Engine, caller: Caller, prompt: str, *, wait: float | None = None) -> Recall:
-    prompt = accepted(prompt, "prompt")
-    if not engine.settings.recall.enabled:
-        return Recall("", [])
-    situation = engine.situation(caller, wait=wait)
-    found, verdict, selection = _decide(engine, situation, prompt, 1)
-    shown = [evidence for evidence, _ in selection.chosen]
-    with engine.store.write(durable=False) as db:
-        recalling.note_turn(db, situation, shown, prompt)
-        event = recalling.log_shown(db, caller.session or "", found, shown, verdict.decision.confidence)
-    return Recall(recalling.framed(selection, prompt), [hit for _, hit in selection.chosen], event)
-
-
-def would_recall(engine: Engine, prompt: str) -> list[Hit]:
-    """What `recall` would inject into a new conversation, less the pinned memories. Nothing is recorded."""
-    _, verdict, selection = _decide(engine, engine.situation(Caller()), accepted(prompt, "prompt"), 1)
-    admitted = {hit_of(evidence, highlighted=False).id for evidence in verdict.admitted}
-    return [hit for _, hit in selection.chosen if hit.id in admitted]
-
-
-def explain(
-    engine: Engine, caller: Caller, query: str, limit: int, *, every_folder: bool = False
-) -> Explanation:
-    query, limit = accepted(query, "query"), _checked_limit(limit)
-    situation = engine.situation(caller, every_folder=every_folder)
-    found, verdict, selection = _decide(engine, situation, query, limit)
-    decision, notes = verdict.decision, found.notes
-    injected = {hit.id for _, hit in selection.chosen}
-    if not situation.settings.recall.enabled:
-        decision, injected = (
-            GateDecision(False, decision.confidence, decision.threshold, ["recall.enabled is false"]),
-            set(),
-        )
-    if found.plan.text != query.strip():
-        notes = [
-            *notes,
-            "As in a recall, pasted logs and code, and the middle of a long text, were left out.",
-        ]
-    candidates = [
-        ExplainedHit(
-            hit := hit_of(evidence),
-            rank=place if evidence.score else None,
-            rrf_rank=evidence.candidate.rrf_rank,
-            rrf=round(evidence.candidate.rrf, 4),
-            arms=evidence.candidate.arms,
-            bm25=round(evidence.bm25, 3),
-            cosine=None if evidence.candidate.cosine is None else round(evidence.candidate.cosine, 3),
-            coverage=round(evidence.coverage, 3),
-            reasons=reasons_for(found.plan, evidence),
-            injected=hit.id in injected,
-        )
-        for place, evidence in enumerate(found.pool[:limit], 1)
-    ]
-    space = situation.model.space
-    # The statement names terms from the whole index, which only the owner may learn of.
-    sql = runnable_statement(found.values) if situation.role is Role.OWNER else ""
-    return Explanation(
-        found.plan.text,
-        situation.settings.recall.mode,
-        space.name if space else None,
-        candidates,
-        decision,
-        notes,
-        sql,
-    )
 
 
 def search_statement(engine: Engine, caller: Caller, query: str, limit: int, every_folder: bool) -> str:
     situation = engine.situation(caller, every_folder=every_folder)
     return runnable_statement(
-        find(engine.store, situation, accepted(query, "query"), _checked_limit(limit)).values
+        find(engine.store, situation, accepted(query, "query"), checked_limit(limit)).values
     )

@@ -84,7 +84,9 @@ class Memloft:
 
     def recall(self, prompt: str, *, session: str, cwd: str | None = None) -> Recall:
         """What a model should be shown with this prompt, which is often nothing."""
-        return asking.recall(self._engine, Caller(session, cwd), prompt)
+        from memloft.api import deciding
+
+        return deciding.recall(self._engine, Caller(session, cwd), prompt)
 
     def explain(
         self,
@@ -96,7 +98,9 @@ class Memloft:
         all_folders: bool = False,
     ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
-        return asking.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+        from memloft.api import deciding
+
+        return deciding.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
 
     def save(
         self,

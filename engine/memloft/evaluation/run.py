@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from memloft.api import asking
+from memloft.api import asking, deciding
 from memloft.api.engine import Engine
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
@@ -54,7 +54,7 @@ def ask(
         return list(dict.fromkeys(best))
 
     found = credited(asking.search(engine, Caller(), question.text, HITS).hits)[:DEPTH]
-    injected = credited(asking.would_recall(engine, question.text))
+    injected = credited(deciding.would_recall(engine, question.text))
     category = None if question.category is None else str(question.category)
     return Answer(str(question.id), question.text, category, relevant, found, injected)
 

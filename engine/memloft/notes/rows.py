@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from memloft.notes.chunk import Chunk
 from memloft.notes.scan import FileState
 from memloft.store.connection import Connection, Row
 from memloft.store.keyword_index import NOTE_INDEX, Entry, Tally
 from memloft.store.vector_index import drop_unused_embeddings, remove_vectors
 from memloft.text.identity import passage, text_hash
 from memloft.text.levels import Level
+
+if TYPE_CHECKING:
+    from memloft.notes.chunk import Chunk
 
 
 @dataclass
@@ -23,11 +26,11 @@ class ReadNote:
     labels: str = ""
     day: str | None = None
     level: Level = Level.PERSONAL
-    chunks: Sequence[Chunk] = ()
+    chunks: Sequence["Chunk"] = ()
     skipped: str | None = None
-    _entries: dict[Chunk, Entry] = field(default_factory=dict)
+    _entries: dict["Chunk", Entry] = field(default_factory=dict)
 
-    def entry(self, chunk: Chunk, tally: Tally | None = None) -> Entry:
+    def entry(self, chunk: "Chunk", tally: Tally | None = None) -> Entry:
         if chunk not in self._entries:
             self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.text, tally)
         return self._entries[chunk]
@@ -47,7 +50,7 @@ def _stored_chunks(db: Connection, folder_id: int, path: str) -> list[Row]:
 
 def compare_chunks(
     db: Connection, folder_id: int, note: ReadNote
-) -> tuple[list[Chunk], list[tuple[int, int]], list[Row]]:
+) -> tuple[list["Chunk"], list[tuple[int, int]], list[Row]]:
     """The new chunks, the (line, id) of those that only moved, and the rows that are gone."""
     stored = defaultdict(list)
     for row in _stored_chunks(db, folder_id, note.path):

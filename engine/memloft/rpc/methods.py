@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 import msgspec
 from msgspec import Meta, Struct
 
-from memloft.api import asking, context, keeping
+from memloft.api import asking, context, deciding, keeping
 from memloft.api.engine import Engine
 from memloft.api.slash_command import run_command
 from memloft.api.status import take_status
@@ -65,7 +65,7 @@ def search(engine: Engine, params: Query) -> object:
 
 @method
 def explain(engine: Engine, params: Query) -> object:
-    return asking.explain(engine, params.caller, params.query, 10 if params.limit is None else params.limit)
+    return deciding.explain(engine, params.caller, params.query, 10 if params.limit is None else params.limit)
 
 
 class Prompt(InConversation, kw_only=True):
@@ -74,7 +74,7 @@ class Prompt(InConversation, kw_only=True):
 
 @method
 def recall(engine: Engine, params: Prompt) -> object:
-    return asking.recall(engine, params.caller, params.prompt, wait=params.wait)
+    return deciding.recall(engine, params.caller, params.prompt, wait=params.wait)
 
 
 class RecallId(Params, kw_only=True):

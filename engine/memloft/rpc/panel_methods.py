@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import structs
 
-from memloft.api import asking, browsing, insight, keeping
+from memloft.api import browsing, deciding, insight, keeping
 from memloft.api.backups import Backups
 from memloft.api.engine import Engine
 from memloft.api.memories import Memories
@@ -101,7 +101,7 @@ def panel_show(engine: Engine, params: MemoryId) -> object:
 
 @panel_method
 def panel_explain(engine: Engine, params: Search) -> object:
-    explanation = asking.explain(engine, params.caller, params.query, TESTED_CANDIDATES, every_folder=True)
+    explanation = deciding.explain(engine, params.caller, params.query, TESTED_CANDIDATES, every_folder=True)
     return structs.replace(explanation, sql="")
 
 
