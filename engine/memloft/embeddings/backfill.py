@@ -35,28 +35,32 @@ class Backfill:
         """Embed until nothing waits, memories first, or for about `seconds`. Returns how many texts it embedded."""
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
         folders = [MEMORY_FOLDER, *folder_ids]
-        total = embedded = 0
+        model_id = self._space.model_id
+        total = embedded = counted = left = 0
         while time.monotonic() < deadline:
             with self._store.read() as db:
-                waiting = {folder: count_waiting(db, self._space.model_id, [folder]) for folder in folders}
-            left = sum(waiting.values())
+                folder = next((each for each in folders if count_waiting(db, model_id, [each], 1)), None)
+                # Counting reads every waiting row, so a long queue is counted after each tenth of it.
+                if folder is None or left <= 0.9 * counted:
+                    left = counted = count_waiting(db, model_id, folders)
             total = max(total, left)
             if total:
                 progress("Embedding", total - left, total)
-            if not left:
+            if folder is None:
                 break
-            folder = next(folder for folder in folders if waiting[folder])
 
             def part_done(rows: int, done: int = total - left, total: int = total) -> None:
                 progress("Embedding", done + rows, total)
 
             # The lock only keeps two processes from embedding the same batch.
             try:
-                with self._store.home.lock(f"embed-{self._space.model_id}").acquire(timeout=0.2):
+                with self._store.home.lock(f"embed-{model_id}").acquire(timeout=0.2):
                     embedded += self._fill(folder, self._batch, part_done)
             except Timeout:
+                left = 0  # the other process is shortening the queue
                 continue
-            if left > self._batch:
+            left -= self._batch
+            if left > 0:
                 with self._store.read() as db:
                     db.execute("PRAGMA shrink_memory")  # these pages will not be read again
         return embedded
