@@ -18,6 +18,7 @@ from unittest.mock import patch
 from memloft import Memloft
 from memloft.api import asking
 from memloft.api.loft import engine_of
+from memloft.embeddings.bit_cache import BitCache
 from memloft.notes import note, read, rows, sync
 from memloft.search import candidates, keyword_budget, searcher
 from memloft.store.roles import Caller
@@ -35,6 +36,7 @@ INDEXING = {
 }
 SEARCHING = {
     "Plan: terms, synonyms, typos, dates": (searcher, "make_plan"),
+    "Scanning the sign bits": (BitCache, "nearest"),
     "The statement and its rows": (searcher, "fetch_candidates"),
     "Evidence and ranking": (searcher, "rank"),
     "Highlights": (asking, "hit_of"),
