@@ -114,7 +114,7 @@ def _import(tell: Tell, folder: Path) -> None:
     files = {
         "an import's lines": "{}\n" * (reading.MAX_LINES + 1),
         "an import's line": json.dumps({"text": "x" * json_lines.MAX_LINE_CHARS}),
-        "an import's nested JSON": "[" * (DEEP // 2) + "]" * (DEEP // 2),
+        "an import's nested JSON": "[" * json_lines.MAX_LINE_CHARS,
         "an import of 8 GB": "",
     }
     path = folder / "import.jsonl"

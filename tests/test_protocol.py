@@ -74,7 +74,7 @@ BAD_LINES = {
     "cut short": (PING[:-3], Code.PARSE_ERROR),
     "not UTF-8": ('{"method": "搜索"}'.encode("gbk"), Code.PARSE_ERROR),
     "deep lists": (b"[" * 200_000, Code.PARSE_ERROR),
-    "deep objects": (b'{"a":' * 50_000 + b"1" + b"}" * 50_000, Code.PARSE_ERROR),
+    "deep objects": (b'{"a":' * 150_000 + b"1" + b"}" * 150_000, Code.PARSE_ERROR),
     "endless number": (b"9" * 100_000, Code.PARSE_ERROR),
     "over-long": (b" " * (2 * MAX_LINE_BYTES) + PING, Code.INVALID_REQUEST),
     "a number": (b"42", Code.INVALID_REQUEST),

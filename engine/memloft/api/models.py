@@ -1,5 +1,6 @@
 """`Memloft.model`: which embedding model every process uses."""
 
+import builtins
 from pathlib import Path
 
 from msgspec import Struct
@@ -39,7 +40,7 @@ class Models:
         if name := self._engine.settings.wanted_model:
             notice(f"This process was started with the model {name}, which it goes on using.")
 
-    def list(self) -> list[InstalledModel]:
+    def list(self) -> builtins.list[InstalledModel]:
         wanted, folder = self._engine.settings.wanted_model, self._engine.store.home.models
         found = models.installed(folder)
         if (

@@ -1,5 +1,6 @@
 """`Memloft.notes`: the folders that are searched."""
 
+import builtins
 import json
 import os
 from collections.abc import Iterable
@@ -67,7 +68,7 @@ class Notes:
             drop_folder(engine.store, folder_id)
         tidy_notes(engine.store, engine.shared_settings)
 
-    def list(self) -> list[FolderStatus]:
+    def list(self) -> builtins.list[FolderStatus]:
         """Every process's folders."""
         folders, spec = self._engine.folders(every=True), chunk_spec(self._engine.settings)
         with self._engine.store.read() as db:

@@ -1,5 +1,6 @@
 """Settings in layers: defaults, then what is stored, then what this process was started with."""
 
+import builtins
 import difflib
 import json
 import os
@@ -180,7 +181,7 @@ class Config:
         with self._store.write() as db:
             db.execute("DELETE FROM settings WHERE key = ?", (_known(key),))
 
-    def list(self) -> list[Setting]:
+    def list(self) -> builtins.list[Setting]:
         stored, _, settings = self._layers()
         return [
             Setting(
