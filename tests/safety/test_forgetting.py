@@ -179,7 +179,7 @@ def test_replies_are_kept_again_once_the_conversation_is_compacted(loft):
 
 
 def test_vectors_too_many_to_rewrite_are_named(loft, monkeypatch):
-    monkeypatch.setattr(forgetting, "MOST_VECTORS_REWRITTEN", 0)
+    monkeypatch.setattr("memloft.store.traces.MOST_VECTORS_REWRITTEN", 0)
     fact, _ = fill(loft, [FACT, "My bicycle is a green Brompton"])
     loft.sync()
     assert "stray copy of a vector" in loft.forget(fact).describe()

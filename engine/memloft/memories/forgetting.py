@@ -18,7 +18,7 @@ from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.marks import Subject, Trait
 from memloft.store.roles import Caller
-from memloft.store.traces import MOST_VECTORS_REWRITTEN, Unreached, wipe_traces
+from memloft.store.traces import Unreached, vectors_not_rewritten, wipe_traces
 
 _SHOWN_CHARS = 160
 
@@ -54,14 +54,7 @@ def leaving_no_trace(store: Store) -> Iterator[list[Unreached]]:
     unreached: list[Unreached] = []
     with store.home.lock("backups"):
         yield unreached
-        unreached += _vectors_not_rewritten(store) + wipe_traces(store)
-
-
-def _vectors_not_rewritten(store: Store) -> list[Unreached]:
-    with store.read() as db:
-        vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
-    reason = "In a store this large, a stray copy of a vector may remain. Run `memloft compact`."
-    return [Unreached(str(store.home.database), reason)] if vectors > MOST_VECTORS_REWRITTEN else []
+        unreached += vectors_not_rewritten(store) + wipe_traces(store)
 
 
 def _witnesses(db: Connection, memories: list[StoredMemory]) -> list[Subject]:

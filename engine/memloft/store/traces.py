@@ -62,11 +62,17 @@ def merge_index(db: Connection, table: str) -> None:
         db.execute(f"DELETE FROM {table} WHERE rowid = ?", (_UNUSED_ROWID,))
 
 
+def vectors_not_rewritten(store: Store) -> list[Unreached]:
+    with store.read() as db:
+        vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
+    reason = "In a store this large, a stray copy of a vector may remain. Run `memloft compact`."
+    return [Unreached(str(store.home.database), reason)] if vectors > MOST_VECTORS_REWRITTEN else []
+
+
 def _wipe_store(store: Store) -> None:
     with store.write(durable=False) as db:
         merge_index(db, "memory_index")
-        vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
-    groups = [*_TABLES_WITH_WORDS, *([("embeddings",)] if vectors <= MOST_VECTORS_REWRITTEN else [])]
+        groups = [*_TABLES_WITH_WORDS, *([] if vectors_not_rewritten(store) else [("embeddings",)])]
     with store.between_transactions() as db:
         db.execute("PRAGMA foreign_keys = OFF")  # only then does emptying a table zero its pages whole
     try:
