@@ -6,10 +6,7 @@ from memloft.api.engine import Engine
 from memloft.errors import InputError
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
-from memloft.search.results import (
-    SearchResult,
-    hit_of,
-)
+from memloft.search.results import SearchResult, hit_of
 from memloft.search.searcher import find
 from memloft.store.roles import Caller
 from memloft.text.identity import accepted
@@ -50,7 +47,7 @@ def search(
         :limit
     ]
     if caller.session is not None and shown:
-        from memloft.search import recall as recalling  # slow to import, and a command has no session
+        from memloft.search import recall as recalling  # slow to import, and most commands have no session
 
         if for_model or recalling.shows_a_secret(shown):
             with engine.store.write(durable=False) as db:
