@@ -6,10 +6,12 @@ This lowers the odds of an injection; no list of phrases can rule one out.
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 from memloft.text.fold import fold
 from memloft.text.injection_phrases import injection_spans
+from memloft.text.redact import mask_secrets
 
 REMOVED = "[instruction removed]"
 
@@ -72,7 +74,25 @@ _SKELETONS = _Skeletons()
 _PHRASE_SKELETONS = _Skeletons(ignored="-_*~+`－＿＊～·")
 
 
+@dataclass(frozen=True)
+class Cleaned:
+    text: str
+    was_guarded: bool
+    """Whether the guard changed prose."""
+
+
+def for_model(text: str, context: str = "") -> Cleaned:
+    """The text as a model may see it. `context` is the heading trail of a note's chunk."""
+    masked = mask_secrets(text)
+    guarded = _guarded(masked)
+    return Cleaned(guarded, guarded != masked)
+
+
 def clean_for_model(text: str) -> str:
+    return for_model(text).text
+
+
+def _guarded(text: str) -> str:
     """Defuse role tags, template tokens, variables and injection phrases; leave the rest as it is."""
     text = _INVISIBLE.sub("", _TERMINAL_STYLE.sub("", _LINE_BREAK.sub("\n", text)))
     for passes in range(2 * _MAX_PASSES):

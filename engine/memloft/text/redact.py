@@ -1,9 +1,10 @@
 """Masking of secrets: those known by their shape here, those known by their label in `stated_secrets`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from memloft.text.stated_secrets import MASK, is_reference, stated_secrets
+from memloft.text.stretches import stretches
 
 # A mask can uncover a neighbour that was glued to the secret, so masking repeats until nothing changes.
 _MAX_PASSES = 8
@@ -74,6 +75,16 @@ def mask_secrets(text: str) -> str:
             return text
         text = masked
     return MASK  # each pass still uncovers a secret, so no part can be trusted
+
+
+def secrets_in(text: str) -> set[str]:
+    """The values that `mask_secrets` would mask."""
+    return {text[start:end] for start, end in (*_shaped_secrets(text), *stated_secrets(text))}
+
+
+def mask_known(text: str, is_secret: Callable[[str], bool]) -> str:
+    """Mask every stretch of the text that `is_secret` knows, labelled or not."""
+    return _mask_spans(text, sorted(span for span in stretches(text) if is_secret(text[slice(*span)])))
 
 
 def _shaped_secrets(text: str) -> Iterator[tuple[int, int]]:
