@@ -93,5 +93,5 @@ def test_forget_takes_a_memory_a_conversation_or_a_project_and_clear_takes_the_r
         (["list", "-n", "-1"], "negative"),
     ],
 )
-def test_bad_input_is_explained(home, arguments, message):
+def test_bad_input_is_explained(loft, home, arguments, message):
     assert message in invoke(home, *arguments, code=2).stderr

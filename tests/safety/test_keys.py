@@ -141,6 +141,7 @@ def test_rotating_a_shared_key_file_does_not_lock_the_other_store_out(tmp_path, 
     monkeypatch.setenv("MEMLOFT_KEY_FILE", str(tmp_path / "keys" / "shared.bin"))
     with Memloft(tmp_path / "other") as other:
         other.save(TEA)
+    Memloft(tmp_path / "one").close()
     cli(tmp_path / "one", "key", "rotate")
     with Memloft(tmp_path / "other") as other:
         assert texts(other) == {TEA}
@@ -169,7 +170,7 @@ def test_a_backup_and_the_recovery_key_move_a_store_to_another_machine(loft, tmp
     loft.forget(loft.save("A passing thought about kumquats").id)
     backup, elsewhere = loft.backups.create().path, tmp_path / "elsewhere"
     if has_run_there:
-        run(elsewhere, "status")
+        run(elsewhere, "search", "anything")
     run(elsewhere, "restore", backup, "--old-key", input=loft.key.export())
     run(elsewhere, "doctor")
     with Memloft(elsewhere) as moved:

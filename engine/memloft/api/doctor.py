@@ -20,6 +20,7 @@ from memloft.store.backup_files import damaged_stores, list_backups
 from memloft.store.connection import explained_failures
 from memloft.store.home import Home
 from memloft.store.key import keyring, read_key, retired_key_files
+from memloft.store.opening import NoStoreError, require_store
 from memloft.store.snapshot import Forgotten
 from memloft.store.traces import wipe_traces
 
@@ -41,8 +42,12 @@ def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
 
     checkup = Checkup()
     try:
+        require_store(home)
         with nullcontext(given) if given else closing(Engine(home, {}, progress)) as engine:
             _examine_open_store(checkup, engine)
+    except NoStoreError as error:
+        problem, _, next_step = str(error).rpartition(" Check ")
+        checkup.record("store", [(problem, f"Check {next_step}")])
     except StoreKeyError as error:
         checkup.record("key", [(str(error), "Run `memloft key import` and paste the recovery key.")])
     except StoreDamagedError as error:

@@ -9,11 +9,12 @@ from memloft.notices import notice
 from memloft.safety.recovery_key import from_text, import_key, to_text
 from memloft.safety.restoring import Restored, restore
 from memloft.safety.unfinished import finish_interrupted_work
-from memloft.safety.verifying import BackupCheck, verify_backups
+from memloft.safety.verifying import BackupCheck, is_a_file, verify_backups
 from memloft.store.backup_files import Backup, list_backups, stored_folder
 from memloft.store.database import Store
 from memloft.store.home import Home
 from memloft.store.key import read_key
+from memloft.store.opening import require_store
 
 
 class Recovery:
@@ -24,9 +25,12 @@ class Recovery:
         return list_backups(self.home, self._backup_folder())
 
     def verify_backups(self, name: str | None) -> list[BackupCheck]:
+        if is_a_file(name) and self.home.key_file.exists():  # a file and its key need no store
+            return verify_backups(self.home, name)
         return verify_backups(self.home, name, self._backup_folder())
 
     def _backup_folder(self) -> Path | None:
+        require_store(self.home)
         try:
             with closing(Store(self.home)) as store, store.read() as db:
                 return stored_folder(self.home, db)
@@ -36,9 +40,12 @@ class Recovery:
 
     def restore(self, name: str | None, old_recovery_key: str | None) -> Restored:
         old_key = None if old_recovery_key is None else from_text(old_recovery_key)
+        if not is_a_file(name):
+            require_store(self.home)
         return restore(self.home, name, old_key=old_key)
 
     def export_key(self) -> str:
+        require_store(self.home)
         try:
             with closing(Store(self.home)) as store:
                 finish_interrupted_work(store)

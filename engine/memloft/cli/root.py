@@ -22,6 +22,12 @@ EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
 
+# Any other command only looks at or changes what exists, so a mistyped home must not give it an empty store.
+_MAY_START_A_STORE = {
+    "search", "save", "notes add", "sync", "watch", "panel", "mcp", "eval", "import", "backfill",
+    "config get", "config list", "config set", "model list", "model off", "model use",
+}  # fmt: skip
+
 
 def _remember_home(context: click.Context, _: click.Parameter, value: str | None) -> None:
     if value is not None:
@@ -59,12 +65,20 @@ def chosen_home() -> str | None:
     return click.get_current_context().meta.get("home")
 
 
+def _command_name(context: click.Context) -> str:
+    return f"{_command_name(context.parent)} {context.command.name}".strip() if context.parent else ""
+
+
 def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> "Memloft":
     """It is closed when the command ends."""
     from memloft.api.loft import Memloft, engine_of
     from memloft.api.notes import require_roots
+    from memloft.store.home import Home
+    from memloft.store.opening import require_store
 
     context = click.get_current_context()
+    if _command_name(context) not in _MAY_START_A_STORE:
+        require_store(Home.locate(chosen_home()))
     progress = context.with_resource(ProgressDisplay())
     overrides = {**(settings or {}), **({"roots": list(roots)} if roots else {})}
     loft = context.with_resource(Memloft(chosen_home(), settings=overrides, progress=progress))

@@ -30,6 +30,10 @@ def backups_held_still(home: Home) -> AbstractContextManager[object]:
     return home.lock("backups") if home.is_writable and home.locks.is_dir() else nullcontext()
 
 
+def is_a_file(typed: str | None) -> bool:
+    return typed is not None and os.path.isfile(expanded(typed))  # noqa: PTH113 - Path raises for a long name
+
+
 def find_backup(backups: Sequence[Backup], typed: str) -> Backup:
     if not typed.strip():
         raise InputError("The backup's name is empty. `memloft backup list` shows the names.")
@@ -38,8 +42,8 @@ def find_backup(backups: Sequence[Backup], typed: str) -> Backup:
         raise InputError(f"{typed} could be any of {len(named)} backups. Give more of the name.")
     if named:
         return named[0]
-    if os.path.isfile(path := expanded(typed)):  # noqa: PTH113 - Path raises for a long name
-        return described(path.resolve())
+    if is_a_file(typed):
+        return described(expanded(typed).resolve())
     raise InputError(f"There is no backup {typed!r:.200}. `memloft backup list` shows the names.")
 
 

@@ -14,6 +14,19 @@ from memloft.store.home import Home
 from memloft.store.key import keyring, make_key_if_missing
 
 
+class NoStoreError(StoreError):
+    """Nothing has been stored in this home."""
+
+
+def require_store(home: Home) -> None:
+    """A store of which only the backups are left counts, since it can be restored."""
+    if not (home.database.exists() or home.next_database.exists() or list_backups(home)):
+        raise NoStoreError(
+            f"No store there: {home.folder}. Check --home and MEMLOFT_HOME. "
+            "`memloft notes add`, `memloft save` or the plugin's first run starts one."
+        )
+
+
 def make_store_if_missing(home: Home) -> None:
     """The file appears whole, so an empty one is always damage. The caller holds the `open` lock."""
     if home.database.exists():
