@@ -8,7 +8,7 @@ from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
 from memloft.search.results import SearchResult, hit_of
 from memloft.search.searcher import find
-from memloft.store.roles import Caller
+from memloft.store.roles import Caller, Role
 from memloft.text.identity import accepted
 
 MAX_LIMIT = 1000
@@ -46,15 +46,14 @@ def search(
     shown = [evidence for evidence in found.matches if not (for_model and _is_bare_question(evidence))][
         :limit
     ]
+    notes = [engine.behind] if engine.behind else []
     if caller.session is not None and shown:
-        from memloft.search import recall as recalling  # slow to import, and most commands have no session
+        from memloft.api import context  # slow to import, and most commands have no session
 
-        if for_model or recalling.shows_a_secret(shown):
-            with engine.store.write(durable=False) as db:
-                recalling.note_turn(db, situation, shown)
-                if for_model:
-                    recalling.log_shown(db, caller.session, found, shown, None)
-    return SearchResult([hit_of(evidence) for evidence in shown], found.state, found.notes)
+        shown, was_whole = context.searched(engine, situation, found, shown, for_model=for_model)
+        notes += [] if was_whole else ["Secret notes are left out until the store can be written to again."]
+    notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
+    return SearchResult([hit_of(evidence) for evidence in shown], found.state, notes)
 
 
 def search_statement(engine: Engine, caller: Caller, query: str, limit: int, every_folder: bool) -> str:

@@ -67,7 +67,7 @@ class Background:
             threading.Thread(target=self._repeat, args=job, name=f"memloft {job[0]}", daemon=True)
             for job in jobs
         ]
-        engine.model.state(engine.settings)
+        engine.model_state(engine.settings)
         for thread in self._threads:
             thread.start()
 
@@ -80,18 +80,19 @@ class Background:
             self._unwatch(folder_id)
 
     def wait_until_ready(self, deadline: float) -> None:
-        while time.monotonic() < deadline and not self._is_ready():
+        store = self._engine.store
+        while time.monotonic() < deadline and not store.is_held_up and not self._is_ready():
             self._vectors_due.set()
             time.sleep(0.02)
 
     def _is_ready(self) -> bool:
         engine = self._engine
-        folders = engine.folders()
+        settings, folders = engine.searchable_folders()
         if self.problems.keys() - {"backups"}:
             return True
         if not self._scanned.is_set() or any(folder.state == "indexing" for folder in folders):
             return False
-        model = engine.model.state(engine.settings)
+        model = engine.model_state(settings)
         if (space := model.space) is None or space.is_hashed:
             return bool(space or model.problem)
         return not engine.is_worth_waiting_for(model, folders)
@@ -161,6 +162,7 @@ class Background:
         lock.release()
 
     def _back_up(self) -> None:
+        self._engine.store.catch_up()
         if time.monotonic() < self._next_backup_check:
             return
         engine = self._engine
@@ -183,14 +185,14 @@ class Background:
             self._vectors_due.set()
             return
         settings = engine.settings
-        model = engine.model.state(settings, wait=0.2)
+        model = engine.model_state(settings, wait=0.2)
         started = time.monotonic()
 
         def report(task: str, done: int, total: int) -> None:
             if done:
                 self.embedded_per_second = done / (time.monotonic() - started)
             self._report(task, done, total)
-            if engine.model.state(engine.settings) is not model:
+            if engine.model_state(engine.settings) is not model:
                 raise _ModelChanged
 
         with contextlib.suppress(_ModelChanged):

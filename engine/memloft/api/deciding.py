@@ -1,6 +1,7 @@
 """Recall and explain, for any caller: what a prompt is given, and why."""
 
 from memloft.api.asking import checked_limit
+from memloft.api.context import record_showing
 from memloft.api.engine import Engine
 from memloft.memories import conversations
 from memloft.search import recall as recalling
@@ -15,13 +16,15 @@ from memloft.text.prompts import prose_of
 
 
 def _decide(
-    engine: Engine, situation: Situation, prompt: str, limit: int
+    engine: Engine, situation: Situation, prompt: str, limit: int, *, without_secrets: bool = False
 ) -> tuple[Found, Verdict, recalling.Selection]:
     found = find(engine.store, situation, prose_of(prompt), limit)
     session = situation.caller.session
     with engine.store.read() as db:
         since = conversations.compacted_at(db, session) if session else 0.0
     ranked = [evidence for evidence in found.matches if recalling.may_be_recalled(evidence, session, since)]
+    if without_secrets:
+        ranked = [evidence for evidence in ranked if not recalling.shows_a_secret([evidence])]
     if is_chatter(prompt):
         verdict = Verdict(
             [], GateDecision(False, 0.0, 1.0, ["the prompt is only a greeting, thanks or assent"])
@@ -37,11 +40,12 @@ def recall(engine: Engine, caller: Caller, prompt: str, *, wait: float | None = 
     if not engine.settings.recall.enabled:
         return Recall("", [])
     situation = engine.situation(caller, wait=wait)
-    found, verdict, selection = _decide(engine, situation, prompt, 1)
-    shown = [evidence for evidence, _ in selection.chosen]
-    with engine.store.write(durable=False) as db:
-        recalling.note_turn(db, situation, shown, prompt)
-        event = recalling.log_shown(db, caller.session or "", found, shown, verdict.decision.confidence)
+    event, without_secrets = None, False
+    while event is None:
+        found, verdict, selection = _decide(engine, situation, prompt, 1, without_secrets=without_secrets)
+        shown = [evidence for evidence, _ in selection.chosen]
+        event = record_showing(engine, situation, found, shown, prompt, verdict.decision.confidence)
+        without_secrets = True
     return Recall(recalling.framed(selection, prompt), [hit for _, hit in selection.chosen], event)
 
 

@@ -1,23 +1,24 @@
 """What the public classes share: one store, its settings, the model and the background work."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
-from memloft.errors import ModelError, StoreError
+from memloft.errors import ModelError, StoreDamagedError, StoreError
 from memloft.memories.eviction import drop_old_bookkeeping
 from memloft.memories.failed_captures import FailedCaptures
-from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known_folders
+from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known_folders, resolved
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notices import notice
 from memloft.progress import Progress, unreported
 from memloft.safety.unfinished import finish_interrupted_work
 from memloft.search.searcher import Situation
 from memloft.store.config import Config, check_overrides, layers_of
-from memloft.store.database import Store
+from memloft.store.database import MOMENT_SECONDS, SHORT_WAIT_SECONDS, Store
 from memloft.store.home import Home
 from memloft.store.roles import Caller, Role, Roles
 from memloft.store.settings import Settings
@@ -26,6 +27,7 @@ from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 if TYPE_CHECKING:
     from memloft.api.background import Background
     from memloft.embeddings.active import ActiveModel, ModelState
+    from memloft.memories.conversations import Showing
 
 # A search waits for a first index or a loading model only this soon after the start.
 STARTING_SECONDS = 10.0
@@ -35,17 +37,26 @@ FIRST_EMBEDDING_SECONDS = 5.0
 WORTH_WAITING_FOR = 200
 
 
+def _ids(folders: list[Folder]) -> set[int]:
+    return {MEMORY_FOLDER, *(folder.id for folder in folders)}
+
+
 class Engine:
     def __init__(self, home: Home, overrides: Mapping[str, Any], progress: Progress = unreported) -> None:
         checked = check_overrides(overrides)  # before a store is made for a command that cannot run
         self.store = Store(home)
-        finish_interrupted_work(self.store)
+        with self.store.waiting_at_most(SHORT_WAIT_SECONDS):
+            finish_interrupted_work(self.store)
         self._incarnation = self.store.incarnation
         self.config = Config(self.store, checked)
         self.roles = Roles()
         self.failed_captures = FailedCaptures(home)
         self.progress = progress
         self.background: Background | None = None
+        self.logged_late: dict[int, Showing] = {}
+        """By the provisional ids that their callers were given."""
+        self.behind: str | None = None
+        """Why the latest search could not first bring the notes up to date."""
         self._refreshed: set[int] = set()
 
     @property
@@ -74,12 +85,50 @@ class Engine:
 
         return ActiveModel(self.store)
 
+    def model_state(self, settings: Settings, wait: float | None = 0.0) -> "ModelState":
+        """Keywords serve while the store cannot take the built-in embedder's entry."""
+        from memloft.embeddings.active import ModelState
+
+        try:
+            with self.store.waiting_at_most(MOMENT_SECONDS):
+                return self.model.state(settings, wait)
+        except StoreDamagedError:
+            raise
+        except StoreError as error:
+            return ModelState(problem=str(error))
+
     def role_of(self, caller: Caller) -> Role:
         return self.roles.of(caller, self.settings)
 
     def folders(self, every: bool = False) -> list[Folder]:
         """This process's folders, or `every` process's."""
         return self._settings_and_folders(every)[1]
+
+    def searchable_folders(self, every: bool = False) -> tuple[Settings, list[Folder]]:
+        """Without those that are new, while the store cannot take their entries."""
+        with self._if_the_store_takes_it():
+            return self._settings_and_folders(every)
+        settings = self.settings
+        roots = {resolved(root) for root in settings.roots}
+        with self.store.read() as db:
+            known = known_folders(db, self.shared_settings)
+        if every:
+            return settings, [folder for folder in known if not folder.is_abandoned]
+        return settings, [
+            f for f in known if f.added or (f.path in roots and set(f.exclude) == set(settings.exclude))
+        ]
+
+    @contextmanager
+    def _if_the_store_takes_it(self) -> Iterator[None]:
+        """A search only has to read, so a busy, full or read-only store leaves it with what is indexed."""
+        is_brief = self.background or self.behind
+        try:
+            with self.store.waiting_at_most(MOMENT_SECONDS if is_brief else SHORT_WAIT_SECONDS):
+                yield
+        except StoreDamagedError:
+            raise
+        except StoreError as error:
+            self.behind = f"The latest changes to notes may be missing. {error}"
 
     def _settings_and_folders(self, every: bool) -> tuple[Settings, list[Folder]]:
         """In one transaction, since every search begins here."""
@@ -102,39 +151,36 @@ class Engine:
             starting_until = self.background.started_at + STARTING_SECONDS
             deadline = starting_until if wait is None else min(starting_until, time.monotonic() + wait)
             self.background.wait_until_ready(deadline)
-        settings, folders = self._settings_and_folders(every_folder)
+        self.behind = None
+        settings, folders = self.searchable_folders(every_folder)
         is_writable = self.store.home.is_writable
-        if not self.background and is_writable and self._refresh_once(settings, folders):
-            folders = self.folders(every_folder)
-        model = self.model.state(settings, wait=0.0 if self.background else None)
+        if not self.background and is_writable and not self._refreshed >= _ids(folders):
+            with self._if_the_store_takes_it():
+                self._refresh(settings, folders)
+            folders = self.searchable_folders(every_folder)[1]
+        model = self.model_state(settings, wait=0.0 if self.background else None)
         if is_writable:
-            self._catch_up(model)
+            with suppress(StoreError), self.store.waiting_at_most(MOMENT_SECONDS):  # keywords find them
+                self._catch_up(model)
         return Situation(caller, self.roles.of(caller, settings), settings, folders, model)
 
-    def _refresh_once(self, settings: Settings, in_scope: list[Folder]) -> bool:
-        """Nothing watches for this process, so it looks at each folder before it first searches it.
-
-        Returns whether there was anything to look at.
-        """
+    def _refresh(self, settings: Settings, in_scope: list[Folder]) -> None:
+        """Nothing watches for this process, so it looks at each folder before it first searches it."""
         folders = [folder for folder in in_scope if folder.id not in self._refreshed]
-        if not folders and MEMORY_FOLDER in self._refreshed:
-            return False
-        self.model.state(settings)  # loads while the folders are read
+        self.model_state(settings)  # loads while the folders are read
         unwatched = [f for f in folders if f.state == "indexing" or not self._is_watched(f)]
         self.mirror(unwatched, self.progress)
         model = self.model.state(settings, wait=None)
         if self.is_worth_waiting_for(model, folders):
             self.fill_vectors(model, folders, self.progress, FIRST_EMBEDDING_SECONDS)
-        self._refreshed |= {MEMORY_FOLDER, *(folder.id for folder in folders)}
-        return True
+        self._refreshed |= _ids(folders)
 
     def is_worth_waiting_for(self, model: "ModelState", folders: list[Folder]) -> bool:
         """Whether vectors are missing, and few enough that a first search should have them."""
         if (space := model.space) is None:
             return False
         with self.store.read() as db:
-            ids = [MEMORY_FOLDER, *(folder.id for folder in folders)]
-            waiting = count_waiting(db, space.model_id, ids, WORTH_WAITING_FOR + 1)
+            waiting = count_waiting(db, space.model_id, list(_ids(folders)), WORTH_WAITING_FOR + 1)
         return waiting > 0 and (space.is_hashed or waiting <= WORTH_WAITING_FOR)
 
     def _is_watched(self, folder: Folder) -> bool:

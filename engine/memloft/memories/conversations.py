@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from memloft.memories.project import is_excluded
@@ -10,7 +11,7 @@ from memloft.store.connection import Connection, Row
 from memloft.store.roles import Caller, Role
 from memloft.store.settings import Settings
 
-_SINCE_COMPACTION = "time >= coalesce((SELECT compacted_at FROM conversations WHERE session = ?1), 0)"
+_IN_CONTEXT = "session = ? AND time >= ? AND id NOT IN (SELECT value FROM json_each(?))"
 _RECENTLY_SHOWN = 40
 
 
@@ -20,6 +21,58 @@ class Shown(NamedTuple):
     place: str | None
     score: float
     reasons: list[str]
+
+
+@dataclass
+class Showing:
+    """A recall or a model's search, for the log. The questions below count it even before it is written."""
+
+    session: str
+    time: float
+    automatic: bool
+    texts: dict[int, str]
+    """By their hashes."""
+    log: Callable[[Connection], int]
+    event_id: int = 0
+
+    def __call__(self, db: Connection) -> None:
+        self.event_id = self.log(db)
+        db.execute("UPDATE recall_events SET time = ? WHERE id = ?", (self.time, self.event_id))
+        gone = db.execute(
+            """DELETE FROM recall_items WHERE event_id = ? AND memory_uid IS NOT NULL
+               AND NOT EXISTS (SELECT 1 FROM memory_items WHERE uid = memory_uid) RETURNING memory_uid""",
+            (self.event_id,),
+        ).fetchall()
+        if gone:
+            from memloft.memories import tombstones  # which imports this module
+
+            # Whoever forgot it meanwhile could not know that this conversation had been shown it.
+            if any(tombstones.is_forgotten_id(db, uid) for (uid,) in gone):
+                tombstones.bury(db, (), [tombstones.witness(self.session)])
+
+
+@dataclass
+class Retraction:
+    """The recall came too late for its turn, so the model never saw it."""
+
+    recall: int | Showing
+
+    @property
+    def event_id(self) -> int:
+        return self.recall if isinstance(self.recall, int) else self.recall.event_id
+
+    def __call__(self, db: Connection) -> None:
+        _count_recalls(db, self.event_id, -1)
+        db.execute("DELETE FROM recall_events WHERE id = ?", (self.event_id,))
+
+
+@dataclass
+class Compaction:
+    session: str
+    time: float
+
+    def __call__(self, db: Connection) -> None:
+        mark_compacted(db, self.session, self.time)
 
 
 def why_nothing_is_kept(db: Connection, caller: Caller, role: Role, settings: Settings) -> str | None:
@@ -42,29 +95,46 @@ def set_capture(db: Connection, session: str, on: bool) -> None:
     )
 
 
-def mark_compacted(db: Connection, session: str) -> None:
+def mark_compacted(db: Connection, session: str, when: float | None = None) -> None:
     db.execute(
         "INSERT INTO conversations (session, compacted_at) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET compacted_at = ?2",
-        (session, time.time()),
+        (session, when or time.time()),
     )
 
 
 def compacted_at(db: Connection, session: str) -> float:
     row = db.execute("SELECT compacted_at FROM conversations WHERE session = ?", (session,)).fetchone()
-    return float(row[0]) if row else 0.0
+    unwritten = [c.time for c in db.unwritten if isinstance(c, Compaction) and c.session == session]
+    return unwritten[-1] if unwritten else float(row[0]) if row else 0.0
+
+
+def _in_context(db: Connection, session: str) -> tuple[tuple[str, float, str], list[Showing]]:
+    """The values for `_IN_CONTEXT`, and what is in the context but not yet in the log."""
+    since = compacted_at(db, session)
+    retractions = [change for change in db.unwritten if isinstance(change, Retraction)]
+    unlogged = [
+        change
+        for change in db.unwritten
+        if isinstance(change, Showing)
+        and change.session == session
+        and change.time >= since
+        and not any(retraction.recall is change for retraction in retractions)
+    ]
+    return (session, since, json.dumps([retraction.event_id for retraction in retractions])), unlogged
 
 
 def is_first_step(db: Connection, session: str) -> bool:
     """Compaction empties the model's context, so the step after it is a first one too."""
-    query = f"SELECT 1 FROM recall_events WHERE session = ?1 AND automatic AND {_SINCE_COMPACTION}"
-    return db.execute(query, (session,)).fetchone() is None
+    values, unlogged = _in_context(db, session)
+    logged = db.execute(f"SELECT 1 FROM recall_events WHERE automatic AND {_IN_CONTEXT}", values).fetchone()
+    return not logged and not any(showing.automatic for showing in unlogged)
 
 
 def still_in_context(db: Connection, session: str) -> set[int]:
     """Hashes of the texts that the model can still see."""
-    query = f"""SELECT text_hash FROM recall_events JOIN recall_items ON event_id = id
-                WHERE session = ?1 AND {_SINCE_COMPACTION}"""
-    return {row[0] for row in db.execute(query, (session,))}
+    values, unlogged = _in_context(db, session)
+    query = f"SELECT text_hash FROM recall_events JOIN recall_items ON event_id = id WHERE {_IN_CONTEXT}"
+    return {row[0] for row in db.execute(query, values)}.union(*(showing.texts for showing in unlogged))
 
 
 def recently_shown_texts(db: Connection, session: str) -> list[str]:
@@ -75,7 +145,8 @@ def recently_shown_texts(db: Connection, session: str) -> list[str]:
            WHERE e.session = ? ORDER BY e.time DESC LIMIT ?""",
         (session, _RECENTLY_SHOWN),
     )
-    return [text for (text,) in rows if text]
+    unlogged = [text for showing in _in_context(db, session)[1] for text in showing.texts.values()]
+    return [*unlogged[-_RECENTLY_SHOWN:], *(text for (text,) in rows if text)]
 
 
 def recalled_in(db: Connection, session: str, limit: int) -> list[Row]:
@@ -99,12 +170,6 @@ def record_shown(db: Connection, session: str, items: Sequence[Shown], confidenc
     )
     _count_recalls(db, event or 0, 1)
     return event or 0
-
-
-def retract(db: Connection, event_id: int) -> None:
-    """The recall came too late for its turn, so the model never saw it."""
-    _count_recalls(db, event_id, -1)
-    db.execute("DELETE FROM recall_events WHERE id = ?", (event_id,))
 
 
 def _count_recalls(db: Connection, event_id: int, change: int) -> None:

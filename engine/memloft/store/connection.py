@@ -1,7 +1,7 @@
 """The one place that opens connections, and the words for what can go wrong with one."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import resources
@@ -19,8 +19,14 @@ else:
 
 __all__ = ["Connection", "Row", "connect", "driver", "explained_failures", "statement"]
 
-Connection = driver.Connection
 Row = driver.Row
+Deferred = Callable[["Connection"], object]
+
+
+class Connection(driver.Connection):
+    unwritten: Sequence[Deferred] = ()
+    """What this process still had to write when the transaction began, oldest first."""
+
 
 BUSY_SECONDS = 120
 CACHE_KIB = 64 * 1024
@@ -34,7 +40,7 @@ _CAUSES = {
     "SQLITE_FULL": DISK_FULL,
     "SQLITE_READONLY": READ_ONLY,
     "SQLITE_CANTOPEN": "the file cannot be opened. Check that it and its folder are readable and writable",
-    "SQLITE_BUSY": f"another process has kept it locked for {BUSY_SECONDS} s. End that process",
+    "SQLITE_BUSY": "another process has kept it locked for {waited:g} s. Let it finish, or end it",
     "SQLITE_IOERR": "the disk is full, over a quota, or failing. Make room, then run `memloft doctor`",
 }
 
@@ -44,6 +50,7 @@ def connect(path: Path, key: bytes, *, mode: str = "mode=rw", probe: bool = True
     db = driver.connect(
         f"{path.as_uri()}?{mode}",
         uri=True,
+        factory=Connection,
         timeout=BUSY_SECONDS,
         isolation_level=None,  # transactions are explicit
         check_same_thread=False,  # only so that closing the store can close every thread's connection
@@ -108,6 +115,10 @@ def is_damage(error: BaseException) -> bool:
     return _family(error) in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 
 
+def lacks_room(error: BaseException) -> bool:
+    return _family(error) in ("SQLITE_FULL", "SQLITE_IOERR")
+
+
 def _is_nearly_full(path: Path) -> bool:
     try:
         return shutil.disk_usage(path).free < NEARLY_FULL_BYTES
@@ -116,7 +127,9 @@ def _is_nearly_full(path: Path) -> bool:
 
 
 @contextmanager
-def explained_failures(action: str, path: Path, *, is_backup: bool = False) -> Iterator[None]:
+def explained_failures(
+    action: str, path: Path, *, is_backup: bool = False, waited: float = BUSY_SECONDS
+) -> Iterator[None]:
     try:
         yield
     except driver.Error as error:
@@ -127,5 +140,5 @@ def explained_failures(action: str, path: Path, *, is_backup: bool = False) -> I
         family = _family(error)
         if family in ("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_ERROR") and _is_nearly_full(path):
             family = "SQLITE_FULL"
-        cause = _CAUSES.get(family, f"{error}. `memloft doctor` checks the store")
+        cause = _CAUSES.get(family, "").format(waited=waited) or f"{error}. `memloft doctor` checks the store"
         raise StoreError(f"Cannot {action} {path}: {cause}.") from error

@@ -6,8 +6,9 @@ carries on after another has restored the store or rotated its key.
 
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from memloft.errors import StoreDamagedError, StoreError
@@ -15,12 +16,14 @@ from memloft.store import migrate
 from memloft.store.connection import (
     BUSY_SECONDS,
     Connection,
+    Deferred,
     connect,
     connect_with_any,
     driver,
     explained_failures,
     is_damage,
     is_undecipherable,
+    lacks_room,
 )
 from memloft.store.files import companions, explained_file_failures
 from memloft.store.home import Home
@@ -29,6 +32,11 @@ from memloft.store.opening import cut_short, make_store_if_missing, why_it_does_
 
 WAL_WAIT_SECONDS = 5.0
 BUSY_POLL_SECONDS = 0.11
+# How long a write may hold up an answer: one that can be made later, and one that the answer is better for.
+MOMENT_SECONDS = 0.05
+SHORT_WAIT_SECONDS = 1.0
+MOST_DEFERRED = 2000
+_ROOMLESS_MODE = "mode=ro&readonly_shm=1"
 
 
 class _Link(NamedTuple):
@@ -36,12 +44,40 @@ class _Link(NamedTuple):
     key: bytes
     mode: str
     file: tuple[int, ...]
+    no_room: Exception | None = None
+    """Why it can only read. Such a link serves one transaction, so that room is noticed when there is some."""
+
+    def close(self) -> None:
+        self.db.close()
+        _WITHOUT_ROOM.discard(self)
+
+
+# A process's connections to a file share its WAL index, so one opened beside these could never write.
+_WITHOUT_ROOM: set[_Link] = set()
+
+
+def _open_without_room(file: tuple[int, ...]) -> Exception | None:
+    """Why links to the file can only read, if some are still open after a moment."""
+    deadline = time.monotonic() + MOMENT_SECONDS
+    while causes := [link.no_room for link in _WITHOUT_ROOM.copy() if link.file == file]:
+        if time.monotonic() > deadline:
+            return causes[0]
+        time.sleep(0.001)
+    return None
+
+
+class _Patience(threading.local):
+    seconds: float = BUSY_SECONDS
 
 
 class Store:
     def __init__(self, home: Home) -> None:
         self.home = home
         self._links: dict[threading.Thread, _Link] = {}
+        self._patience = _Patience()
+        self._deferred: deque[Deferred] = deque(maxlen=MOST_DEFERRED)
+        self._deferring = threading.Lock()
+        self._waiting_since: dict[threading.Thread, float] = {}
         self._closed = False
         self._last_write_seconds = 0.0
         self.has_written = False
@@ -73,13 +109,22 @@ class Store:
     @property
     def key(self) -> bytes:
         """The one that this thread's latest transaction used."""
-        return self._link().key
+        if link := self._links.get(threading.current_thread()):
+            return link.key
+        with self.read():
+            return self._link().key
 
     @property
     def incarnation(self) -> int:
         """Changes when another file takes the store's place, and with it every id but the memories' own."""
         with self._explained("read"):
             return self._file("mode=rw")[0]
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether some thread has been waiting for another writer for longer than a batch takes."""
+        now = time.monotonic()
+        return now - min(self._waiting_since.copy().values(), default=now) > SHORT_WAIT_SECONDS
 
     def _file(self, mode: str) -> tuple[int, ...]:
         path = self.home.database
@@ -94,7 +139,7 @@ class Store:
                 status = path.stat()
         if not status.st_size:  # SQLite would take it for a new store, and delete its WAL
             raise cut_short(path, 0)
-        if mode == "mode=rw":
+        if mode in ("mode=rw", _ROOMLESS_MODE):
             return (status.st_ino,)
         return status.st_ino, status.st_mtime_ns, self.home.is_writable, companions(path)[0].exists()
 
@@ -105,7 +150,7 @@ class Store:
         if thread not in self._links:
             for other in list(self._links):
                 if not other.is_alive() and (abandoned := self._links.pop(other, None)):
-                    abandoned.db.close()
+                    abandoned.close()
             self._links[thread] = self._connect()
         return self._links[thread]
 
@@ -120,31 +165,46 @@ class Store:
             with home.lock("open") if mode == "mode=rw" else nullcontext():
                 if not home.database.exists() or home.database.stat().st_ino != file[0]:
                     continue
+                if cause := _open_without_room(file):
+                    return self._connect_without_room(keys, file, cause)
                 try:
                     return _Link(*connect_with_any(home.database, keys, mode), mode, file)
                 except driver.Error as error:
+                    if mode == "mode=rw" and lacks_room(error):
+                        return self._connect_without_room(keys, file, error)
                     if not is_undecipherable(error):
                         raise
                     if keys == keyring(home):
                         raise why_it_does_not_open(home, keys) from error
 
+    def _connect_without_room(self, keys: list[bytes], file: tuple[int, ...], cause: Exception) -> _Link:
+        """The first reader writes the WAL's index to disk. Told that it cannot, it keeps one in memory."""
+        for path in companions(self.home.database)[:2]:
+            path.touch(mode=0o600)
+        link = _Link(*connect_with_any(self.home.database, keys, _ROOMLESS_MODE), _ROOMLESS_MODE, file, cause)
+        _WITHOUT_ROOM.add(link)
+        return link
+
     def reconnect(self) -> None:
         """This thread's next transaction starts on a new connection, with nothing cached."""
         if link := self._links.pop(threading.current_thread(), None):
-            link.db.close()
+            link.close()
 
-    def _begin(self, *statements: str) -> Connection:
+    def _begin(self, *statements: str, writing: bool) -> _Link:
         has_retried = False
         while True:
             link = self._link()
+            link.db.unwritten = tuple(self._deferred)
             try:
+                if writing and link.no_room:
+                    raise link.no_room
                 if self._file(link.mode) == link.file:
                     for statement in statements:
                         link.db.execute(statement)
                     # This deciphers the first page, which fails under a key that has been rotated.
                     migrate.require_known_format(migrate.format_of(link.db), self.home.database)
                     if self._file(link.mode) == link.file:  # still, after waiting for the lock
-                        return link.db
+                        return link
             except BaseException as error:
                 self.reconnect()
                 if not is_damage(error) or (has_retried and self._link().key == link.key):
@@ -156,20 +216,27 @@ class Store:
     def _explained(self, action: str) -> Iterator[None]:
         with (
             explained_file_failures(action, self.home.database),
-            explained_failures(action, self.home.database),
+            explained_failures(action, self.home.database, waited=self._patience.seconds),
         ):
             yield
 
     @contextmanager
     def _transaction(self, action: str, *statements: str) -> Iterator[Connection]:
-        with self._explained(action):
-            db = self._begin(*statements)
+        thread = threading.current_thread()
+        self._waiting_since[thread] = time.monotonic()
+        try:
+            with self._explained(action):
+                link = self._begin(*statements, writing=action != "read")
+        finally:
+            self._waiting_since.pop(thread, None)
         try:
             with explained_failures(action, self.home.database):
                 try:
-                    yield db
+                    yield link.db
                 finally:
-                    db.rollback()
+                    link.db.rollback()
+                    if link.no_room:
+                        self.reconnect()
         except StoreDamagedError:
             self.reconnect()  # after one bad page, SQLCipher refuses the good ones too
             raise
@@ -197,16 +264,59 @@ class Store:
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Connection]:
         """All or nothing. A write that is not `durable` survives a crash but perhaps not a power cut."""
+        self._write_deferred()  # which happened first, and may decide what this one does
+        with self._write(durable) as db:
+            yield db
+
+    @contextmanager
+    def _write(self, durable: bool) -> Iterator[Connection]:
         assert not self._current(), "a write cannot begin inside another transaction"
         self.home.require_writable()
         synchronous = f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}"
         # Taking the lock first waits for it; upgrading a read later would fail at once.
-        with self._transaction("write to", synchronous, "BEGIN IMMEDIATE") as db:
+        with self._transaction("write to", synchronous, *self._waiting_for("BEGIN IMMEDIATE")) as db:
             started = time.monotonic()
             yield db
             db.commit()
         self._last_write_seconds = time.monotonic() - started
         self.has_written |= durable
+
+    def _waiting_for(self, statement: str) -> tuple[str, ...]:
+        # A failure closes the connection, so the shorter wait never outlasts the statement.
+        wait, usual = int(self._patience.seconds * 1000), BUSY_SECONDS * 1000
+        return f"PRAGMA busy_timeout = {wait}", statement, f"PRAGMA busy_timeout = {usual}"
+
+    @contextmanager
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        """Inside it, each of this thread's writes fails if another writer keeps it waiting longer."""
+        before, self._patience.seconds = self._patience.seconds, seconds
+        try:
+            yield
+        finally:
+            self._patience.seconds = before
+
+    def write_soon(self, change: Deferred) -> bool:
+        """Bookkeeping that no answer should wait for. False if it is kept until the store can take it."""
+        with self._deferring:
+            self._deferred.append(change)
+        return self.catch_up()
+
+    def catch_up(self) -> bool:
+        """Whether all that was deferred is now written."""
+        with suppress(StoreError), self.waiting_at_most(MOMENT_SECONDS):
+            self._write_deferred()
+            return True
+        return False
+
+    def _write_deferred(self) -> None:
+        if not self._deferred:
+            return
+        # Held over the commit, so that no other thread writes the same changes again.
+        with self._write(durable=False) as db, self._deferring:
+            for change in self._deferred:
+                change(db)
+            db.commit()
+            self._deferred.clear()
 
     @contextmanager
     def between_transactions(self) -> Iterator[Connection]:
@@ -235,6 +345,7 @@ class Store:
             time.sleep(0.05)
 
     def close(self) -> None:
+        self.catch_up()
         self._closed = True
         while self._links:
-            self._links.popitem()[1].db.close()
+            self._links.popitem()[1].close()
