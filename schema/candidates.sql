@@ -1,11 +1,15 @@
 WITH
 -- Every arm filters by level and folder before its limit. A lower cost is better.
+-- For a guest, the keyword arms are run on the index of public notes instead.
 -- Without the "+ 0", SQLite would plan the whole statement again each time that a limit is bound.
 note_keyword AS (
     SELECT rowid AS id, bm25(note_index) AS cost
     FROM note_index
     WHERE note_index MATCH :note_words
-      AND (:sees_every_note OR EXISTS (
+      AND iif(:every_folder, NOT EXISTS (
+          SELECT 1 FROM note_chunks c INDEXED BY note_chunks_withheld
+          WHERE c.id = note_index.rowid AND c.level > 1 AND c.level > :clearance
+      ), EXISTS (
           SELECT 1 FROM note_chunks c INDEXED BY note_chunks_by_folder
           WHERE c.folder_id IN (SELECT value FROM json_each(:folders))
             AND c.id = note_index.rowid AND c.level <= :clearance))
@@ -15,7 +19,10 @@ note_synonym AS (
     SELECT rowid AS id, bm25(note_index) AS cost
     FROM note_index
     WHERE note_index MATCH :note_synonyms
-      AND (:sees_every_note OR EXISTS (
+      AND iif(:every_folder, NOT EXISTS (
+          SELECT 1 FROM note_chunks c INDEXED BY note_chunks_withheld
+          WHERE c.id = note_index.rowid AND c.level > 1 AND c.level > :clearance
+      ), EXISTS (
           SELECT 1 FROM note_chunks c INDEXED BY note_chunks_by_folder
           WHERE c.folder_id IN (SELECT value FROM json_each(:folders))
             AND c.id = note_index.rowid AND c.level <= :clearance))
@@ -27,7 +34,7 @@ note_date AS (
     CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
     CROSS JOIN note_chunks c ON c.file_id = f.id
     WHERE c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
-    GROUP BY c.id ORDER BY cost LIMIT :pool + 0
+    GROUP BY c.id ORDER BY cost, c.id LIMIT :pool + 0
 ),
 -- The bits pick survivors cheaply, and their int8 vectors put those in order.
 -- A process that holds a large index's bits in memory hands in the same survivors as :nearest.

@@ -36,6 +36,7 @@ CREATE TABLE note_files (
 CREATE INDEX note_files_by_day ON note_files (day) WHERE day IS NOT NULL;
 
 -- Only `line` ever changes. Ids only grow, which is how back-fill knows what is new.
+-- Level 3 is a hidden comment.
 CREATE TABLE note_chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     file_id INTEGER NOT NULL REFERENCES note_files,
@@ -55,6 +56,20 @@ CREATE INDEX note_chunks_by_text ON note_chunks (text_hash);
 CREATE VIRTUAL TABLE note_index USING fts5 (
     body, context, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'"
 );
+
+-- The public chunks again, so that nothing in a guest's ranking comes from other text.
+CREATE VIRTUAL TABLE note_public_index USING fts5 (
+    body, context, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'"
+);
+
+-- Secret notes and comments. They are few, so a search for a model checks its matches against these.
+CREATE INDEX note_chunks_withheld ON note_chunks (id, level) WHERE level > 1;
+
+-- Files that format 1 stored and that today's rules of privacy have yet to be applied to.
+CREATE TABLE note_reviews (file_id INTEGER PRIMARY KEY REFERENCES note_files ON DELETE CASCADE);
+
+-- Folders that were mount points when they were last read.
+CREATE TABLE note_mount_points (folder_id INTEGER PRIMARY KEY REFERENCES note_folders ON DELETE CASCADE);
 
 -- A row whose text or tags change gets a new id, for back-fill's sake. Everything else refers to `uid`.
 CREATE TABLE memory_items (
@@ -103,7 +118,8 @@ INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1);
 CREATE TABLE term_counts (
     term TEXT PRIMARY KEY,
     notes INTEGER NOT NULL DEFAULT 0,
-    memories INTEGER NOT NULL DEFAULT 0
+    memories INTEGER NOT NULL DEFAULT 0,
+    public_notes INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 
 CREATE TABLE index_sizes (
@@ -111,7 +127,7 @@ CREATE TABLE index_sizes (
     items INTEGER NOT NULL,
     terms INTEGER NOT NULL
 ) WITHOUT ROWID;
-INSERT INTO index_sizes VALUES ('notes', 0, 0), ('memories', 0, 0);
+INSERT INTO index_sizes VALUES ('notes', 0, 0), ('public_notes', 0, 0), ('memories', 0, 0);
 
 CREATE TABLE vector_models (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -11,13 +11,13 @@ FROM note_folders d;
 CREATE TEMP VIEW files AS
 SELECT d.path AS folder, f.path, f.skipped,
        (SELECT count(*) FROM note_chunks WHERE file_id = f.id) AS chunks,
-       (SELECT '["public", "personal", "secret"]' ->> level FROM note_chunks WHERE file_id = f.id) AS level,
+       (SELECT '["public", "personal", "secret"]' ->> min(level) FROM note_chunks WHERE file_id = f.id) AS level,
        f.labels, nullif(f.size, -1) AS size,
        datetime(nullif(f.mtime_ns, -1) / 1e9, 'unixepoch', 'localtime') AS modified, f.spec
 FROM note_files f JOIN note_folders d ON d.id = f.folder_id;
 
 CREATE TEMP VIEW chunks AS
-SELECT c.id, d.path AS folder, f.path, c.line, '["public", "personal", "secret"]' ->> c.level AS level,
+SELECT c.id, d.path AS folder, f.path, c.line, '["public", "personal", "secret", "comment"]' ->> c.level AS level,
        c.heading, c.text, f.labels,
        (SELECT group_concat(identity) FROM embeddings JOIN vector_models ON id = model_id
         WHERE text_hash = c.text_hash) AS embedded_by

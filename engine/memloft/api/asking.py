@@ -39,6 +39,8 @@ def search(
     """What is searched `for_model` stays in its context, so it is logged and not recalled again."""
     query, limit = accepted(query, "query"), checked_limit(limit)
     situation = engine.situation(caller, every_folder=every_folder, wait=wait)
+    if not for_model:
+        situation = situation.for_person()
     if memories_only:
         situation = replace(situation, folders=[])
     found = find(engine.store, situation, query, limit)
@@ -57,7 +59,7 @@ def search(
 
 
 def search_statement(engine: Engine, caller: Caller, query: str, limit: int, every_folder: bool) -> str:
-    situation = engine.situation(caller, every_folder=every_folder)
+    situation = engine.situation(caller, every_folder=every_folder).for_person()
     return runnable_statement(
         find(engine.store, situation, accepted(query, "query"), checked_limit(limit)).values
     )

@@ -81,7 +81,7 @@ def matching_ids(engine: Engine, query: str) -> list[str]:
 
 def matching_notes(engine: Engine, query: str) -> list[Hit]:
     """From every process's folders, best first."""
-    situation = engine.situation(Caller(), every_folder=True, wait=0)
+    situation = engine.situation(Caller(), every_folder=True, wait=0).for_person()
     if not situation.folders:
         return []
     found = find(engine.store, situation, accepted(query, "query", MAX_QUERY_CHARS), NOTE_HITS)

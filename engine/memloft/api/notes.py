@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from memloft.api.engine import Engine
 from memloft.errors import InputError
-from memloft.notes.folders import Folder, FolderState, known_folders, require_folder, resolved
+from memloft.notes.exclusions import composed
+from memloft.notes.folders import Folder, FolderState, known_folders, own_exclusions, require_folder, resolved
 from memloft.notes.spec import chunk_spec
 from memloft.notes.sync import SyncReport, drop_folder, tidy_notes
 from memloft.store.config import storable
@@ -38,13 +39,21 @@ class Notes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def add(self, folder: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> SyncReport:
-        """Index a folder for every process. Adding it again replaces its exclusions."""
+    def add(
+        self, folder: str | os.PathLike[str], *, exclude: Iterable[str] = (), unexclude: Iterable[str] = ()
+    ) -> SyncReport:
+        """Index a folder for every process. Its exclusions add up, until `unexclude` names them."""
         engine, path = self._engine, resolved(folder)
         require_folder(path)
-        globs = [storable(glob) for glob in ([exclude] if isinstance(exclude, str) else exclude)]
+        new, lifted = _globs(exclude), _globs(unexclude)
         with engine.store.write() as db:
-            db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(globs)))
+            globs = _globs(own_exclusions(db).get(path, ()))
+            if unknown := [glob for key, glob in lifted.items() if key not in globs]:
+                raise InputError(
+                    f"{path} has no exclusion {unknown[0]} of its own. It has {', '.join(globs.values()) or 'none'}."
+                )
+            kept = [glob for key, glob in (new | globs).items() if key in new or key not in lifted]
+            db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(sorted(kept))))
         return engine.sync([f for f in engine.folders() if f.path == path and f.added], engine.progress)
 
     def remove(self, folder: str | os.PathLike[str]) -> None:
@@ -73,6 +82,11 @@ class Notes:
         folders, spec = self._engine.folders(every=True), chunk_spec(self._engine.settings)
         with self._engine.store.read() as db:
             return [_status(db, folder, spec) for folder in folders]
+
+
+def _globs(given: Iterable[str]) -> dict[str, str]:
+    """Each under a key that its other spellings share."""
+    return {composed(glob).lower(): storable(glob) for glob in ([given] if isinstance(given, str) else given)}
 
 
 def require_roots(engine: Engine, roots: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memloft.api.engine import Engine
 from memloft.errors import InputError, MemloftError
 from memloft.notes.labels import level_of
-from memloft.notes.note import parse_note
+from memloft.notes.note import parse_note, visible_text
 from memloft.notes.read import SkippedNote, read_text
 from memloft.store.roles import Caller
 from memloft.text.guard import REMOVED, clean_for_model
@@ -22,7 +22,7 @@ MAX_PATH_CHARS = 4096
 _VISIBLE_FILES = """
     SELECT path, real_path FROM note_files f
     WHERE folder_id = :folder AND skipped IS NULL
-      AND (SELECT level FROM note_chunks WHERE file_id = f.id LIMIT 1) <= :clearance"""
+      AND (SELECT min(level) FROM note_chunks WHERE file_id = f.id) <= :clearance"""
 
 
 class Excerpt(NamedTuple):
@@ -41,12 +41,12 @@ class _IndexedNote(NamedTuple):
 def read_around(
     engine: Engine, caller: Caller, path: str, line: int = 1, around: int = DEFAULT_AROUND
 ) -> Excerpt:
-    """`path` is a hit's, as the model was shown it. The text is the file's as it is now."""
+    """`path` is a hit's, as the model was shown it. The text is the file's as it is now, less its comments."""
     path = accepted(path, "path", MAX_PATH_CHARS)
     if path.startswith("memory:"):
         raise InputError("That is a memory, which a search shows whole. Only notes have lines to read.")
     situation = engine.situation(caller)
-    clearance = situation.role.clearance
+    clearance = situation.clearance
     folders = {folder.id: folder.path for folder in situation.folders}
     note = _indexed_note(engine, folders, clearance, path)
     text = _current_text(note, clearance) if note else None
@@ -102,7 +102,7 @@ def _current_text(note: _IndexedNote, clearance: Level) -> str | None:
             return None
     except SkippedNote as skipped:
         raise MemloftError(f"The note cannot be read now ({skipped}).") from skipped
-    return text
+    return visible_text(text)
 
 
 def _widest_stretch(lines: list[str], centre: int, around: int) -> tuple[int, int]:

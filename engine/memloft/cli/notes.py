@@ -30,9 +30,10 @@ def notes() -> None:
 @notes.command()
 @click.argument("folder", type=click.Path())
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Files or folders to leave out. Repeatable.")
+@click.option("--unexclude", multiple=True, metavar="GLOB", help="Lift an earlier exclusion. Repeatable.")
 @json_option
 @home_option
-def add(folder: str, exclude: tuple[str, ...], as_json: bool) -> None:
+def add(folder: str, exclude: tuple[str, ...], unexclude: tuple[str, ...], as_json: bool) -> None:
     """Index a folder, for every process to search.
 
     \b
@@ -40,7 +41,7 @@ def add(folder: str, exclude: tuple[str, ...], as_json: bool) -> None:
       memloft notes add ~/notes --exclude 'archive/**'
     """
     loft = open_loft()
-    _print_report(loft, loft.notes.add(folder, exclude=exclude), as_json)
+    _print_report(loft, loft.notes.add(folder, exclude=exclude, unexclude=unexclude), as_json)
 
 
 @notes.command()

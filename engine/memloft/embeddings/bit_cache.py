@@ -29,11 +29,11 @@ class _Folder(NamedTuple):
         distances = np.zeros(len(self.ids), np.uint16)
         for row, word in zip(self.words, np.frombuffer(bits, np.uint64), strict=True):
             distances += np.bitwise_count(row ^ word)
-        if clearance < Level.SECRET:
+        if clearance < Level.COMMENT:
             distances[self.levels > clearance] = BITS + 1
         farthest = np.partition(distances, wanted)[wanted] if wanted < len(distances) else BITS
         near = np.flatnonzero(distances <= min(farthest, BITS))
-        ids: list[int] = self.ids[near[np.argsort(distances[near], kind="stable")[:wanted]]].tolist()
+        ids: list[int] = self.ids[near[np.lexsort((self.ids[near], distances[near]))[:wanted]]].tolist()
         return ids
 
 

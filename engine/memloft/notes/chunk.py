@@ -40,6 +40,7 @@ class Chunk:
     heading: str
     """The headings above it, joined by " > "; last, the lead-in or table header it was parted from."""
     text: str
+    is_comment: bool = False
 
 
 class _Passage(NamedTuple):

@@ -1,7 +1,8 @@
-"""Which files of a folder its globs leave out. Only * and ** are wildcards, and letter case is ignored."""
+"""Which files of a folder its globs leave out. Only * and ** are wildcards, and case and Unicode form are ignored."""
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -12,11 +13,16 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 def exclusion_test(root: str, globs: Iterable[str]) -> Callable[[str], bool]:
     """The test takes a path below the root, with forward slashes."""
-    prefix = Path(root).as_posix().rstrip("/")
+    prefix = composed(Path(root).as_posix().rstrip("/"))
     written = [re.sub(r"\*{3,}", "**", glob.replace("\\", "/")) for glob in globs if glob.strip()]
-    below = _any_of(form for glob in written for form in _forms_below(prefix, glob))
-    whole = _any_of(form for glob in written for form in _whole_forms(glob))
-    return lambda path: bool(below.fullmatch(path) or whole.fullmatch(f"{prefix}/{path}"))
+    below = _any_of(form for glob in written for form in _forms_below(prefix, composed(glob)))
+    whole = _any_of(composed(form) for glob in written for form in _whole_forms(glob))
+    return lambda path: bool(below.fullmatch(composed(path)) or whole.fullmatch(f"{prefix}/{composed(path)}"))
+
+
+def composed(text: str) -> str:
+    """A keyboard types é as one character, and macOS may store it as two."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _forms_below(root: str, glob: str) -> Iterator[str]:

@@ -59,9 +59,13 @@ def _identity(path: str, exclude: Iterable[str]) -> _Identity:
     return path, json.dumps(sorted(set(exclude)), ensure_ascii=False)
 
 
+def own_exclusions(db: Connection) -> dict[str, list[str]]:
+    """The globs of each added folder."""
+    return {path: json.loads(own) for path, own in db.execute("SELECT path, exclude FROM added_folders")}
+
+
 def _added(db: Connection, shared: Settings) -> set[_Identity]:
-    rows = db.execute("SELECT path, exclude FROM added_folders")
-    return {_identity(path, [*shared.exclude, *json.loads(own)]) for path, own in rows}
+    return {_identity(path, [*shared.exclude, *own]) for path, own in own_exclusions(db).items()}
 
 
 def known_folders(db: Connection, shared: Settings) -> list[Folder]:
@@ -73,13 +77,16 @@ def known_folders(db: Connection, shared: Settings) -> list[Folder]:
     ]
 
 
-def _named(settings: Settings) -> set[_Identity]:
-    return {_identity(_resolved_root(root), settings.exclude) for root in settings.roots}
+def _named(db: Connection, settings: Settings) -> set[_Identity]:
+    """Naming a folder that was also added does not bring back what was excluded from it."""
+    own = own_exclusions(db) if settings.roots else {}
+    paths = map(_resolved_root, settings.roots)
+    return {_identity(path, [*settings.exclude, *own.get(path, ())]) for path in paths}
 
 
 def folders_in_scope(db: Connection, settings: Settings, shared: Settings) -> list[Folder] | None:
     """The added folders and this process's roots. None if they first need `enter_folders`."""
-    named = _named(settings)
+    named = _named(db, settings)
     wanted = named | _added(db, shared)
     folders = [folder for folder in known_folders(db, shared) if folder.identity in wanted]
     yesterday = time.time() - DAY_SECONDS
@@ -89,8 +96,8 @@ def folders_in_scope(db: Connection, settings: Settings, shared: Settings) -> li
 
 def enter_folders(store: Store, settings: Settings, shared: Settings) -> list[Folder]:
     """Enter the folders in scope that are new, and note that this process names its roots."""
-    named = _named(settings)
     with store.write(durable=False) as db:
+        named = _named(db, settings)
         wanted = named | _added(db, shared)
         db.executemany("INSERT OR IGNORE INTO note_folders (path, exclude) VALUES (?, ?)", sorted(wanted))
         db.executemany(

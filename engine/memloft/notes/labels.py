@@ -3,7 +3,8 @@
 from datetime import datetime
 from pathlib import PurePath
 
-from memloft.notes.note import Note, level_of_name
+from memloft.notes.named_level import level_of_name
+from memloft.notes.note import Note
 from memloft.text.dates import find_dates
 from memloft.text.fold import fold_keeping_case
 from memloft.text.levels import Level

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from memloft.notes.scan import FileState
 from memloft.store.connection import Connection, Row
-from memloft.store.keyword_index import NOTE_INDEX, Entry, Tally
+from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Entry, Tally
 from memloft.store.vector_index import drop_unused_embeddings, remove_vectors
 from memloft.text.identity import passage, text_hash
 from memloft.text.levels import Level
@@ -30,10 +30,19 @@ class ReadNote:
     skipped: str | None = None
     _entries: dict["Chunk", Entry] = field(default_factory=dict)
 
+    def level_of(self, chunk: "Chunk") -> Level:
+        return Level.COMMENT if chunk.is_comment else self.level
+
     def entry(self, chunk: "Chunk", tally: Tally | None = None) -> Entry:
         if chunk not in self._entries:
             self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.text, tally)
         return self._entries[chunk]
+
+
+class AddedChunk(NamedTuple):
+    id: int
+    level: Level
+    entry: Entry
 
 
 def chunk_entry(labels: str, heading: str, text: str, tally: Tally | None = None) -> Entry:
@@ -57,7 +66,7 @@ def compare_chunks(
         stored[row["labels"], row["level"], row["heading"], row["text"]].append(row)
     new, moved = [], []
     for chunk in note.chunks:
-        if same := stored.get((note.labels, note.level, chunk.heading, chunk.text)):
+        if same := stored.get((note.labels, note.level_of(chunk), chunk.heading, chunk.text)):
             row = same.pop()
             if row["line"] != chunk.line:
                 moved.append((chunk.line, row["id"]))
@@ -66,11 +75,9 @@ def compare_chunks(
     return new, moved, [row for rows in stored.values() for row in rows]
 
 
-def write_notes(
-    db: Connection, folder_id: int, notes: Iterable[ReadNote]
-) -> tuple[list[tuple[int, Entry]], int]:
-    """Returns the new chunks, which the caller adds to NOTE_INDEX in this transaction, and how many were removed."""
-    added: list[tuple[int, Entry]] = []
+def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tuple[list[AddedChunk], int]:
+    """Returns the new chunks, which the caller gives to `index_chunks` in this transaction, and how many were removed."""
+    added: list[AddedChunk] = []
     removed: list[Row] = []
     for note in notes:
         new, moved, gone = compare_chunks(db, folder_id, note)
@@ -85,15 +92,21 @@ def write_notes(
         ).fetchone()
         db.executemany("UPDATE note_chunks SET line = ? WHERE id = ?", moved)
         for chunk in new:
-            identity = text_hash(passage(chunk.heading, chunk.text))
+            identity, level = text_hash(passage(chunk.heading, chunk.text)), note.level_of(chunk)
             inserted = db.execute(
                 """INSERT INTO note_chunks (file_id, folder_id, level, line, text_hash, heading, text)
                    VALUES (?, ?, ?, ?, ?, ?, ?)""",
-                (file_id, folder_id, int(note.level), chunk.line, identity, chunk.heading, chunk.text),
+                (file_id, folder_id, int(level), chunk.line, identity, chunk.heading, chunk.text),
             )
-            added.append((inserted.lastrowid or 0, note.entry(chunk)))
+            added.append(AddedChunk(inserted.lastrowid or 0, level, note.entry(chunk)))
     _remove_chunks(db, folder_id, removed)
     return added, len(removed)
+
+
+def index_chunks(db: Connection, added: list[AddedChunk], expected: Tally | None = None) -> None:
+    NOTE_INDEX.add(db, [(chunk.id, chunk.entry) for chunk in added], expected)
+    if public := [(chunk.id, chunk.entry) for chunk in added if chunk.level is Level.PUBLIC]:
+        PUBLIC_INDEX.add(db, public, expected)
 
 
 def remove_files(db: Connection, folder_id: int, paths: Sequence[str]) -> int:
@@ -109,9 +122,10 @@ def _remove_chunks(db: Connection, folder_id: int, rows: list[Row]) -> None:
     db.executemany("DELETE FROM note_chunks WHERE id = ?", ((row["id"],) for row in rows))
     db.executemany("INSERT OR IGNORE INTO released_texts VALUES (?)", ((row["text_hash"],) for row in rows))
     remove_vectors(db, folder_id, [row["id"] for row in rows])
-    NOTE_INDEX.remove(
-        db, [(row["id"], chunk_entry(row["labels"], row["heading"], row["text"])) for row in rows]
-    )
+    entries = {row["id"]: chunk_entry(row["labels"], row["heading"], row["text"]) for row in rows}
+    if public := [(row["id"], entries[row["id"]]) for row in rows if row["level"] == Level.PUBLIC]:
+        PUBLIC_INDEX.remove(db, public)
+    NOTE_INDEX.remove(db, list(entries.items()))
 
 
 def sweep_released_texts(db: Connection) -> None:

@@ -9,13 +9,21 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from memloft.notes.folders import Folder, FolderState, known_folders
-from memloft.notes.rows import ReadNote, compare_chunks, remove_files, sweep_released_texts, write_notes
+from memloft.notes.review import review_old_notes
+from memloft.notes.rows import (
+    ReadNote,
+    compare_chunks,
+    index_chunks,
+    remove_files,
+    sweep_released_texts,
+    write_notes,
+)
 from memloft.notes.scan import FileState, Scan, scan_folder
 from memloft.notes.spec import chunk_spec
 from memloft.progress import Progress, unreported
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.keyword_index import NOTE_INDEX, Tally
+from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Tally
 from memloft.store.settings import Settings
 
 # Under half a second of writing, which is the longest that another writer waits.
@@ -79,12 +87,13 @@ class FolderSync:
 
     def run(self, progress: Progress = unreported, touched: Collection[str] = ()) -> None:
         """`touched` files are read even if their mtime and size are the same."""
+        review_old_notes(self._store)
         self._report.folders += 1
         added_before = self._report.chunks_added
         with self._store.read() as db:
             stored = self._stored(db)
         scan = scan_folder(self._folder.path, self._folder.exclude)
-        if scan is None:
+        if scan is None or self._is_unmounted(scan):
             self._report.offline.append(self._folder.path)
             self._set_state("offline")
             return
@@ -117,6 +126,24 @@ class FolderSync:
             self._report.files_skipped += db.execute(
                 "SELECT count(skipped) FROM note_files WHERE folder_id = ?", (self._folder.id,)
             ).fetchone()[0]
+
+    def _is_unmounted(self, scan: Scan) -> bool:
+        """A drive that is taken away leaves its mount point behind, which looks like an emptied folder."""
+        with self._store.read() as db:
+            query = "SELECT 1 FROM note_mount_points WHERE folder_id = ?"
+            was_mounted = bool(db.execute(query, (self._folder.id,)).fetchone())
+        is_mounted = os.path.ismount(self._folder.path)
+        if was_mounted and not is_mounted and not scan.files:
+            return True
+        if was_mounted != is_mounted:
+            with self._store.write(durable=False) as db:
+                db.execute(
+                    "INSERT OR IGNORE INTO note_mount_points SELECT id FROM note_folders WHERE id = ?"
+                    if is_mounted
+                    else "DELETE FROM note_mount_points WHERE folder_id = ?",
+                    (self._folder.id,),
+                )
+        return False
 
     def _stored(self, db: Connection, path: str | None = None) -> dict[str, _Stored]:
         rows = db.execute(
@@ -182,7 +209,7 @@ class FolderSync:
                 current = (note for note in notes if not self._was_overtaken(db, note))
                 added, removed = write_notes(db, self._folder.id, current)
                 meanwhile()  # the rest is SQLite's own work, and most of the time
-                NOTE_INDEX.add(db, added, tally)
+                index_chunks(db, added, tally)
                 self._report.chunks_added += len(added)
                 self._report.chunks_removed += removed
 
@@ -220,7 +247,7 @@ class FolderSync:
         while is_unfinished:
             self._store.let_others_write()
             with self._store.write(durable=False) as db:
-                is_unfinished = NOTE_INDEX.merge_some(db)
+                is_unfinished = NOTE_INDEX.merge_some(db) or PUBLIC_INDEX.merge_some(db)
             progress("Merging the index", int(not is_unfinished), 1)
 
     def _set_state(self, state: FolderState) -> None:
@@ -232,6 +259,7 @@ class FolderSync:
 
 
 def drop_folder(store: Store, folder_id: int) -> None:
+    review_old_notes(store)
     while True:
         with store.write() as db:
             rows = db.execute(

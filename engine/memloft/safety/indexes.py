@@ -8,7 +8,7 @@ from memloft.memories.memory import StoredMemory
 from memloft.memories.rows import memory_entry
 from memloft.notes.rows import chunk_entry
 from memloft.store.connection import Connection
-from memloft.store.keyword_index import MEMORY_INDEX, NOTE_INDEX, Entry, KeywordIndex
+from memloft.store.keyword_index import MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX, Entry, KeywordIndex
 from memloft.store.vector_index import MEMORY_FOLDER
 
 _BATCH_ROWS = 2000
@@ -19,9 +19,12 @@ def _entries(db: Connection, index: KeywordIndex) -> Iterator[tuple[int, Entry]]
         for row in db.execute("SELECT * FROM memory_items WHERE replaced_by IS NULL ORDER BY id"):
             yield row["id"], memory_entry(StoredMemory.from_row(row))
     else:
+        # A note that waits for its review enters the public index then.
+        public = "WHERE c.level = 0 AND f.id NOT IN (SELECT file_id FROM note_reviews)"
         for chunk, labels, heading, text in db.execute(
-            """SELECT c.id, f.labels, c.heading, c.text
-               FROM note_chunks c CROSS JOIN note_files f ON f.id = c.file_id ORDER BY c.id"""
+            f"""SELECT c.id, f.labels, c.heading, c.text
+               FROM note_chunks c CROSS JOIN note_files f ON f.id = c.file_id
+               {public if index is PUBLIC_INDEX else ""} ORDER BY c.id"""
         ):
             yield chunk, chunk_entry(labels, heading, text)
 
@@ -68,7 +71,7 @@ def _vectors_agree(db: Connection) -> bool:
 def disagreeing_indexes(db: Connection) -> list[str]:
     agreement = {
         "the memories' keyword index": _keywords_agree(db, MEMORY_INDEX),
-        "the notes' keyword index": _keywords_agree(db, NOTE_INDEX),
+        "the notes' keyword index": _keywords_agree(db, NOTE_INDEX) and _keywords_agree(db, PUBLIC_INDEX),
         "the vector index": _vectors_agree(db),
     }
     return [name for name, agrees in agreement.items() if not agrees]
@@ -83,7 +86,7 @@ def recreate_table(db: Connection, table: str) -> None:
 def rebuild_indexes(db: Connection) -> None:
     """Back-fill then enters the vectors again, and has to embed only those that are missing."""
     db.execute("DELETE FROM term_counts")
-    for index in (MEMORY_INDEX, NOTE_INDEX):
+    for index in (MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX):
         db.execute(f"INSERT INTO {index.table} ({index.table}) VALUES ('delete-all')")
         db.execute("INSERT OR REPLACE INTO index_sizes VALUES (?, 0, 0)", (index.name,))
         entries = _entries(db, index)

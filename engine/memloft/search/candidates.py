@@ -11,7 +11,9 @@ from memloft.memories.memory import StoredMemory
 from memloft.search.keyword_budget import Keyword, keyword_queries
 from memloft.search.plan import Plan
 from memloft.store.connection import Connection, Row, statement
+from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX
 from memloft.store.settings import SearchSettings
+from memloft.text.identity import text_hash
 from memloft.text.levels import Level
 from memloft.text.stop_words import is_stop_term
 
@@ -84,7 +86,7 @@ def parameters(
         "nearest": None,
         "clearance": int(scope.clearance),
         "folders": json.dumps(list(scope.folder_ids)),
-        "sees_every_note": int(scope.is_every_folder and scope.clearance is Level.SECRET),
+        "every_folder": int(scope.is_every_folder),
         "pool": pool,
         "notes_kept": int(pool * NOTES_KEPT),
         "memories_kept": int(pool * MEMORIES_KEPT),
@@ -96,6 +98,11 @@ def parameters(
     }
 
 
+def _statement(values: dict[str, Any]) -> str:
+    index = PUBLIC_INDEX if values["clearance"] == Level.PUBLIC else NOTE_INDEX
+    return statement("candidates").replace(NOTE_INDEX.table, index.table)
+
+
 def runnable_statement(values: dict[str, Any]) -> str:
     """The statement with its values written in, for `memloft sql`."""
 
@@ -105,21 +112,22 @@ def runnable_statement(values: dict[str, Any]) -> str:
             return "'{}'".format(value.replace("'", "''"))
         return "NULL" if value is None else f"x'{value.hex()}'" if isinstance(value, bytes) else repr(value)
 
-    return re.sub(r":(\w+)", literal, statement("candidates"))
+    return re.sub(r":(\w+)", literal, _statement(values))
 
 
 def fetch_candidates(db: Connection, values: dict[str, Any]) -> list[Candidate]:
-    pool = db.execute(statement("candidates"), values).fetchall()
+    pool = db.execute(_statement(values), values).fetchall()
     ids = {
         kind: json.dumps([row["id"] for row in pool if row["kind"] == kind]) for kind in ("note", "memory")
     }
     notes = db.execute(
-        """SELECT c.*, f.path, f.real_path, f.labels, f.day, d.path AS root FROM json_each(?) wanted
-           CROSS JOIN note_chunks c ON c.id = wanted.value
+        """SELECT wanted.value ->> 1 AS id, c.id AS chunk_id, c.file_id, c.level, c.line, c.text_hash, c.heading,
+                  c.text, f.path, f.real_path, f.labels, f.day, d.path AS root
+           FROM json_each(?) wanted CROSS JOIN note_chunks c ON c.id = wanted.value ->> 0
            JOIN note_files f ON f.id = c.file_id JOIN note_folders d ON d.id = c.folder_id""",
-        (ids["note"],),
+        (json.dumps(_shown_ids(db, ids["note"], values["clearance"])),),
     )
-    found = {("note", row["id"]): _note_candidate(row) for row in notes}
+    found = {("note", row["chunk_id"]): _note_candidate(row) for row in notes}
     memories = db.execute(
         "SELECT m.* FROM json_each(?) wanted CROSS JOIN memory_items m ON m.id = wanted.value",
         (ids["memory"],),
@@ -132,6 +140,18 @@ def fetch_candidates(db: Connection, values: dict[str, Any]) -> list[Candidate]:
         candidate.rrf_rank, candidate.cosine = row["rrf_rank"], row["cosine"]
         candidates.append(candidate)
     return candidates
+
+
+def _shown_ids(db: Connection, chunk_ids: str, clearance: int) -> list[tuple[int, int]]:
+    """The gaps between row ids would tell a guest how much is hidden, so a guest's ids come from the place."""
+    if clearance > Level.PUBLIC:
+        return [(chunk, chunk) for chunk in json.loads(chunk_ids)]
+    places = db.execute(
+        """SELECT c.id, json_array(f.real_path, c.line, c.text_hash) FROM json_each(?) wanted
+           CROSS JOIN note_chunks c ON c.id = wanted.value JOIN note_files f ON f.id = c.file_id""",
+        (chunk_ids,),
+    )
+    return [(chunk, text_hash(place) % 2**48) for chunk, place in places]
 
 
 def _note_candidate(row: Row) -> Candidate:

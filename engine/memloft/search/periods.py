@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from memloft.store.connection import Connection
+from memloft.store.keyword_index import Statistics
 from memloft.text.dates import DateMention
 
 MOST_YEARS = 12
@@ -41,9 +41,12 @@ def _in_year(day: date, year: int) -> date:
     return day.replace(year=year, day=min(day.day, calendar.monthrange(year, day.month)[1]))
 
 
-def _years_in_store(db: Connection) -> range:
-    times = db.execute(
-        """SELECT (SELECT min(time) FROM memory_items WHERE replaced_by IS NULL),
+def _years_in_store(statistics: Statistics) -> range:
+    times = statistics.db.execute(
+        """SELECT min(day), max(day) FROM note_files f
+           WHERE day IS NOT NULL AND EXISTS (SELECT 1 FROM note_chunks WHERE file_id = f.id AND level = 0)"""
+        if statistics.public_only
+        else """SELECT (SELECT min(time) FROM memory_items WHERE replaced_by IS NULL),
                   (SELECT max(time) FROM memory_items WHERE replaced_by IS NULL),
                   (SELECT min(day) FROM note_files WHERE day IS NOT NULL),
                   (SELECT max(day) FROM note_files WHERE day IS NOT NULL)"""
@@ -52,9 +55,9 @@ def _years_in_store(db: Connection) -> range:
     return range(max(min(years), max(years) - MOST_YEARS), max(years) + 1) if years else range(0)
 
 
-def periods_of(db: Connection, mentions: list[DateMention]) -> list[Period]:
+def periods_of(statistics: Statistics, mentions: list[DateMention]) -> list[Period]:
     """A mention without a year stands for that time in each year that the store covers."""
-    years = _years_in_store(db) if any(mention.any_year for mention in mentions) else range(0)
+    years = _years_in_store(statistics) if any(mention.any_year for mention in mentions) else range(0)
     periods = []
     for _, _, first, last, any_year in mentions:
         if any_year:

@@ -13,8 +13,7 @@ from typing import Literal, NamedTuple
 from memloft.search.intent import Intent, intent_of
 from memloft.search.periods import Period, periods_of, spellings_of
 from memloft.search.typos import corrections
-from memloft.store.connection import Connection
-from memloft.store.keyword_index import count_terms
+from memloft.store.keyword_index import Statistics
 from memloft.store.settings import Settings
 from memloft.text.dates import find_dates
 from memloft.text.fold import fold_keeping_case
@@ -136,7 +135,7 @@ def _unspaced_weight(term: str) -> float:
     )
 
 
-def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> Plan:
+def make_plan(statistics: Statistics, text: str, settings: Settings, now: datetime) -> Plan:
     cased = fold_keeping_case(text)
     topic = without_framing(cased)
     kinds: dict[str, float] = {}
@@ -149,14 +148,14 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
             # An identifier's parts count for less than the whole.
             share = max(0.5, 1 / (len(parts) - 1)) if index else 1.0
             kinds[term] = max(kinds.get(term, 0.0), STOP_WEIGHT if is_stop_term(term) else share)
-    sizes = db.execute("SELECT name, items, terms FROM index_sizes").fetchall()
+    sizes = statistics.sizes().items()
     plan = Plan(
         text,
         cased.casefold(),
         topic,
-        count_terms(db, kinds),
-        sizes={name: items for name, items, _ in sizes},
-        mean_length={name: max(length / max(items, 1), 1.0) for name, items, length in sizes},
+        statistics.counts(kinds),
+        sizes={name: items for name, (items, _) in sizes},
+        mean_length={name: max(length / max(items, 1), 1.0) for name, (items, length) in sizes},
     )
     weights = {term: kind * plan.rarity(term) for term, kind in kinds.items()}
     if len(weights) > MOST_TERMS:
@@ -165,7 +164,7 @@ def make_plan(db: Connection, text: str, settings: Settings, now: datetime) -> P
     plan.weights = weights
     plan.links = _links(topic[:READ_CHARS], plan)
     plan.intent = intent_of(plan.folded[:READ_CHARS])
-    _expand(db, plan, text[:READ_CHARS], settings, now)
+    _expand(statistics, plan, text[:READ_CHARS], settings, now)
     return plan
 
 
@@ -191,7 +190,7 @@ def _worth(plan: Plan, word: str) -> float:
     return max((plan.weights.get(term, 0.0) for term in _phrase_terms(word)), default=0.0)
 
 
-def _expand(db: Connection, plan: Plan, text: str, settings: Settings, now: datetime) -> None:
+def _expand(statistics: Statistics, plan: Plan, text: str, settings: Settings, now: datetime) -> None:
     cased = fold_keeping_case(text)
     offers: list[tuple[str, list[tuple[str, Relation, re.Pattern[str] | None]]]] = []
     matches = _thesaurus(settings.search.synonyms).matches(text)
@@ -208,7 +207,7 @@ def _expand(db: Connection, plan: Plan, text: str, settings: Settings, now: date
             (word, [(other, relation, None) for relation, words in groups.items() for other in words])
         )
     mentions = find_dates(cased, now)[:4]
-    plan.periods = periods_of(db, mentions)
+    plan.periods = periods_of(statistics, mentions)
     for mention in mentions:
         written = cased[mention.start : mention.end]
         offers.append((written, [(spelling, "date", pattern) for spelling, pattern in spellings_of(mention)]))
@@ -219,11 +218,12 @@ def _expand(db: Connection, plan: Plan, text: str, settings: Settings, now: date
         if run not in known and run.isascii() and run.isalpha() and word_terms(run)[0] not in plan.counts
     ]
     corrected = {
-        word: corrections(db, word) for word in sorted(set(unknown), key=lambda w: (-len(w), w))[:MOST_TYPOS]
+        word: corrections(statistics, word)
+        for word in sorted(set(unknown), key=lambda w: (-len(w), w))[:MOST_TYPOS]
     }
 
     wanted = {term for _, others in offers for other, _, _ in others for term in _phrase_terms(other)}
-    plan.counts |= count_terms(db, wanted.union(*corrected.values()) - plan.counts.keys())
+    plan.counts |= statistics.counts(wanted.union(*corrected.values()) - plan.counts.keys())
     for word, others in dict(offers).items():
         _add(
             plan,

@@ -1,12 +1,13 @@
 """One query through the three stages."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from memloft.memories.project import project_of
 from memloft.notes.folders import Folder
+from memloft.notes.review import review_old_notes
 from memloft.search.candidates import Scope, fetch_candidates, parameters
 from memloft.search.evidence import Evidence
 from memloft.search.plan import Plan, make_plan
@@ -15,9 +16,11 @@ from memloft.search.results import SearchState
 from memloft.search.wording import say
 from memloft.store.connection import Connection
 from memloft.store.database import Store
+from memloft.store.keyword_index import Statistics
 from memloft.store.roles import Caller, Role
 from memloft.store.settings import Settings
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+from memloft.text.levels import Level
 
 if TYPE_CHECKING:
     from memloft.embeddings.active import ModelState
@@ -35,6 +38,20 @@ class Situation:
     settings: Settings
     folders: list[Folder]
     model: "ModelState"
+    is_for_model: bool = True
+
+    def for_person(self) -> "Situation":
+        """For a search whose results a person reads, and no model is sent."""
+        return replace(self, is_for_model=False)
+
+    @property
+    def clearance(self) -> Level:
+        """The one visibility rule: the strictest level that this request may be given."""
+        if self.role is not Role.OWNER:
+            return self.role.clearance
+        if not self.is_for_model:
+            return Level.COMMENT
+        return Level.SECRET if self.settings.share_secret_notes else Level.PERSONAL
 
 
 @dataclass(frozen=True)
@@ -55,12 +72,15 @@ def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
     space, settings, cwd = situation.model.space, situation.settings, situation.caller.cwd
     vector = situation.model.embed(query[:EMBEDDED_CHARS]) if query.strip() else None
     folder_ids = [folder.id for folder in situation.folders]
+    public_only = situation.clearance is Level.PUBLIC
+    review_old_notes(store)
     with store.read() as db:
-        plan = make_plan(db, query, settings, datetime.now())
+        plan = make_plan(Statistics(db, public_only), query, settings, datetime.now())
         every_folder = {row[0] for row in db.execute("SELECT id FROM note_folders")}
-        scope = Scope(situation.role.clearance, folder_ids, every_folder <= set(folder_ids))
+        scope = Scope(situation.clearance, folder_ids, every_folder <= set(folder_ids))
         values = parameters(plan, scope, settings.search, space, vector, limit)
-        if space and vector and space.bit_cache.is_worth_using(plan.sizes["notes"]):
+        # vec0 settles a tie by where the rows lie, which depends on the hidden rows between them.
+        if space and vector and (public_only or space.bit_cache.is_worth_using(plan.sizes["notes"])):
             nearest = space.bit_cache.nearest(
                 db, folder_ids, vector.bits, scope.clearance, values["survivors"]
             )

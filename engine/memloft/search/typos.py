@@ -3,8 +3,7 @@
 from difflib import SequenceMatcher
 from string import ascii_lowercase
 
-from memloft.store.connection import Connection
-from memloft.store.keyword_index import count_terms
+from memloft.store.keyword_index import Statistics
 from memloft.text.terms import stem
 from memloft.text.words import zipf
 
@@ -25,20 +24,17 @@ def _one_slip_away(word: str) -> set[str]:
     return slips
 
 
-def corrections(db: Connection, word: str) -> list[str]:
+def corrections(statistics: Statistics, word: str) -> list[str]:
     """Index terms, the commonest first. The start of a longer term counts too, as postgres does of postgresql."""
     if not (SHORTEST_WORD <= len(word) <= LONGEST_WORD and word.isascii() and word.isalpha()):
         return []
     stemmed = stem(word)
-    found = {term: sum(counts) for term, counts in count_terms(db, map(stem, _one_slip_away(word))).items()}
+    found = {term: sum(counts) for term, counts in statistics.counts(map(stem, _one_slip_away(word))).items()}
     if not found:
-        alike = db.execute(
-            "SELECT term, notes + memories FROM term_counts WHERE term > ?1 AND term < ?1 || '{' LIMIT 200",
-            (word[:SHORTEST_WORD],),
-        )
+        alike = statistics.terms_beginning(word[:SHORTEST_WORD], 200)
         found = {
             term: count
-            for term, count in alike
+            for term, count in alike.items()
             if term.startswith(word)
             or (len(word) >= 7 and SequenceMatcher(None, stemmed, term).ratio() >= _CLOSE_ENOUGH)
         }

@@ -57,7 +57,7 @@ class Tally:
 @dataclass(frozen=True)
 class KeywordIndex:
     table: str
-    name: Literal["notes", "memories"]
+    name: Literal["notes", "public_notes", "memories"]
 
     def add(self, db: Connection, rows: Sequence[tuple[int, Entry]], expected: Tally | None = None) -> None:
         # One statement, during which other threads have the interpreter.
@@ -70,7 +70,7 @@ class KeywordIndex:
         self._count(db, expected if expected and expected.entries == entries else Tally.of(entries), 1)
 
     def remove(self, db: Connection, rows: Sequence[tuple[int, Entry]]) -> None:
-        if self.name == "notes":
+        if self.name != "memories":
             db.executemany(f"DELETE FROM {self.table} WHERE rowid = ?", ((rowid,) for rowid, _ in rows))
         else:  # without contentless_delete, FTS5 must be told the terms that it is to erase
             db.executemany(
@@ -106,16 +106,45 @@ class KeywordIndex:
 
 
 NOTE_INDEX = KeywordIndex("note_index", "notes")
+# Public chunks are indexed twice, because bm25() takes its statistics from the whole of a table.
+PUBLIC_INDEX = KeywordIndex("note_public_index", "public_notes")
 MEMORY_INDEX = KeywordIndex("memory_index", "memories")
 
 
+@dataclass(frozen=True)
+class Statistics:
+    """What a query may learn of the indexes: everything, or only what public notes hold."""
+
+    db: Connection
+    public_only: bool = False
+
+    @property
+    def _counts(self) -> str:
+        public = "(SELECT term, public_notes AS notes, 0 AS memories FROM term_counts WHERE public_notes > 0)"
+        return public if self.public_only else "term_counts"
+
+    def counts(self, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """How many chunks and how many memories hold each term. A term that none holds is left out."""
+        rows = self.db.execute(
+            f"SELECT term, notes, memories FROM json_each(?) CROSS JOIN {self._counts} ON term = value",
+            (json.dumps(list(wanted), ensure_ascii=False),),
+        )
+        return {term: (notes, memories) for term, notes, memories in rows}
+
+    def terms_beginning(self, start: str, limit: int) -> dict[str, int]:
+        query = f"SELECT term, notes + memories FROM {self._counts} WHERE term > ?1 AND term < ?1 || '{{' LIMIT ?2"
+        return dict(self.db.execute(query, (start, limit)).fetchall())
+
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        """How many rows and terms the notes and the memories have."""
+        rows = self.db.execute("SELECT name, items, terms FROM index_sizes")
+        sizes = {name: (items, length) for name, items, length in rows}
+        public = sizes.pop(PUBLIC_INDEX.name)
+        return {"memories": (0, 0), "notes": public} if self.public_only else sizes
+
+
 def count_terms(db: Connection, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """How many chunks and how many memories hold each term. A term that none holds is left out."""
-    rows = db.execute(
-        "SELECT term, notes, memories FROM json_each(?) CROSS JOIN term_counts ON term = value",
-        (json.dumps(list(wanted), ensure_ascii=False),),
-    )
-    return {term: (notes, memories) for term, notes, memories in rows}
+    return Statistics(db).counts(wanted)
 
 
 def match_any(groups: Iterable[Iterable[str]]) -> str:

@@ -18,7 +18,7 @@ class Role(StrEnum):
 
     @property
     def clearance(self) -> Level:
-        """The one visibility rule: the strictest level that this role may see."""
+        """The strictest level of note or memory that this role may see."""
         return Level.SECRET if self is Role.OWNER else Level.PUBLIC
 
 

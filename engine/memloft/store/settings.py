@@ -87,6 +87,9 @@ class Settings(_Section, frozen=True):
     owner_ids: Annotated[
         tuple[str | int, ...], Meta(description="The owner's ids in the session map, as strings")
     ] = ()
+    share_secret_notes: Annotated[
+        bool, Meta(description="Let the owner's models recall, search and read secret notes")
+    ] = False
     db_path: Annotated[str, Meta(description="Ignored; `home` moves the store")] = ""
     search: SearchSettings = field(default_factory=SearchSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)

@@ -9,3 +9,5 @@ class Level(IntEnum):
     PUBLIC = 0
     PERSONAL = 1
     SECRET = 2
+    COMMENT = 3
+    """A hidden comment, in a note of any level. Only the owner's own search finds it."""
