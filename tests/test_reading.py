@@ -35,6 +35,14 @@ def saved(tmp_path):
         ("我對花生過敏\n", "big5"),
         ("明日は東京で会議があります。\n", "cp932"),
         (ENGLISH, "cp1252"),
+        ("明日は東京で会議があります。\n", "euc_jp"),
+        ("Купить молоко\n", "cp1251"),
+        ("Встреча в среду, обсудить перенос базы данных.\n", "koi8-r"),
+        ("Spotkanie w środę we Wrocławiu, proszę zabrać książkę.\n", "cp1250"),
+        ("Η συνάντηση είναι την Τετάρτη στην Αθήνα.\n", "cp1253"),
+        ("Toplantı çarşamba günü İstanbul'da yapılacak.\n", "cp1254"),
+        ("הפגישה ביום רביעי בתל אביב\n", "cp1255"),
+        ("ประชุมวันพุธที่กรุงเทพ\n", "cp874"),
     ],
 )
 def test_a_note_reads_the_same_however_it_was_saved(saved, text, encoding, line_end):
@@ -75,6 +83,12 @@ def test_a_binary_file_is_skipped(saved, data):
 def test_a_file_cut_off_inside_a_character_is_named_as_damaged(saved):
     with pytest.raises(SkippedNote, match=r"damaged.*save it as UTF-8"):
         read_text(saved(SIMPLIFIED.encode()[:-2]))
+
+
+@pytest.mark.parametrize("text", ["下周三在上海讨论数据库迁移。", "Réunion à Genève, très tôt. "])
+def test_utf8_with_a_stray_byte_is_not_read_as_another_script(saved, text):
+    with pytest.raises(SkippedNote, match="damaged"):
+        read_text(saved(text.encode() + b"\xe9 " + text.encode() * 4))
 
 
 def test_the_size_limit_is_exact_and_stated(saved):

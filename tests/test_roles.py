@@ -81,7 +81,8 @@ def test_every_way_out_applies_the_role(filled, way):
     for caller in ({"session": "child-2", "parent": "owner"}, {"session": "owner-2", "parent": "owner"}):
         answer = ask(filled, method, **params, **caller)
         assert "is 4444" in answer
-        assert way == "memory" or "is 3333" in answer
+        assert way == "memory" or "is 2222" in answer
+        assert way == "explain" or ("is 3333" in answer) == (way == "search")
 
 
 def test_a_guest_is_reminded_of_public_notes(filled):
@@ -104,7 +105,7 @@ def test_a_guests_answer_does_not_tell_whether_a_secret_matches(filled, vault):
 
 def test_the_memory_command_and_status_tell_a_guest_nothing(filled, vault):
     filled.recall(QUESTION, session="owner")
-    assert "safe.secret.md" in ask(filled, "command", session="owner")
+    assert "diary.md" in ask(filled, "command", session="owner")
     told = ask(filled, "command", session="guest")
     assert "Role: guest" in told
     assert not [word for word in ("Store", vault.name, "4444") if word in told]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memloft.api.engine import Engine
 from memloft.errors import InputError, MemloftError
+from memloft.notes.comments import fence_around
 from memloft.notes.labels import level_of
 from memloft.notes.note import parse_note, visible_text
 from memloft.notes.read import SkippedNote, read_text
@@ -13,6 +14,8 @@ from memloft.store.roles import Caller
 from memloft.text.guard import REMOVED, clean_for_model
 from memloft.text.identity import accepted
 from memloft.text.levels import Level
+from memloft.text.redact import mask_secrets, secrets_in
+from memloft.text.stated_secrets import MASK
 
 DEFAULT_AROUND = 20
 MOST_AROUND = 200
@@ -54,6 +57,7 @@ def read_around(
         raise InputError(
             "No note that you may read has this path. Give a hit's path exactly as it was shown."
         )
+    text = _masked_in_place(text)
     lines = text.removesuffix("\n").split("\n")
     if not 1 <= line <= len(lines):
         raise InputError(f"The note has no such line; it runs from 1 to {len(lines)}.")
@@ -61,7 +65,18 @@ def read_around(
     shown = "\n".join(lines[start:end])
     if len(shown) > MOST_CHARS:
         shown = shown[: MOST_CHARS - 1] + "…"
-    return Excerpt(clean_for_model(path), start + 1, end, len(lines), clean_for_model(shown))
+    # An excerpt that begins inside a block of code is still code.
+    fence = fence_around(text, sum(len(above) + 1 for above in lines[:start]))
+    shown = clean_for_model(fence + shown).split("\n", fence.count("\n"))[-1]
+    return Excerpt(clean_for_model(path), start + 1, end, len(lines), shown)
+
+
+def _masked_in_place(text: str) -> str:
+    """The whole note is masked, because an excerpt may lack the label or the header that marks a secret."""
+    for secret in sorted(secrets_in(text), key=len, reverse=True):
+        if line_ends := secret.count("\n"):
+            text = text.replace(secret, MASK + "\n" * line_ends)
+    return mask_secrets(text)
 
 
 def _indexed_note(

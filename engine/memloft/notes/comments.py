@@ -57,6 +57,16 @@ def without(text: str, spans: list[Span]) -> str:
     return "".join([*parts, text[position:]])
 
 
+def fence_around(text: str, offset: int) -> str:
+    """The opening line of the fenced code that began before the offset and holds it, if there is any."""
+    position = 0
+    while (token := _TOKEN.search(text, position)) and token.start() < offset:
+        position = _end_of_fence(text, token) if token["fence"] else token.end()
+        if token["fence"] and position > offset:
+            return token[0] + "\n"
+    return ""
+
+
 def _indented_code(text: str) -> Iterator[Span]:
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]

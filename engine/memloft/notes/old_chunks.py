@@ -47,6 +47,9 @@ def parted(rows: Sequence[Row], labels: str) -> tuple[list[Chunk], str]:
             chunks.append(Chunk(row["line"], row["heading"], new_trail[start:end], is_comment=True))
     if all(chunk.is_comment for chunk in chunks):
         chunks.append(Chunk(1, "", ""))
+    names = labels.partition("\n")[2]
+    if marker := MARKER.search(names):
+        chunks.append(Chunk(1, "", names[marker.start() :], is_comment=True))
     return chunks, _visible_labels(labels, chunks)
 
 

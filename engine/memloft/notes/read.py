@@ -7,7 +7,13 @@ from pathlib import Path
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 
 # Among all the encodings chardet knows, a short GBK or Big5 note is often taken for another.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5hkscs cp932 cp949 cp1252"
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5hkscs cp932 euc_jis_2004 cp949 "
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 koi8-r iso8859-2"
+)
+# Below this the bytes read as no language, as when a UTF-8 file is damaged. Three Chinese characters reach 0.02.
+_LEAST_CONFIDENCE = 0.01
+_UNKNOWN = "damaged or in an unknown encoding; save it as UTF-8"
 
 
 class SkippedNote(Exception):
@@ -21,19 +27,21 @@ def read_text(path: Path, limit: int = MAX_NOTE_BYTES) -> str:
     data = _read_bytes(path, limit)
     # chardet would take a note that begins "BMI" for a bitmap, and a terminal's colours for binary.
     sample = (data[:1].lower() + data[1:]).replace(b"\x1b", b" ")
-    encoding = chardet.detect(
+    guess = chardet.detect(
         sample,
         max_bytes=limit,
         include_encodings=_ENCODINGS.split(),
         no_match_encoding="utf-8",
         compat_names=False,
-    )["encoding"]
-    if encoding is None:
+    )
+    if (encoding := guess["encoding"]) is None:
         raise SkippedNote("binary, not text")
+    if guess["confidence"] < _LEAST_CONFIDENCE:
+        raise SkippedNote(_UNKNOWN)
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
-        raise SkippedNote("damaged or in an unknown encoding; save it as UTF-8") from error
+        raise SkippedNote(_UNKNOWN) from error
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,5 +1,7 @@
 """Apply today's rules of privacy to the notes that format 1 stored, before anything searches or changes them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from memloft.notes.named_level import level_of_name
@@ -13,10 +15,25 @@ from memloft.text.levels import Level
 BATCH_FILES = 100
 
 
+@contextmanager
+def read_reviewed(store: Store) -> Iterator[Connection]:
+    """`Store.read`, at a time when no note waits for its review."""
+    while True:
+        with store.read() as db:
+            if not _is_any_waiting(db):
+                yield db
+                return
+        review_old_notes(store)
+
+
+def _is_any_waiting(db: Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM note_reviews").fetchone())
+
+
 def review_old_notes(store: Store) -> None:
     while True:
         with store.read() as db:
-            if not db.execute("SELECT 1 FROM note_reviews").fetchone():
+            if not _is_any_waiting(db):
                 return
         with store.write(durable=False) as db:
             waiting = "SELECT f.* FROM note_reviews JOIN note_files f ON f.id = file_id LIMIT ?"
@@ -39,7 +56,7 @@ def _review(db: Connection, file: Row) -> None:
     level = max([level, *filter(None, named)])
     chunks, labels = parted(rows, file["labels"])
     # With no time of its own, the file is read as soon as it can be, whatever `acceptSpecChange` says.
-    needs_reading = labels != file["labels"] or any(chunk.is_comment for chunk in chunks)
+    needs_reading = any(chunk.is_comment for chunk in chunks)
     state = FileState(file["real_path"], -1 if needs_reading else file["mtime_ns"], file["size"])
     note = ReadNote(file["path"], state, file["spec"], labels, file["day"], level, chunks)
     index_chunks(db, write_notes(db, file["folder_id"], [note])[0])

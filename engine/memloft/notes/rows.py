@@ -76,7 +76,7 @@ def compare_chunks(
 
 
 def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tuple[list[AddedChunk], int]:
-    """Returns the new chunks, which the caller gives to `index_chunks` in this transaction, and how many were removed."""
+    """Returns the new chunks, for `index_chunks` in this transaction, and how many were removed."""
     added: list[AddedChunk] = []
     removed: list[Row] = []
     for note in notes:

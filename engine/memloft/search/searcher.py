@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from memloft.memories.project import project_of
 from memloft.notes.folders import Folder
-from memloft.notes.review import review_old_notes
+from memloft.notes.review import read_reviewed
 from memloft.search.candidates import Scope, fetch_candidates, parameters
 from memloft.search.evidence import Evidence
 from memloft.search.plan import Plan, make_plan
@@ -73,8 +73,7 @@ def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
     vector = situation.model.embed(query[:EMBEDDED_CHARS]) if query.strip() else None
     folder_ids = [folder.id for folder in situation.folders]
     public_only = situation.clearance is Level.PUBLIC
-    review_old_notes(store)
-    with store.read() as db:
+    with read_reviewed(store) as db:
         plan = make_plan(Statistics(db, public_only), query, settings, datetime.now())
         every_folder = {row[0] for row in db.execute("SELECT id FROM note_folders")}
         scope = Scope(situation.clearance, folder_ids, every_folder <= set(folder_ids))
