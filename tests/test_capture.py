@@ -185,6 +185,7 @@ def test_a_turn_that_asks_to_forget_is_not_captured(loft, order, prompt):
 @pytest.mark.parametrize("order", ["named-turns", "recall-first", "prompt-first", "captured-at-the-end"])
 def test_a_turn_that_was_shown_a_secret_note_is_not_captured(loft, vault, order):
     write(vault, "secret.md", "The wine cellar combination is 7391.")
+    loft.config.set("shareSecretNotes", True)
     loft.notes.add(vault)
     talk = Conversation(loft, order=order)
     assert "7391" in talk.turn(

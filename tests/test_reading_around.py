@@ -60,6 +60,7 @@ def test_a_guest_cannot_tell_a_private_note_from_none(loft, vault):
     private = [write(vault, name, "Hidden.") for name in ("plans.md", "health.secret.md")]
     index(loft, vault)
     assert "nine" in read(loft, public, role=Role.GUEST).text
+    loft.config.set("shareSecretNotes", True)
     assert all(read(loft, path).text == "Hidden." for path in private)
     answers = {refusal(loft, path, role=Role.GUEST, line=99) for path in (*private, vault / "absent.md")}
     assert len(answers) == 1
@@ -72,6 +73,7 @@ def test_a_note_made_private_is_closed_before_the_index_knows(loft, vault, edite
     assert "nine" in read(loft, note, role=Role.GUEST).text
     write(vault, "faq.md", edited)
     assert "No note" in refusal(loft, note, role=Role.GUEST)
+    loft.config.set("shareSecretNotes", True)
     assert read(loft, note).text == edited.rstrip()
 
 

@@ -15,7 +15,7 @@ def hosts(tmp_path_factory):
         notes = installation.workspace("notes")
         (notes / "secret.md").write_text("The Lapwing acquisition closes on 14 March.")
         (notes / "plans.md").write_text("The Dunlin migration starts on 2 April.")
-        installation.configure(roots=[str(notes)])
+        installation.configure(roots=[str(notes)], shareSecretNotes=True)
         with installation.running("shop") as shop, installation.running("blog") as blog:
             yield shop, blog
 

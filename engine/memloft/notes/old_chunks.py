@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from memloft.notes.chunk import Chunk
-from memloft.notes.comments import MARKER, Span, comment_spans, without
+from memloft.notes.comments import MARKER, Span, comment_spans, fence_around, without
 from memloft.store.connection import Row
 
 _PROPERTY = re.compile(r"[\w -]+:")
@@ -17,8 +17,11 @@ _PROPERTY = re.compile(r"[\w -]+:")
 def parted(rows: Sequence[Row], labels: str) -> tuple[list[Chunk], str]:
     """Takes one file's rows by line and id. Returns its chunks and its labels."""
     text, places = _pieced_together(rows)
-    doubt = min(_doubtful(rows, places), default=len(text))
-    spans = [Span(start, min(end, doubt)) for start, end in comment_spans(text) if start < doubt]
+    spans = comment_spans(text)
+    # A line of nothing but `-->` was in no chunk, so a later one may have been taken for it.
+    overrun = (s for s, e in spans if text[s] == "<" and ("%%" in text[s:e] or _is_in_code(text[s:e])))
+    doubt = min([*_doubtful(rows, places), *overrun], default=len(text))
+    spans = [Span(start, min(end, doubt)) for start, end in spans if start < doubt]
     spans += [Span(doubt, len(text))] * (doubt < len(text))
     hidden_text = " ".join(" ".join(text[start:end] for start, end in spans).split())
     hidden_titles: set[str] = set()
@@ -31,20 +34,19 @@ def parted(rows: Sequence[Row], labels: str) -> tuple[list[Chunk], str]:
             hidden_titles.update(set(titles) - shown_titles)
         # A lead-in or a table's header is repeated in the trail of later pieces.
         hidden_titles.update(t for t in titles if t not in shown_titles and t.rstrip("…") in hidden_text)
+        marked = [title for title in titles if MARKER.search(title) or "-->" in title]
+        new_titles = [title for title in marked if title not in hidden_titles]
+        hidden_titles.update(marked)
         kept = [title for title in titles if title not in hidden_titles]
-        new_trail = " > ".join(title for title in kept if title not in shown_titles)
         shown_titles.update(kept)
-        trail = " > ".join(kept)
         visible = without(row["text"], own)
         if visible.strip():
             line = row["line"] + visible[: -len(visible.lstrip())].count("\n")
-            heading = without(trail, in_trail).strip() if (in_trail := comment_spans(trail)) else trail
-            chunks.append(Chunk(line, heading, visible.strip() if own else visible))
+            chunks.append(Chunk(line, " > ".join(kept), visible.strip() if own else visible))
         for start, end in own:
             line = row["line"] + row["text"].count("\n", 0, start)
             chunks.append(Chunk(line, row["heading"], row["text"][start:end], is_comment=True))
-        for start, end in comment_spans(new_trail):
-            chunks.append(Chunk(row["line"], row["heading"], new_trail[start:end], is_comment=True))
+        chunks += (Chunk(row["line"], row["heading"], title, is_comment=True) for title in new_titles)
     if all(chunk.is_comment for chunk in chunks):
         chunks.append(Chunk(1, "", ""))
     names = labels.partition("\n")[2]
@@ -72,12 +74,17 @@ def _doubtful(rows: Sequence[Row], places: list[Span]) -> list[int]:
         place.start
         for row, place in zip(rows, places, strict=True)
         if row["line"] in shuffled
-        or _is_left_open(row["heading"])
+        or any(map(_is_left_open, row["heading"].split(" > ")))
         # This may be front matter, whose comments end with it.
         or (
             row is rows[0] and row["line"] > 1 and _PROPERTY.match(row["text"]) and _is_left_open(row["text"])
         )
     ]
+
+
+def _is_in_code(comment: str) -> bool:
+    """Whether its end is."""
+    return bool(fence_around(comment + "\n", len(comment))) or comment.rpartition("\n")[2].count("`") % 2 == 1
 
 
 def _is_left_open(text: str) -> bool:
