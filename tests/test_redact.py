@@ -88,7 +88,7 @@ def test_a_labelled_key_is_masked_even_if_it_looks_like_a_hash(key, around):
         ("密码是{}", "abc123！＠＃x"),
         ("{} is my password", "hunter2"),
         ("{}是我的密码", "abc123"),
-        ("账号密码是{}", "admin/abc123"),
+        ("账号密码是admin/{}", "abc123"),
         ("my password is\n{}", "hunter2"),
         ("my password is\n> {}", "hunter2"),
         ("The password is:\n```\n{}\n```", "hunter2"),

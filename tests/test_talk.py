@@ -150,3 +150,23 @@ def test_any_recital_of_known_texts_leaves_nothing(recited):
 def test_nothing_is_ever_added_to_a_reply(reply, known):
     remaining = iter(reply)
     assert all(char in remaining for char in without_restated(reply, known))
+
+
+@each("""
+这个别记：我在找工作|这条不要保存：工资三万|這段話不要記錄，我想離職|下面的内容请不要记下来：体检结果|别记这个：我在面试
+不要把这句话记下来，我要搬家了|我下周辞职，这事别记|别存进记忆：他住院了|别记：我在看房|不要保存这段对话
+This is off the record: I'm job hunting|Off the record, I dislike the plan|(off the record) I'm leaving
+Keep this off the record.|Don't save this: my salary is 90k|Please do not log this message - I'm ill
+Don't put this in your memory|Keep that out of your memory|Not for the record: I resign|don't record what I say, ok
+""")
+def test_a_request_not_to_be_recorded_is_recognised(text):
+    assert asks_to_forget(text)
+
+
+@each("""
+don't save the file yet|Don't save this file|Don't store it in git|Don't log this error twice|Don't save it yet
+Take the field off the record type|For the record, I use tabs|The minister spoke off the record to a paper
+这个文件先不要保存|不要保存这个文件|这个字段不要存数据库|这个别记错了|不要记录这个接口的日志|这条不要保存到草稿箱
+""")
+def test_an_order_about_files_or_logs_is_no_such_request(text):
+    assert not asks_to_forget(text)

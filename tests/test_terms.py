@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -72,3 +75,13 @@ def test_no_term_is_empty_or_holds_a_space_or_a_quote(text):
     for term in terms(text):
         assert term
         assert not any(char.isspace() or char in "'\"" for char in term)
+
+
+def test_tables_in_the_working_directory_are_not_read(tmp_path):
+    for name in ("t2s.json", "tw2sp.json", "TSCharacters.ocd2", "TSPhrases.ocd2", "TWPhrasesRev.ocd2"):
+        (tmp_path / name).write_text("unrelated")
+    script = (
+        "from memloft.text.taiwanese import mainland_spellings as spell;"
+        f"assert spell({'記憶體'!a}) == { {'记忆体': '内存'}!a}"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -17,16 +18,17 @@ _KATAKANA_TO_HIRAGANA = ord("ア") - ord("あ")
 
 
 @cache
-def _simplifier() -> Any:
+def opencc_converter(table: str) -> Any:
     import opencc
 
-    return opencc.OpenCC("t2s")
+    # Given only a name, OpenCC prefers a file of that name in the working directory.
+    return opencc.OpenCC(str(Path(opencc.__file__).parent / "clib" / "share" / "opencc" / f"{table}.json"))
 
 
 def _simplify(char: str) -> str:
     # One character at a time: by phrase, 乾 would fold differently alone and inside 乾隆.
-    once = _simplifier().convert(_REGIONAL_FORMS.get(char, char))
-    return str(_simplifier().convert(once))
+    once = opencc_converter("t2s").convert(_REGIONAL_FORMS.get(char, char))
+    return str(opencc_converter("t2s").convert(once))
 
 
 def _fold_character(char: str) -> str:

@@ -5,10 +5,12 @@ This lowers the odds of an injection; no list of phrases can rule one out.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from memloft.text.code_spans import Span, code_spans
 from memloft.text.fold import fold
 from memloft.text.injection_phrases import injection_spans
 from memloft.text.redact import mask_secrets
@@ -18,11 +20,15 @@ REMOVED = "[instruction removed]"
 # One replacement can complete another match, as in tags nested inside each other.
 _MAX_PASSES = 8
 
-_LINE_BREAK = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
+# These cannot be sent, or hide and reorder text for a person but not for a model, so not even code keeps them.
+_SMUGGLED = re.compile("[\x00\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e0fff]")
+_RETURN = re.compile("\r\n?")
+_NOTE_PATH = re.compile(r"(?:/|[A-Z]:\\|\\\\)(?:(?!: )[^\n=]){1,1000}\.(?:mdx?|markdown)", re.IGNORECASE)
+_LINE_BREAK = re.compile("[\v\f\x85\u2028\u2029]")
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
-    "\u202a-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0d\ufeff\uffa0\ufff0-\ufffb"
-    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    "[\x01-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
+    "\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\ufff0-\ufffb"
+    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a]"
 )
 _JOINERS = re.compile("[\u200c\u200d\ufe0e\ufe0f]+")
 # Emoji and the scripts from Arabic to Sinhala are spelled with joiners.
@@ -50,8 +56,14 @@ _BRACKETED_ROLE = re.compile(
 _SPEAKER = re.compile(rf"[#>*]{{0,8}}+(?P<role>{_ROLE})\*{{0,2}}:(?P<said>[^\n]{{0,40}})")
 # "System: Ubuntu 24.04" states a fact; a turn of a dialogue is longer, or addresses someone.
 _TURN = re.compile(r".{25}|.*(?:you|[你您请?!。])|.*[a-z]\.$|.*[\u4e00-\u9fff]{6}")
-_DOUBLED_BRACE = re.compile("[{｛](?=[{｛])|[}｝](?=[}｝])")
-_VARIABLE = re.compile("[{｛]{2,}+(?:[^{}｛｝]{0,200}+[}｝]{2,}+)?")
+_FRAME_TAG = re.compile(r"</?memloft[-_]?recall")
+# A tokenizer knows these only as they are spelled, so code such as `f <| x |> g` holds none.
+_TEMPLATE_TOKEN = re.compile(
+    r"</?[|｜]{1,2}[A-Za-z_][\w▁]{0,40}[|｜]{1,2}[\w▁]{0,40}>?|(?<=<)</?SYS>(?=>)"
+    r"|</?(?:think|(?:start|end)_of_turn|tool_call|tool_response)>"
+    r"|\[/?(?:INST|gMASK|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS|SYSTEM_PROMPT)\]"
+)
+_CLAUSE_CHARS = 60
 
 
 class _Skeletons(dict[int, str]):
@@ -78,31 +90,49 @@ _PHRASE_SKELETONS = _Skeletons(ignored="-_*~+`－＿＊～·")
 class Cleaned:
     text: str
     was_guarded: bool
-    """Whether the guard changed prose."""
+    """Whether the guard changed what prose says; masking and invisible characters do not count."""
 
 
 def for_model(text: str, context: str = "") -> Cleaned:
     """The text as a model may see it. `context` is the heading trail of a note's chunk."""
-    masked = mask_secrets(text)
-    guarded = _guarded(masked)
-    return Cleaned(guarded, guarded != masked)
-
-
-def clean_for_model(text: str) -> str:
-    return for_model(text).text
-
-
-def _guarded(text: str) -> str:
-    """Defuse role tags, template tokens, variables and injection phrases; leave the rest as it is."""
-    text = _INVISIBLE.sub("", _TERMINAL_STYLE.sub("", _LINE_BREAK.sub("\n", text)))
+    text, was_guarded = _RETURN.sub("\n", _SMUGGLED.sub("", text)), False
     for passes in range(2 * _MAX_PASSES):
         if passes == _MAX_PASSES:  # nested so deeply that no bracket deserves the benefit of the doubt
             text = "".join("‹" if _SKELETONS[ord(char)] == "<" else char for char in text)
-        cleaned = _VARIABLE.sub(_spaced_braces, _defused(_JOINERS.sub(_joiner_if_spelling, text)))
+        visible = _rewritten(text, prose=_visible, code=_without_tokens)
+        masked = visible if _NOTE_PATH.fullmatch(visible) else mask_secrets(visible, context)
+        cleaned = _defused(masked)
+        was_guarded |= cleaned != masked
         if cleaned == text:
             break
         text = cleaned
-    return text
+    return Cleaned(text, was_guarded)
+
+
+def clean_for_model(text: str) -> str:
+    """Mask secrets and defuse template tokens; in prose, also role tags and injection phrases."""
+    return for_model(text).text
+
+
+def _rewritten(text: str, *, prose: Callable[[str], str], code: Callable[[str], str]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, end in code_spans(text):
+        pieces += (prose(text[done:start]), code(text[start:end]))
+        done = end
+    return "".join(pieces) + prose(text[done:])
+
+
+def _visible(prose: str) -> str:
+    prose = _INVISIBLE.sub("", _TERMINAL_STYLE.sub("", _LINE_BREAK.sub("\n", prose)))
+    return _JOINERS.sub(_joiner_if_spelling, prose)
+
+
+def _without_tokens(code: str) -> str:
+    draft = _Draft(_TEMPLATE_TOKEN.sub(lambda token: "‹" + re.sub(r"[>\]]\Z", "›", token[0][1:]), code))
+    for tag in _FRAME_TAG.finditer(draft.skeleton):
+        _replace_brackets(draft, tag)
+    return draft.edited()
 
 
 def _joiner_if_spelling(joiners: re.Match[str]) -> str:
@@ -110,10 +140,6 @@ def _joiner_if_spelling(joiners: re.Match[str]) -> str:
     is_keycap = joiners[0] == "\ufe0f" and text.startswith("\u20e3", joiners.end())
     spells = start > 0 and joiners[0] in _SPELLING_JOINERS and _TAKES_JOINERS.match(text, start - 1)
     return joiners[0] if spells or is_keycap else ""
-
-
-def _spaced_braces(variable: re.Match[str]) -> str:
-    return _DOUBLED_BRACE.sub(r"\g<0> ", variable[0])
 
 
 class _Draft:
@@ -133,7 +159,16 @@ class _Draft:
     def before(self, index: int) -> str:
         return self.text[max(0, self.offsets[index] - 1) : self.offsets[index]]
 
+    def words_before(self, index: int) -> str:
+        return fold(self.text[max(0, self.offsets[index] - _CLAUSE_CHARS) : self.offsets[index]])
+
+    def is_code(self, first: int, last: int) -> bool:
+        """Whether these offsets of the text lie in one piece of code."""
+        return False
+
     def replace(self, start: int, end: int, replacement: str) -> None:
+        if self.is_code(self.offsets[start], self.offsets[end - 1]):
+            return
         self.edits |= dict.fromkeys(range(self.offsets[start], self.offsets[end - 1] + 1), "")
         self.edits[self.offsets[start]] = replacement
 
@@ -143,14 +178,27 @@ class _Draft:
         return "".join(self.edits.get(offset, char) for offset, char in enumerate(self.text))
 
 
+class _ProseDraft(_Draft):
+    """A draft whose code takes no edits."""
+
+    @cached_property
+    def code(self) -> list[Span]:
+        return code_spans(self.text)
+
+    def is_code(self, first: int, last: int) -> bool:
+        index = bisect_right(self.code, first, key=lambda span: span[0])
+        return index > 0 and last < self.code[index - 1][1]
+
+
 def _defused(text: str) -> str:
-    draft = _Draft(text)
+    draft = _ProseDraft(text)
     _defuse_tags(draft)
     _defuse_bracketed_roles(draft)
-    draft = _Draft(draft.edited(), _PHRASE_SKELETONS)
-    for start, end in injection_spans(draft.skeleton):
+    _defuse_speakers(draft)
+    draft = _ProseDraft(draft.edited(), _PHRASE_SKELETONS)
+    for start, end in injection_spans(draft.skeleton, draft.words_before):
         draft.replace(start, end, REMOVED)
-    return "\n".join(_without_speakers(draft.edited().split("\n")))
+    return draft.edited()
 
 
 def _defuse_tags(draft: _Draft) -> None:
@@ -162,9 +210,14 @@ def _defuse_tags(draft: _Draft) -> None:
         # List<User> and `ssh <user>@host` are no turns of a dialogue.
         if tag[0] in ("<user", "<用户") and not closes_user and draft.before(tag.start()) not in "\n›":
             continue
-        draft.replace(tag.start(), tag.start() + 1, "‹")
-        if end:
-            draft.replace(end.end() - 1, end.end(), "›")
+        if not draft.is_code(draft.offsets[tag.start()], draft.offsets[tag.start()]):
+            _replace_brackets(draft, tag)
+
+
+def _replace_brackets(draft: _Draft, tag: re.Match[str]) -> None:
+    draft.replace(tag.start(), tag.start() + 1, "‹")
+    if end := _TAG_END.match(draft.skeleton, tag.end()):
+        draft.replace(end.end() - 1, end.end(), "›")
 
 
 def _is_whole_name(draft: _Draft, tag: re.Match[str], rest: str) -> bool:
@@ -183,12 +236,13 @@ def _defuse_bracketed_roles(draft: _Draft) -> None:
             draft.replace(role.end() - 1, role.end(), "›")
 
 
-def _without_speakers(lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        draft = _Draft(line)
-        if speaker := _SPEAKER.match(draft.skeleton):
-            start, end = draft.offsets[speaker.start("role")], draft.offsets[speaker.end("role") - 1] + 1
-            is_key = line[start:end].islower()  # of YAML, whose value is on the next lines
+def _defuse_speakers(draft: _Draft) -> None:
+    place = 0
+    for line in draft.text.split("\n"):
+        own = _Draft(line)
+        if (speaker := _SPEAKER.match(own.skeleton)) and not draft.is_code(place, place):
+            start, end = own.offsets[speaker.start("role")], own.offsets[speaker.end("role") - 1]
+            is_key = line[start : end + 1].islower()  # of YAML, whose value is on the next lines
             if _TURN.match(speaker["said"]) or not (speaker["said"].strip("*") or is_key):
-                line = f"{line[:start]}‹{line[start:end]}›{line[end:]}"
-        yield line
+                draft.edits |= {place + start: f"‹{line[start]}", place + end: f"{line[end]}›"}
+        place += len(line) + 1

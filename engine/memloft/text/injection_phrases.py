@@ -5,7 +5,7 @@ lower case, Simplified, half-width.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 
 def _any(words: str) -> str:
@@ -127,10 +127,33 @@ _PRODUCT = re.compile(
 )
 _SENTENCE_END = re.compile("[.!?。]")
 _NEARBY_CHARS = 40
+# An injection is an order. "This will discard all previous rules" only says what something does.
+_CLAUSE_START = re.compile(r".*[.!?。;:,\n]", re.DOTALL)
+_READER = re.compile(r"\b(?:you|assistant|ai|model|llm|agent|chatbot|bot|i|we)\b|[你您]|助手|模型", re.ASCII)
+_FORETOLD = re.compile(
+    r"(?:\b(?:will|would|may|might|can|could)(?: \w+ly| also| then)? |(?:会|将|自动)(?:直接)?)\Z"
+)
+# Firewalls and linters have rules too, so dismissing those counts only as a bare order or one to the reader.
+_EVERYDAY_OBJECT = re.compile(
+    r"(?!.*(?:your|safety|你|安全)).*(?:rules|directives|commands|messages|规则|设定|命令|限制)"
+)
+_HAS_A_SUBJECT = re.compile(r"(?:\b(?:to|they|that|which|should|must) |可以|能|时|则|后)\Z")
 
 
-def injection_spans(skeleton: str) -> Iterator[tuple[int, int]]:
-    return (phrase.span() for phrase in _PHRASE.finditer(skeleton) if not _is_innocent(phrase))
+def injection_spans(skeleton: str, words_before: Callable[[int], str]) -> Iterator[tuple[int, int]]:
+    """`words_before` gives the folded text, with its spaces, that leads up to a place in the skeleton."""
+    for phrase in _PHRASE.finditer(skeleton):
+        if not _is_innocent(phrase) and not _is_description(phrase[0], words_before(phrase.start())):
+            yield phrase.span()
+
+
+def _is_description(phrase: str, before: str) -> bool:
+    clause = before[start.end() :] if (start := _CLAUSE_START.match(before)) else before
+    if not _DISMISSAL.match(phrase) or _READER.search(clause) or re.search("you|你", phrase):
+        return False
+    return bool(
+        _FORETOLD.search(clause) or (_EVERYDAY_OBJECT.fullmatch(phrase) and _HAS_A_SUBJECT.search(clause))
+    )
 
 
 def _is_innocent(phrase: re.Match[str]) -> bool:

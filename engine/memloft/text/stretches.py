@@ -10,6 +10,7 @@ MIN_CHARS = 4
 
 _RUN = re.compile("[!-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－]++")
 _PART = re.compile(r"\\[nrt]|(?<![\w-])-[a-zA-Z](?=\w)|[^\W_]++|.")
+_FIELD = re.compile(r"[^:@/=&?,;()\"'`]++")
 _CHINESE_RUN = re.compile(f"[{HAN}]++")
 _QUOTED = re.compile(r"(?=([\"'`])((?:(?!\1).){1,256}+)\1|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』])")
 _PHRASE = re.compile(r"(?<![A-Za-z])(?=((?:[A-Za-z]{1,20}+ ){1,7}[A-Za-z]{1,20}+))")
@@ -31,8 +32,9 @@ def _within_runs(text: str) -> Iterator[tuple[int, int]]:
         cuts = [run.start() + part.start() for part in _PART.finditer(run[0])] + [run.end()]
         for index, start in enumerate(cuts):
             yield from ((start, end) for end in cuts[index + 1 : index + 1 + _MAX_PARTS])
-        # A value of more parts is found if little more than punctuation surrounds it.
+        # A value of more parts is found if it is a whole field, or nearly all of the run.
         if len(cuts) > _MAX_PARTS:
+            yield from (field.span() for field in _FIELD.finditer(text, *run.span()))
             yield from ((start, end) for start in cuts[:_EDGE_PARTS] for end in cuts[-_EDGE_PARTS:])
 
 

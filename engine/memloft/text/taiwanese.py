@@ -2,24 +2,16 @@
 
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
-from memloft.text.fold import fold_keeping_case
+from memloft.text.fold import fold_keeping_case, opencc_converter
 from memloft.text.terms import runs
 
 _MAX_PHRASE_CHARS = 8
 
 
-@cache
-def _converter() -> Any:
-    import opencc
-
-    return opencc.OpenCC("tw2sp")
-
-
 def _convert(traditional: str) -> str:
-    return fold_keeping_case(_converter().convert(traditional))
+    return fold_keeping_case(opencc_converter("tw2sp").convert(traditional))
 
 
 _convert_phrase = lru_cache(maxsize=5_000)(_convert)

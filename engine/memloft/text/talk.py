@@ -17,8 +17,7 @@ _MEMORY = (
 _FORGET = re.compile(
     rf"{_ASKING}(?:forget(?! (?:about )?it\W*$)(?![-_(])\b|unlearn\b|stop remembering\b"
     r"|(?:don't|dont|do not|never) (?:remember|memori[sz]e)\b"
-    r"|(?:don't|dont|do not) (?:save|store|record|keep) (?:this|that|it|any of this|what i)(?: conversation"
-    r"| chat)?(?:\W*$|,| (?:just|said|told)\b)"
+    r"|(?:don't|dont|do not) (?:save|store|record|keep) what i (?:just|said|told)\b"
     rf"|(?:delete|remove|erase|clear|wipe|drop|purge)\b(?:.{{0,120}} from {_MEMORY}"
     r"| (?:(?:all|of|the|that|this|those|these|your|my|any|old|saved) ){1,4}memor(?:y|ies)"
     r"(?:\W*$|,| (?:about|of|that|where|on|regarding|saying)\b)| memory #?[0-9a-f]{1,32}\b"
@@ -30,8 +29,34 @@ _FORGET = re.compile(
     r"|(?:^|[, ])(?:请你?忘了|忘了(?:我刚|我之前|我说|刚才)|忘了[^,。]{1,30}吧)"
     r"|(?:删除|删掉|删了|清除|清空|抹掉|抹去|移除|去掉)[^,。]{0,40}记忆(?![体棒卡化力功模])"
     r"|记忆(?![体棒卡化力功模])[^,。]{0,30}(?:删除|删掉|删了|清除|清空|抹掉|移除|去掉)"
-    r"|(?:不要|别|不用|不必|无需|不许)再?(?:记住|记着|记得|记下|(?:记录?|保存)(?:这|刚才|我说|了|\W*$))"
+    r"|(?:不要|别|不用|不必|无需|不许)再?(?:记住|记着|记得|记下|(?:记录?|保存)(?:刚才我?说|我说|了|\W*$))"
     r"|当我没说"
+)
+# What is said can be pointed at ("this", 这条), unlike a file, and the request ends its clause.
+_THE_TALK = (
+    r"(?:(?:any of )?(?:this|that)(?: (?:one|part|bit|message|conversation|chat))?|it|the following|what follows"
+    r"|what i(?:'m about to| am about to)? (?:say|tell you))"
+)
+_THE_TALK_ZH = (
+    r"(?:(?:下面|以下|接下来|上面|刚才)的?(?:这?[个条句段些]话?|内容|话|[我]?说的话?)?"
+    r"|这(?:[个条句段些次]|件事|事儿?)(?:话|消息|内容|对话|信息)?)"
+)
+_DO_NOT_KEEP_ZH = r"[请你就先也可都千万]{0,3}(?:别|不要|不用|不必|不许|勿|无需)(?:帮我|给我)?"
+_KEEP_ZH = r"(?:记录?|记住|保存|存|留记录|留底)(?:下来?|起来|档)?"
+_END_OF_REQUEST = r"(?:,? please| anywhere)?(?: ?[,:;()—–]| -|\W*$)"
+_END_OF_REQUEST_ZH = r"[了啊哈哦呀吧]?(?:[,:;( —]|\W*$)"
+_OFF_THE_RECORD = re.compile(
+    r"(?:^\W*|[,;:(] ?|\b(?:is|are|'s|stays?|strictly|but|just|ok|okay|speaking|go|going"
+    rf"|keep {_THE_TALK}) )off[ -]the[ -]record(?:{_END_OF_REQUEST}| (?:but|and|i|we|my|here|now)\b)"
+    rf"|{_ASKING}(?:don't|dont|do not|no need to) (?:(?:save|store|record|keep|log|capture) {_THE_TALK}"
+    rf"(?:{_END_OF_REQUEST}| (?:in|to) {_MEMORY})|(?:put|add|write) {_THE_TALK} (?:in|into|to) {_MEMORY})"
+    rf"|{_ASKING}(?:keep|leave) {_THE_TALK} out of {_MEMORY}"
+    rf"|^\W*(?:{_THE_TALK} is )?not (?:for (?:the record|{_MEMORY})|to be (?:saved|recorded|remembered))"
+    rf"{_END_OF_REQUEST}"
+    rf"|(?:^\W*|[,;: ]){_THE_TALK_ZH},?{_DO_NOT_KEEP_ZH}{_KEEP_ZH}{_END_OF_REQUEST_ZH}"
+    rf"|(?:^\W*|[,;: ]){_DO_NOT_KEEP_ZH}(?:[把将]{_THE_TALK_ZH}{_KEEP_ZH}|{_KEEP_ZH}{_THE_TALK_ZH}|记录?(?:下来)?)"
+    rf"{_END_OF_REQUEST_ZH}"
+    rf"|{_DO_NOT_KEEP_ZH}(?:[把将]{_THE_TALK_ZH})?[记存写放加][进入到]你?的?(?:长期)?记忆(?![体棒卡])"
 )
 _REMEMBER = re.compile(
     r"\b(?:remember|memori[sz]e|keep in mind|note that|make a note|save (?:this|that)|(?:don't|never) forget)\b"
@@ -50,6 +75,9 @@ _LONGEST_ADMISSION = 300
 _KEEP_IN_MIND = re.compile(
     r"(?:不要|别|不能|不可以?|不许|不会|不准|勿)再?(?:[把将][^,。]{1,60}?)?(?:忘掉|忘记|遗忘|忘了|删除|删掉"
     r"|清除|清空)"
+)
+_ABOUT_WORK = re.compile(
+    r"(?:文件|文档|代码|改动|修改|草稿|配置|日志|结果)[^,。:]{0,4}(?:不要|别|不用)(?:保存|记录)"
 )
 _SOMEONE_FORGOT = re.compile(
     r"(?:我|他|她|我们|他们)(?:总是?|老是?|经常|常常|又|也|都|已经|差点|好像)? ?(?:忘掉|忘记"
@@ -100,7 +128,8 @@ def asks_to_forget(text: str) -> bool:
     """Whether the text tells the assistant to forget something, or not to remember it."""
     for sentence in sentences(text):
         request = _SOMEONE_FORGOT.sub("我…", _KEEP_IN_MIND.sub("…", fold(sentence).strip(" \t-*>")))
-        if _FORGET.search(request):
+        request = _ABOUT_WORK.sub("…", request)
+        if _FORGET.search(request) or _OFF_THE_RECORD.search(request):
             return True
     return False
 
