@@ -57,7 +57,7 @@ _SEPARATOR = re.compile(r"[-_.:/ ]+")
 _NAME_PART = re.compile(r"[A-Za-z]+\d{0,2}|\d+[a-z]{0,2}|\{\w*\}?|\*|")
 _SYLLABLES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HEX = re.compile(r"(?=.*\d)[\da-f]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
-_SYMBOLIC = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!@#$%^&*~])[!-~]{8,}")
+_SYMBOLIC = re.compile(r"(?=.*[A-Za-z])(?=.*\d|.*[a-z][A-Z]{2}|.*[A-Z]{2}[a-z])(?=.+[!@#$%^&*~])[!-~]{8,}")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}", re.IGNORECASE)
 _JUDGED_CHARS = 200
 

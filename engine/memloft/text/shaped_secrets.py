@@ -74,7 +74,7 @@ _BESIDE_A_USER = (
     re.compile(rf"(?<!\S)-[pPw] ?{_ARGUMENT}(?={_OTHER_FLAGS}{_USER_FLAG})"),
 )
 # These places often hold a password, but only a value that looks generated is taken for one.
-_VALUE = r"([!#-&*+\-.0-9=?-Z^_a-z~]{8,128}+)"
+_VALUE = r"((?:[!#-&*+\-0-9=?-Z^_a-z~]|\.(?=\w)){8,128}+)"
 _LIKELY_PLACES = (
     re.compile(
         rf"(?<![\w/.-])(?i:root|admin|administrator|sa)[\"'`]?(?: ?[/|,] ?|[:%])[\"'`]?{_VALUE}(?!/)",

@@ -142,7 +142,7 @@ def _linked_secret(name: str, lead: str, label: Label, link: re.Match[str]) -> S
     tie = Tie.STATED if link["says"] or link["colon"] else Tie.BESIDE
     if is_set or (link[0].isspace() and (_FLAG.search(lead) or name == "requirepass")):
         tie = Tie.ASSIGNED
-    if line_break := _NEXT_LINE.match(text, start):
+    if (tie > Tie.BESIDE or not lead) and (line_break := _NEXT_LINE.match(text, start)):
         start, tie = line_break.end(), min(tie, Tie.STATED)
     elif tie is Tie.BESIDE and (name + link[0]).isascii() and not link[0].endswith(tuple(" \t(,-")):
         return None
