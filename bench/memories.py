@@ -22,7 +22,7 @@ from typing import Any
 from memloft import Memloft
 from memloft.api.loft import engine_of
 from memloft.memories import rows
-from memloft.memories.drafting import draft
+from memloft.memories.drafting import draft, place
 from memloft.store.roles import Caller
 from memloft.text.sentences import sentences
 
@@ -57,14 +57,12 @@ def fill(home: Path, texts: list[str]) -> None:
     with Memloft(home) as loft:
         with engine_of(loft).store.write(durable=False) as db:
             for number, text in enumerate(texts):
-                conversation, position = divmod(number, CONVERSATION_LENGTH)
                 said_at = time.time() - 1200 * (len(texts) - number)
-                memory = draft(
-                    "captured" if number % 4 else "saved", text, Caller(str(conversation)), said_at
-                )
+                memory = draft("captured" if number % 4 else "saved", text, said_at)
                 memory.uid = rows.new_uid(db)
+                place(db, memory, Caller(str(number // CONVERSATION_LENGTH)), None)
                 if memory.kind == "captured":
-                    memory.prompt, memory.position = text, position
+                    memory.prompt, memory.prompt_states = text, True
                 rows.put(db, memory)
         loft.sync()
 

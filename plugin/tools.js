@@ -83,9 +83,14 @@ const MEMORY = {
         description: 'save, optional: comma-separated tags, such as "preference, editor".',
       },
       replaces: { type: 'string', description: 'save, optional: id of the memory that this one corrects.' },
+      project: {
+        type: 'string',
+        description: 'save, optional: "*" if it holds in every project, or the name of another project.',
+      },
       id: {
         type: 'string',
-        description: "forget, feedback: the memory's id or its start, with or without #.",
+        description:
+          "forget, feedback: the memory's id or its start, with or without #. forget takes several.",
       },
       verdict: { type: 'string', enum: ['useful', 'useless'], description: 'feedback: whether it helped.' },
     },

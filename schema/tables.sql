@@ -71,24 +71,38 @@ CREATE TABLE note_reviews (file_id INTEGER PRIMARY KEY REFERENCES note_files ON 
 -- Folders that were mount points when they were last read.
 CREATE TABLE note_mount_points (folder_id INTEGER PRIMARY KEY REFERENCES note_folders ON DELETE CASCADE);
 
--- A row whose text or tags change gets a new id, for back-fill's sake. Everything else refers to `uid`.
+-- A repository. Its key never changes, while what it is recognised by may.
+CREATE TABLE projects (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    remote TEXT, -- host and path, without credentials
+    first_commit TEXT,
+    paths TEXT NOT NULL -- a JSON list of its checkouts on this machine
+) WITHOUT ROWID;
+
+-- A row whose text or tags change gets a new id, so that it is embedded again. Everything else refers to `uid`.
 CREATE TABLE memory_items (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     uid TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL CHECK (kind IN ('saved', 'captured')),
     replaced_by TEXT, -- set on history, which no index holds
     time REAL NOT NULL, -- when it was last said, in seconds since 1970
+    first_said_at REAL NOT NULL,
     stored_at REAL NOT NULL,
-    session TEXT,
-    position INTEGER, -- among the captures of its conversation
+    changed_at REAL NOT NULL,
+    session TEXT, -- of its first origin
+    position INTEGER, -- among the captures of that conversation
     speaker TEXT,
-    project_key TEXT,
-    project TEXT,
+    project_key TEXT, -- NULL if it holds for all projects
+    project_is_manual INTEGER NOT NULL,
+    rule TEXT CHECK (rule IN ('standing', 'suggested', 'dismissed')),
+    rule_rank REAL, -- the highest comes first in a briefing
     category TEXT NOT NULL,
     confidence REAL NOT NULL,
     category_is_manual INTEGER NOT NULL,
     importance REAL NOT NULL,
     pinned INTEGER NOT NULL,
+    pinned_everywhere INTEGER NOT NULL, -- or else the pin follows its project
     blocked INTEGER NOT NULL,
     useful INTEGER NOT NULL,
     useless INTEGER NOT NULL,
@@ -96,9 +110,12 @@ CREATE TABLE memory_items (
     merges INTEGER NOT NULL,
     recalls INTEGER NOT NULL,
     only_asks INTEGER NOT NULL, -- a question still without its answer
+    prompt_states INTEGER NOT NULL, -- the prompt is more than a question or a routine order
     text_hash INTEGER NOT NULL,
-    text TEXT NOT NULL,
-    prompt TEXT, -- the user's half of an episode
+    text TEXT NOT NULL, -- what is indexed and shown; of a turn, its prompt and reply under their labels
+    prompt TEXT,
+    reply TEXT,
+    origins TEXT NOT NULL, -- a JSON list of [session, project_key, time, position, agent]
     tags TEXT NOT NULL,
     runners_up TEXT NOT NULL,
     category_reasons TEXT NOT NULL
@@ -107,8 +124,24 @@ CREATE INDEX memory_items_by_successor ON memory_items (replaced_by) WHERE repla
 CREATE INDEX memory_items_by_time ON memory_items (time) WHERE replaced_by IS NULL;
 CREATE INDEX memory_items_by_category ON memory_items (category, importance) WHERE replaced_by IS NULL;
 CREATE INDEX memory_items_by_conversation ON memory_items (session, position);
+CREATE INDEX memory_items_by_project ON memory_items (project_key, first_said_at) WHERE replaced_by IS NULL;
 CREATE INDEX memory_items_by_text ON memory_items (text_hash);
 CREATE INDEX memory_items_pinned ON memory_items (time) WHERE pinned;
+CREATE INDEX memory_items_rules ON memory_items (rule) WHERE rule IS NOT NULL;
+
+-- The newer memory may amend the older one. Neither is changed, and whoever is given one is given both.
+CREATE TABLE amendments (
+    older_uid TEXT NOT NULL,
+    newer_uid TEXT NOT NULL,
+    PRIMARY KEY (older_uid, newer_uid)
+) WITHOUT ROWID;
+CREATE INDEX amendments_by_newer ON amendments (newer_uid);
+
+-- What the store remembers about itself, such as when it last had to evict saved memories. Values are JSON.
+CREATE TABLE store_facts (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
 
 -- Apart from the notes' index and without contentless_delete, which would keep a forgotten memory's terms.
 CREATE VIRTUAL TABLE memory_index USING fts5 (body, context, content = '', tokenize = "ascii tokenchars '.+#'");
@@ -177,10 +210,12 @@ CREATE TABLE turns (
     prompt_hash INTEGER,
     prompted INTEGER NOT NULL DEFAULT 0,
     replied INTEGER NOT NULL DEFAULT 0,
-    sealed TEXT CHECK (sealed IN ('saved', 'forgot', 'secret', 'off')),
+    sealed TEXT CHECK (sealed IN ('forgot', 'secret', 'off')),
     captured_uid TEXT,
     repeated_uid TEXT, -- the older memory that its prompt said again
-    saved_uid TEXT
+    saved_uids TEXT NOT NULL DEFAULT '', -- separated by spaces
+    word_marks BLOB, -- short keyed hashes of the user's own words, in no order
+    secret_marks BLOB -- the same of the secrets that were masked in it
 );
 CREATE INDEX turns_by_conversation ON turns (session, id);
 

@@ -27,10 +27,20 @@ CREATE TEMP VIEW terms AS
 SELECT term, notes AS chunks, memories FROM term_counts;
 
 CREATE TEMP VIEW memories AS
-SELECT uid AS id, kind, category, text, tags, project, session, speaker,
+SELECT uid AS id, kind, category, text, tags, (SELECT name FROM projects WHERE key = project_key) AS project,
+       session, speaker,
        datetime(time, 'unixepoch', 'localtime') AS time,
-       importance, pinned, blocked, useless_in_a_row >= 3 AS muted, useful, useless, merges, recalls
+       importance, pinned, blocked, useless_in_a_row >= 3 AS muted, useful, useless, merges, recalls, prompt, reply,
+       datetime(first_said_at, 'unixepoch', 'localtime') AS first_said,
+       datetime(changed_at, 'unixepoch', 'localtime') AS changed,
+       (SELECT group_concat(newer_uid, ' ') FROM amendments WHERE older_uid = uid) AS amended_by
 FROM memory_items WHERE replaced_by IS NULL;
+
+CREATE TEMP VIEW origins AS
+SELECT m.uid AS memory, o.value ->> 0 AS session,
+       (SELECT name FROM projects WHERE projects.key = o.value ->> 1) AS project,
+       datetime(o.value ->> 2, 'unixepoch', 'localtime') AS time
+FROM memory_items m, json_each(m.origins) o WHERE m.replaced_by IS NULL;
 
 CREATE TEMP VIEW history AS
 SELECT uid AS id, replaced_by, text, datetime(time, 'unixepoch', 'localtime') AS time

@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from doors import repository
 from memloft import Memloft
 
 settings.register_profile(
@@ -54,3 +55,13 @@ def loft(home):
 def vault(tmp_path):
     (tmp_path / "vault").mkdir()
     return (tmp_path / "vault").resolve()
+
+
+@pytest.fixture
+def alpha(tmp_path):
+    return repository(tmp_path / "alpha")
+
+
+@pytest.fixture
+def beta(tmp_path):
+    return repository(tmp_path / "beta")

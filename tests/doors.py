@@ -1,6 +1,7 @@
 """Use memloft from outside, as a terminal and a host do."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -66,3 +67,20 @@ class Served:
             self.process.communicate(timeout=60)
         finally:
             self.process.kill()
+
+
+def git(folder, *arguments):
+    settings = ["user.name=Test", "user.email=test@example.com", "protocol.file.allow=always"]
+    options = [part for setting in settings for part in ("-c", setting)]
+    environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+    command = ["git", *options, *map(str, arguments)]
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+
+
+def repository(folder, *, committed=False):
+    """Gives its path as a `cwd`."""
+    (folder / "src").mkdir(parents=True)
+    git(folder, "init")
+    if committed:
+        git(folder, "commit", "--allow-empty", "-m", f"Start {folder}")
+    return str(folder)

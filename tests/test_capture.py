@@ -335,3 +335,39 @@ def test_a_short_answer_that_the_shown_memory_does_not_give_is_kept(loft, questi
     assert talk.turn("我对什么过敏？", "花生。")
     talk.turn(question, answer)
     assert texts(loft)[1:] == [f"Q: {question}\nA: {answer}"]
+
+
+@in_every_order
+@pytest.mark.parametrize(
+    ("prompt", "saved", "cause"),
+    [
+        ("always run ruff. why is /orders failing?", "Always run ruff", "The serializer drops null totals."),
+        ("以后都先跑 ruff，另外 /orders 为什么报错", "以后都先跑 ruff", "序列化器丢掉了为空的金额字段。"),
+    ],
+)
+def test_a_turn_that_saved_one_thing_keeps_the_other(loft, order, prompt, saved, cause):
+    Conversation(loft, order=order).turn(prompt, cause, save=saved)
+    assert [memory.text for memory in loft.memories.list(kind="saved")] == [saved]
+    assert [(memory.prompt, memory.reply) for memory in loft.memories.list(kind="captured")] == [
+        (prompt, cause)
+    ]
+
+
+@pytest.mark.parametrize(
+    "prompt", ["Pick one of these\nA: Redis\nB: Memcached", "选一个方案\n答：Redis 做缓存"]
+)
+def test_a_prompt_that_looks_like_an_answer_stays_a_prompt(loft, prompt):
+    Conversation(loft).turn(prompt, "Valkey suits the licence policy better.")
+    (memory,) = loft.memories.list()
+    assert (memory.prompt, memory.reply) == (prompt, "Valkey suits the licence policy better.")
+
+
+@in_every_order
+@pytest.mark.parametrize("prompt", ["The staging password is Zq8vT3mKp9Xw", "测试库的密码是 Zq8vT3mKp9Xw"])
+def test_a_masked_secret_is_masked_again_wherever_the_conversation_repeats_it(loft, order, prompt):
+    talk = Conversation(loft, order=order)
+    talk.turn(prompt, "I logged in with Zq8vT3mKp9Xw and listed the tables.")
+    talk.turn("Now vacuum the orders table with Zq8vT3mKp9Xw", "用 `Zq8vT3mKp9Xw` 连上后清理了两万行。")
+    talk.ask("save", text="Zq8vT3mKp9Xw opens staging")
+    assert len(texts(loft)) == 3
+    assert "Zq8v" not in repr(loft.memories.list())

@@ -151,3 +151,48 @@ def test_any_talk_leaves_the_store_in_order(tmp_path_factory, steps):
             indexed = db.execute("SELECT items FROM index_sizes WHERE name = 'memories'").fetchone()[0]
             lost = "SELECT 1 FROM memory_items WHERE replaced_by NOT IN (SELECT uid FROM memory_items)"
             assert (indexed, db.execute(lost).fetchall()) == (len(texts(loft)), [])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        line.split(" | ")
+        for line in """
+The config is in ./config | The config is in ../config
+Compare with == | Compare with ===
+Accounts are in the table user | Accounts are in the table users
+Rows go to the table order | Rows go to the table orders
+Ann is the manager of Bob | Ann's manager is Bob
+Ann is managed by Bob | Ann manages Bob
+Ann paid Bob | Ann is paid by Bob
+The field is userId | The field is userID
+The pattern is *.log | The pattern is .log
+The flag is --dry_run | The flag is --dry-run
+Pin it with ^1.2 | Pin it with ~1.2
+配置放在 ./config | 配置放在 ../config
+比较用 == | 比较用 ===
+表名是 user | 表名是 users
+小王是小李的经理 | 小王的经理是小李
+""".strip().splitlines()
+    ],
+)
+def test_another_symbol_identifier_or_role_is_never_merged(loft, first, second):
+    loft.save(first)
+    assert loft.save(second).outcome != "merged"
+    assert second in texts(loft)
+
+
+@pytest.mark.parametrize("how", ["save", "say"])
+def test_a_merge_keeps_the_other_wording_and_every_origin(loft, alpha, how):
+    wordings = {"a": "We deploy the API on Fridays", "b": "On Fridays we deploy the API"}
+    for session, text in wordings.items():
+        where = {"session": session, "cwd": alpha}
+        loft.save(text, **where) if how == "save" else loft.capture(text, role="user", **where)
+    (memory,) = loft.memories.list()
+    assert [memory.text, *(old.text for old in memory.history)] == list(wordings.values())
+    assert [(origin.session, origin.project) for origin in memory.origins] == [("a", "alpha"), ("b", "alpha")]
+
+
+def test_merging_stays_within_a_project(loft, alpha, beta):
+    outcomes = [loft.save("We deploy with Ansible", cwd=cwd).outcome for cwd in (alpha, beta, None, beta)]
+    assert outcomes == ["created", "created", "created", "merged"]

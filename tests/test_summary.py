@@ -3,7 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memloft.errors import InputError
-from memloft.text.summary import episode, summarise
+from memloft.text.summary import labelled, summarise, summarise_turn
+
+
+def episode(prompt, reply):
+    return labelled(*summarise_turn(prompt, reply))
+
 
 LINK = "https://docs.example.com/guides/2025/deploying-behind-a-reverse-proxy?utm_source=feed"
 BLOCK = "```python\ndef add(a, b):\n    total = a + b\n    return total\n```"

@@ -5,8 +5,8 @@ from memloft.api.models import InstalledModel
 from memloft.api.notes import FolderStatus, SkippedFile
 from memloft.api.status import Counts, ModelStatus, Status
 from memloft.memories.echoes import Echo
-from memloft.memories.forgetting import Forgot, Removed
-from memloft.memories.memory import Memory, Version
+from memloft.memories.forgetting import Forgot, Kept, Removed, Trimmed
+from memloft.memories.memory import Memory, Origin, Version
 from memloft.memories.saving import Saved
 from memloft.notes.sync import SyncReport
 from memloft.safety.compacting import Compacted
@@ -37,9 +37,11 @@ __all__ = [
     "Hit",
     "ImportReport",
     "InstalledModel",
+    "Kept",
     "LogProblem",
     "Memory",
     "ModelStatus",
+    "Origin",
     "Recall",
     "Removed",
     "Restored",
@@ -51,6 +53,7 @@ __all__ = [
     "Status",
     "SyncReport",
     "Table",
+    "Trimmed",
     "Unreached",
     "Version",
 ]

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 import pytest
 
 from memloft.api.loft import engine_of
-from memloft.memories import rows
-from memloft.memories.memory import StoredMemory
+from memloft.memories import projects, rows
+from memloft.memories.memory import StoredMemory, StoredOrigin
+from memloft.memories.repository import Repository
 from memloft.panel.web import PanelServer
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the extra 'test'")
@@ -38,13 +39,16 @@ def serving(loft):
         thread.join()
 
 
-def plant(loft, texts, **fields):
+def plant(loft, texts, project=None, **fields):
     """Store texts as they are, oldest first, however alike. Gives their ids."""
     with engine_of(loft).store.write() as db:
         (before,) = db.execute("SELECT count(*) FROM memory_items").fetchone()
         ids = []
+        fields["project_key"] = project and projects.enter(db, Repository(project, f"/code/{project}"))
         for number, text in enumerate(texts, before):
-            usual = {"kind": "saved", "time": 1.7e9 + number, "stored_at": 1.7e9, "importance": 0.6}
+            usual = {"kind": "saved", "time": 1.7e9 + number, "importance": 0.6}
+            usual |= dict.fromkeys(("first_said_at", "stored_at", "changed_at"), 1.7e9)
+            usual["origins"] = [StoredOrigin(fields.get("session"), None, 1.7e9)]
             ids.append(rows.new_uid(db))
             rows.put(db, StoredMemory(uid=ids[-1], text=text, **usual | fields))
     return ids

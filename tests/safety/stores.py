@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from memloft.api.loft import engine_of
 from memloft.cli import main
 from memloft.memories import rows
-from memloft.memories.drafting import draft
+from memloft.memories.drafting import draft, place
 from memloft.store.connection import PAGE_BYTES, connect
 from memloft.store.roles import Caller
 
@@ -35,7 +35,10 @@ def fill(loft, texts, session=None, kind="saved"):
     ids = []
     with engine_of(loft).store.write() as db:
         for number, text in enumerate(texts):
-            memory = draft(kind, text, Caller(session(number) if session else None))
+            memory = draft(kind, text)
+            if kind == "captured":
+                memory.set_halves(None, text)
+            place(db, memory, Caller(session(number) if session else None), None)
             memory.uid = rows.new_uid(db)
             rows.put(db, memory)
             ids.append(memory.uid)

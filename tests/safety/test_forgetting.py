@@ -295,3 +295,88 @@ def test_a_note_that_still_says_it_has_the_id_that_a_search_gives_it(loft, vault
     loft.notes.add(vault)
     (echo,) = loft.forget(loft.save("My bicycle is a green Brompton").id).still_said
     assert [hit.id for hit in loft.search("Brompton").hits] == [echo.id]
+
+
+@pytest.mark.parametrize(
+    ("named", "other", "left"),
+    [
+        (
+            "check the nightly backup job",
+            "Check the nightly backup job. We release on 3 May.",
+            "We release on 3 May.",
+        ),
+        ("检查夜间备份任务", "检查夜间备份任务，另外发布日期定在五月三日", "另外发布日期定在五月三日"),
+    ],
+)
+def test_another_turn_loses_only_the_words_that_say_it_in_the_backups_too(loft, home, named, other, left):
+    uid = loft.capture(named, session="a", role="user")
+    turn = loft.capture(other, session="b", role="user")
+    backup = loft.backups.create()
+    planned = loft.forget(uid, dry_run=True)
+    assert texts(loft) == {named, other}
+    forgot = loft.forget(uid)
+    assert [(cut.id, cut.text) for cut in forgot.trimmed] == [(turn, left)]
+    assert (planned.trimmed, planned.removed, forgot.copies) == (forgot.trimmed, forgot.removed, [])
+    assert named[1:].encode() not in everything_readable(home)
+    loft.backups.restore(backup.name)
+    assert texts(loft) == {left}
+
+
+def test_a_trimmed_turn_comes_back_from_a_later_export_only(loft, tmp_path):
+    uid = loft.save(FACT).id
+    loft.capture(f"{FACT}. We release on 3 May.", session="b", role="user")
+    earlier = write(tmp_path, "earlier.jsonl", "".join(loft.export()))
+    loft.forget(uid)
+    later = write(tmp_path, "later.jsonl", "".join(loft.export()))
+    loft.memories.clear()
+    assert (loft.import_(earlier).added, loft.import_(later).added) == (0, 1)
+    assert texts(loft) == {"We release on 3 May."}
+
+
+def test_several_ids_go_together_or_not_at_all(loft, home):
+    ids = fill(loft, [FACT, "My bicycle is a green Brompton", "Lunch is at noon"])
+    cli(home, "forget", ids[0], "ffffffff", code=2)
+    assert "Would forget" in cli(home, "forget", *ids[:2], "--dry-run").stdout
+    assert len(texts(loft)) == 3
+    answer = json.loads(cli(home, "forget", *ids[:2], "--json").stdout)
+    assert ([gone["id"] for gone in answer["removed"]], texts(loft)) == (ids[:2], {"Lunch is at noon"})
+
+
+@pytest.mark.parametrize("text", ["We deploy with Ansible", "我们用 Ansible 部署服务"])
+@pytest.mark.parametrize("how", ["save", "say"])
+def test_forgetting_a_project_spares_and_names_what_another_said_too(loft, home, alpha, beta, text, how):
+    for cwd in (alpha, beta):
+        kept = (
+            loft.save(text, cwd=cwd).id
+            if how == "save"
+            else loft.capture(text, session=cwd[-4:], role="user", cwd=cwd)
+        )
+    backup = loft.backups.create()
+    assert loft.memories.forget_project("alpha", dry_run=True).count == 1
+    removed = loft.memories.forget_project("alpha")
+    assert (removed.count, [memory.id for memory in removed.kept]) == (1, [kept])
+    assert b"/alpha" not in everything_readable(home)
+    loft.backups.restore(backup.name)
+    assert [memory.project for memory in loft.memories.list()] == ["beta"]
+
+
+@pytest.mark.parametrize(("forgotten", "other"), [("first", "second"), ("second", "first")])
+def test_forgetting_a_conversation_spares_what_another_said_too_until_that_goes(loft, home, forgotten, other):
+    for session in ("first", "second"):
+        loft.capture(FACT, session=session, role="user")
+    backup = loft.backups.create()
+    assert f"also said in the conversation {other}" in cli(home, "forget", "--conversation", forgotten).stdout
+    loft.backups.restore(backup.name)
+    assert [origin.session for origin in loft.memories.list()[0].origins] == [other]
+    assert loft.memories.forget_conversation(other).count == 1
+    assert b"quixotrel" not in everything_readable(home)
+
+
+def test_forgetting_a_conversation_brings_back_the_value_that_it_replaced(loft):
+    old = loft.save("The staging port is 8080", session="first")
+    loft.save("The staging port is 9090", session="second")
+    backup = loft.backups.create()
+    assert [memory.id for memory in loft.memories.forget_conversation("second").kept] == [old.id]
+    assert texts(loft) == {old.text}
+    loft.backups.restore(backup.name)
+    assert texts(loft) == {old.text}

@@ -1,13 +1,20 @@
 """Search, for any caller."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+
+from msgspec import structs
 
 from memloft.api.engine import Engine
 from memloft.errors import InputError
+from memloft.memories.links import amendments_of
+from memloft.memories.memory import versions_of
+from memloft.memories.projects import project_names
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
-from memloft.search.results import SearchResult, hit_of
+from memloft.search.results import Hit, SearchResult, hit_of
 from memloft.search.searcher import find
+from memloft.store.connection import Connection
 from memloft.store.roles import Caller, Role
 from memloft.text.identity import accepted
 
@@ -55,7 +62,17 @@ def search(
         shown, was_whole = context.searched(engine, situation, found, shown, for_model=for_model)
         notes += [] if was_whole else ["Secret notes are left out until the store can be written to again."]
     notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
-    return SearchResult([hit_of(evidence) for evidence in shown], found.state, notes)
+    with engine.store.read() as db:
+        names = project_names(db)
+        hits = [_with_amendments(db, evidence, names) for evidence in shown]
+    return SearchResult(hits, found.state, notes)
+
+
+def _with_amendments(db: Connection, evidence: Evidence, names: Mapping[str | None, str]) -> Hit:
+    if (memory := evidence.candidate.memory) is None:
+        return hit_of(evidence)
+    later = versions_of(amendments_of(db, memory))
+    return structs.replace(hit_of(evidence), project=names.get(memory.project_key), amended_by=later)
 
 
 def search_statement(engine: Engine, caller: Caller, query: str, limit: int, every_folder: bool) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from memloft.api.engine import Engine
+from memloft.memories import projects
 from memloft.memories.classify import CATEGORY_NAMES_ZH, parse_category
 from memloft.memories.memory import MUTED_AFTER
 from memloft.search.results import Hit, hit_of
@@ -65,12 +66,13 @@ def page(engine: Engine, query: str = "", category: str | None = None, after: Cu
             f"SELECT * FROM memory_items WHERE {narrowed} ORDER BY time DESC, id DESC LIMIT {PAGE_ROWS + 1}",
             values,
         ).fetchall()
+        names = projects.project_names(db)
         if not after:
             counting = f"SELECT category, count(*) FROM memory_items WHERE {condition} GROUP BY category"
             counts = dict(db.execute(counting, values))
     shown, wanted = found[:PAGE_ROWS], set(terms(query))
     cursor = (shown[-1]["time"], shown[-1]["id"]) if len(found) > PAGE_ROWS else None
-    return Page([_listed(row, wanted) for row in shown], cursor, counts)
+    return Page([_listed(row, wanted, names.get(row["project_key"])) for row in shown], cursor, counts)
 
 
 def matching_ids(engine: Engine, query: str) -> list[str]:
@@ -91,8 +93,7 @@ def matching_notes(engine: Engine, query: str) -> list[Hit]:
 
 def project_names(engine: Engine) -> list[str]:
     with engine.store.read() as db:
-        names = db.execute("SELECT DISTINCT project FROM memory_items WHERE project IS NOT NULL ORDER BY 1")
-        return [name for (name,) in names]
+        return sorted(set(projects.project_names(db).values()))
 
 
 def _matching(query: str) -> tuple[str, dict[str, Any]]:
@@ -126,7 +127,7 @@ def _match_text(folded: str) -> str:
     return match_any([wanted]) + ("" if is_unspaced(wanted[-1]) else "*")
 
 
-def _listed(row: Row, wanted: set[str]) -> ListedMemory:
+def _listed(row: Row, wanted: set[str], project: str | None) -> ListedMemory:
     text = " ".join(row["text"].split())
     spans = matching_spans(text, wanted) if wanted else []
     if spans and spans[0][0] > 3 * _CHARS_BEFORE_A_MATCH:
@@ -138,7 +139,7 @@ def _listed(row: Row, wanted: set[str]) -> ListedMemory:
         time=to_iso(row["time"]),
         summary=text[:_SUMMARY_CHARS],
         highlights=[span for span in spans if span[1] <= _SUMMARY_CHARS],
-        project=row["project"],
+        project=project,
         pinned=bool(row["pinned"]),
         blocked=bool(row["blocked"]),
         muted=row["useless_in_a_row"] >= MUTED_AFTER,

@@ -74,6 +74,9 @@ def explain(
             *notes,
             "As in a recall, pasted logs and code, and the middle of a long text, were left out.",
         ]
+    # The owner also sees what no model is sent, and that it is not injected.
+    if situation.role is Role.OWNER:
+        found = find(engine.store, situation.for_person(), prose_of(query), limit)
     candidates = [
         ExplainedHit(
             hit := hit_of(evidence),

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
+from memloft.api.backing_up import backup_folder
 from memloft.api.engine import Engine
 from memloft.errors import InputError, StoreError
+from memloft.memories.memory import Fact
 from memloft.store.roles import Caller, Role
 from memloft.text.times import to_seconds
 
@@ -14,31 +16,29 @@ if TYPE_CHECKING:
     from memloft.memories.forgetting import Forgot
     from memloft.memories.saving import Saved
 
+__all__ = ["Fact", "capture", "forget", "require_owner", "save"]
+
 
 def require_owner(engine: Engine, caller: Caller, to: str = "change memories") -> None:
     if engine.role_of(caller) is not Role.OWNER:
         raise InputError(f"Only the owner's conversations may {to}.")
 
 
-def project_folder(engine: Engine, cwd: str) -> str | None:
-    """For a process that no host gave a `cwd`. It may have been started in / or a home, which is no project."""
-    from memloft.memories.project import is_excluded, is_in_a_repository
+def _after_keeping(engine: Engine, uid: str | None) -> None:
+    """The memory itself is stored, so a failure here has not failed the write. The next one tries again."""
+    from memloft.memories.eviction import evict_after_a_backup
 
-    is_project = is_in_a_repository(cwd) or is_excluded(cwd, engine.settings.memory.exclude_projects)
-    return cwd if is_project else None
-
-
-def _embed_what_was_kept(engine: Engine) -> None:
-    # The memory itself is stored, so the write has not failed; back-fill reports a vector that stays missing.
     with contextlib.suppress(StoreError):
+        if uid:
+            evict_after_a_backup(engine.store, engine.settings.memory.max_count, backup_folder(engine), uid)
         engine.embed_new_memories()
 
 
-def save(engine: Engine, caller: Caller, text: str, tags: Iterable[str], replaces: str | None) -> "Saved":
+def save(engine: Engine, caller: Caller, fact: Fact) -> "Saved":
     from memloft.memories import saving
 
-    saved = saving.save(engine.store, engine.settings, caller, engine.role_of(caller), text, tags, replaces)
-    _embed_what_was_kept(engine)
+    saved = saving.save(engine.store, engine.settings, caller, engine.role_of(caller), fact)
+    _after_keeping(engine, saved.id)
     return saved
 
 
@@ -59,12 +59,14 @@ def capture(
         engine.failed_captures.add(hash(message), error)
         raise
     engine.failed_captures.discard(hash(message))
-    _embed_what_was_kept(engine)
+    _after_keeping(engine, uid)
     return uid
 
 
-def forget(engine: Engine, caller: Caller, typed_id: str) -> "Forgot":
-    from memloft.memories.forgetting import forget_memory
+def forget(engine: Engine, caller: Caller, ids: str | Iterable[str], *, dry_run: bool = False) -> "Forgot":
+    from memloft.memories.forgetting import forget_memories
 
     require_owner(engine, caller)
-    return forget_memory(engine.store, typed_id, caller)
+    return forget_memories(
+        engine.store, [ids] if isinstance(ids, str) else list(ids), caller, dry_run=dry_run
+    )

@@ -108,11 +108,12 @@ class Memloft:
         *,
         tags: Iterable[str] = (),
         replaces: str | None = None,
+        project: str | None = None,
         session: str | None = None,
         cwd: str | None = None,
     ) -> "Saved":
-        """Returns once the memory is on disk."""
-        return keeping.save(self._engine, Caller(session, cwd), text, tags, replaces)
+        """Returns once the memory is on disk. `project` is a name, a folder, or "*" for all projects."""
+        return keeping.save(self._engine, Caller(session, cwd), keeping.Fact(text, tags, replaces, project))
 
     def capture(
         self,
@@ -127,9 +128,9 @@ class Memloft:
         """Offer one message of a conversation. Returns the id of the memory that holds it, if any does."""
         return keeping.capture(self._engine, Caller(session, cwd), role, text, time, speaker)
 
-    def forget(self, id: str) -> "Forgot":
-        """Remove a memory with its history and captured copies, from the store and its backups."""
-        return keeping.forget(self._engine, Caller(), id)
+    def forget(self, id: str | Iterable[str], *, dry_run: bool = False) -> "Forgot":
+        """Remove one memory or several, and the same words in other turns, from the store and its backups."""
+        return keeping.forget(self._engine, Caller(), id, dry_run=dry_run)
 
     def sync(self, *, all_folders: bool = False) -> SyncReport:
         """Returns once every folder's text and vectors are current."""

@@ -8,11 +8,11 @@ from memloft.api import asking
 from memloft.api.backing_up import backup_folder
 from memloft.api.engine import Engine
 from memloft.errors import InputError
-from memloft.memories import clearing, curation, forgetting, rows
+from memloft.memories import clearing, curation, forgetting, links, rows
 from memloft.memories.classify import parse_category
 from memloft.memories.forgetting import Removed
 from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
-from memloft.memories.project import known_project_key
+from memloft.memories.projects import project_named, project_names
 from memloft.store.connection import Connection
 from memloft.store.roles import Caller
 
@@ -50,7 +50,7 @@ class Memories:
             filters = {
                 "category": category and str(parse_category(category)),
                 "kind": kind,
-                "project_key": project and known_project_key(db, project),
+                "project_key": project and project_named(db, project).key,
                 "session": session,
                 "pinned": pinned,
             }
@@ -89,12 +89,16 @@ class Memories:
         text: str | None = None,
         tags: Iterable[str] | None = None,
         category: str | None = None,
+        project: str | None = None,
     ) -> Memory:
-        """The old text stays as history. The category "auto" gives the choice back to the rules."""
+        """The old text stays as history. The category "auto" gives the choice back to the rules.
+
+        `project` is a name, a folder, or "*" for all projects.
+        """
         from memloft.text.words import load_dictionaries
 
         load_dictionaries()  # outside the transaction
-        return self._change(id, lambda db, memory: curation.edit(db, memory, text, tags, category))
+        return self._change(id, lambda db, memory: curation.edit(db, memory, text, tags, category, project))
 
     def pin(self, id: str, pinned: bool = True) -> Memory:
         """A pinned memory opens every conversation and is never evicted."""
@@ -110,17 +114,15 @@ class Memories:
     def revert(self, id: str) -> Memory:
         """Make a version in a memory's history the current one again."""
         with self._engine.store.write() as db:
-            version = rows.find(db, id)
-            curation.reinstate(db, version)
-            return _public(db, version)
+            return _public(db, curation.reinstate(db, rows.find(db, id)))
 
-    def forget_conversation(self, session: str) -> Removed:
-        """Remove its memories from the store and its backups."""
-        return forgetting.forget_conversation(self._engine.store, session)
+    def forget_conversation(self, session: str, *, dry_run: bool = False) -> Removed:
+        """Remove what was said only there, from the store and its backups."""
+        return forgetting.forget_conversation(self._engine.store, session, dry_run=dry_run)
 
-    def forget_project(self, project: str) -> Removed:
+    def forget_project(self, project: str, *, dry_run: bool = False) -> Removed:
         """By its name or a folder in it."""
-        return forgetting.forget_project(self._engine.store, project)
+        return forgetting.forget_project(self._engine.store, project, dry_run=dry_run)
 
     def clear(self, *, everywhere: bool = False) -> Removed:
         """Remove every memory, after a backup; `everywhere` deletes the backups too. Notes stay."""
@@ -140,4 +142,5 @@ class Memories:
 
 
 def _public(db: Connection, memory: StoredMemory) -> Memory:
-    return public_memory(memory, rows.history_of(db, memory.uid))
+    later = links.amendments_of(db, memory)
+    return public_memory(memory, rows.history_of(db, memory.uid), later, project_names(db))

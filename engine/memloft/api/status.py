@@ -11,6 +11,7 @@ from memloft.api.notes import FolderStatus, Notes
 from memloft.embeddings import models
 from memloft.embeddings.models.extras import require_extra
 from memloft.errors import ModelError
+from memloft.memories.eviction import eviction_notice
 from memloft.safety.findings import disk_problems
 from memloft.store.backup_files import Backup, unreachable_folders
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
@@ -54,6 +55,7 @@ def take_status(engine: Engine) -> Status:
         memories, saved, pinned = db.execute(
             "SELECT count(*), total(kind = 'saved'), total(pinned) FROM memory_items WHERE replaced_by IS NULL"
         ).fetchone()
+        evicted = eviction_notice(db)
         size = db.execute("PRAGMA page_count").fetchone()[0] * int(
             db.execute("PRAGMA page_size").fetchone()[0]
         )
@@ -72,7 +74,7 @@ def take_status(engine: Engine) -> Status:
         *(f"The backup folder {folder} is offline." for folder in unreachable_folders(home)),
         *_folder_problems(folders),
         *_process_problems(engine, counts),
-        *filter(None, [model_problem]),
+        *filter(None, [model_problem, evicted]),
     ]
     capture = engine.settings.memory.capture
     return Status(

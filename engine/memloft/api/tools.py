@@ -10,14 +10,14 @@ from memloft.api.memories import Memories
 from memloft.errors import InputError
 from memloft.search.results import Hit
 from memloft.store.roles import Caller
-from memloft.text.guard import clean_for_model
+from memloft.text.guard import clean_for_model, for_model
 from memloft.text.stated_secrets import MASK
 
 DEFAULT_LIMIT = 6
 MOST_HITS = 20
 _NEEDS = {
     "search": "`query`",
-    "save": "`text`, and optionally `tags` and `replaces`",
+    "save": "`text`, and optionally `tags`, `replaces` and `project`",
     "forget": "`id`",
     "feedback": "`id` and `verdict` (useful or useless)",
 }
@@ -34,6 +34,7 @@ class _MemoryArguments(msgspec.Struct):
     text: str | None = None
     tags: str | list[str] | None = None
     replaces: str | int | None = None
+    project: str | None = None
     id: str | int | None = None
     verdict: str | None = None
 
@@ -63,7 +64,7 @@ def _memory_search(
         {
             "path": clean_for_model(hit.path or f"memory:#{hit.id}"),
             "line": hit.line or 1,
-            "text": clean_for_model(hit.text if hit.path else _dated(hit)),
+            "text": for_model(hit.text if hit.path else _dated(hit), hit.heading or "").text,
             "score": hit.score,
         }
         for hit in result.hits
@@ -73,7 +74,9 @@ def _memory_search(
 
 
 def _dated(hit: Hit) -> str:
-    return f"({(hit.time or '')[:10]}) {hit.text}"
+    about = ", ".join(filter(None, [(hit.time or "")[:10], hit.project]))
+    later = (f"\nLater, and may amend it: #{v.id} ({v.time[:10]}) {v.text}" for v in hit.amended_by)
+    return f"({about}) {hit.text}{''.join(later)}"
 
 
 def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: float | None) -> str:
@@ -98,7 +101,11 @@ def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: f
     if action == "save":
         return _save(engine, caller, required(arguments.text), arguments)
     if action == "forget":
-        return clean_for_model(keeping.forget(engine, caller, required(arguments.id)).describe())
+        return clean_for_model(
+            keeping.forget(engine, caller, required(arguments.id).replace(",", " ").split()).describe(
+                quoting=False
+            )
+        )
     keeping.require_owner(engine, caller)
     verdict: Any = required(arguments.verdict).strip().lower()
     memory = Memories(engine).feedback(required(arguments.id), verdict)
@@ -108,9 +115,9 @@ def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: f
 
 
 def _save(engine: Engine, caller: Caller, text: str, arguments: _MemoryArguments) -> str:
-    saved = keeping.save(
-        engine, caller, text, arguments.tags or (), str(arguments.replaces or "").strip() or None
-    )
+    replaces = str(arguments.replaces or "").strip() or None
+    fact = keeping.Fact(text, arguments.tags or (), replaces, arguments.project or None, is_from_a_model=True)
+    saved = keeping.save(engine, caller, fact)
     verb = "Already remembered as" if saved.outcome == "merged" else "Saved as"
     lines = [f"{verb} #{saved.id} ({saved.category})."]
     if saved.text.count(MASK) > text.count(MASK):

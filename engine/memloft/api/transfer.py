@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +10,8 @@ from typing import BinaryIO
 from memloft.api.backing_up import back_up
 from memloft.api.engine import Engine
 from memloft.errors import InputError, MemloftError
-from memloft.memories import rows
+from memloft.memories import links, rows
+from memloft.memories.projects import Project, every_project, project_names
 from memloft.store.files import expanded
 from memloft.store.home import dsh_home
 from memloft.transfer.backfilling import Backfilling
@@ -21,19 +23,23 @@ from memloft.transfer.markdown import write_markdown
 from memloft.transfer.mention import mark_as_mentioned
 from memloft.transfer.permission import Permission
 from memloft.transfer.reading import MAX_FILE_BYTES, decoded, read_file
-from memloft.transfer.record import Source
+from memloft.transfer.record import Source, to_record
 from memloft.transfer.reports import BackfillReport, ImportReport
-
-_WRITERS = {"jsonl": write_json_lines, "markdown": write_markdown}
 
 
 def export(engine: Engine, format: str = "jsonl") -> Iterator[str]:
     """Every memory with its history, in plaintext, as `jsonl` or `markdown`. Each line ends in a line feed."""
-    if format not in _WRITERS:
+    if format not in ("jsonl", "markdown"):
         raise InputError(f"The format is {format!r:.40}; it must be 'jsonl' or 'markdown'.")
     with engine.store.read() as db:
         memories = rows.select(db, "1 ORDER BY stored_at, uid")
-    return _WRITERS[format](memories)
+        if format == "markdown":
+            return write_markdown(memories, project_names(db))
+        projects: dict[str | None, Project] = {project.key: project for project in every_project(db)}
+        amended_by = defaultdict(list)
+        for older, newer in links.every_link(db):
+            amended_by[older].append(newer)
+    return write_json_lines([to_record(memory, projects, amended_by[memory.uid]) for memory in memories])
 
 
 def export_to_file(engine: Engine, file: str, format: str | None, *, force: bool) -> Path:

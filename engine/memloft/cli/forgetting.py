@@ -4,17 +4,23 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memloft.cli.output import counted, print_json, say
+from memloft.cli.output import counted, one_line, print_json, say
 from memloft.cli.root import home_option, json_option, open_loft
 
 if TYPE_CHECKING:
     from memloft.results import Removed
+
+SUMMARY_CHARS = 90
 
 
 def _print_removed(verb: str, removed: "Removed", as_json: bool) -> None:
     if as_json:
         return print_json(removed)
     say(f"{verb} {counted(removed.count, 'memory', 'memories')}.")
+    for gone in removed.removed:
+        say(f"  #{gone.id} {one_line(gone.text, SUMMARY_CHARS)}")
+    for kept in removed.kept:
+        say(kept.describe())
     if removed.backup:
         say(f"A backup of them was kept. To undo this: memloft restore {removed.backup.name}")
         say("To delete the backups too: memloft clear --everywhere")
@@ -24,29 +30,35 @@ def _print_removed(verb: str, removed: "Removed", as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("id", required=False)
+@click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--conversation", metavar="ID", help="Forget everything from this conversation.")
 @click.option("--project", metavar="NAME", help="Forget everything from this project, by name or folder.")
+@click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
 @json_option
 @home_option
-def forget(id: str | None, conversation: str | None, project: str | None, as_json: bool) -> None:
-    """Remove a memory with its history and captured copies, from the store and its backups.
+def forget(
+    ids: tuple[str, ...], conversation: str | None, project: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Remove memories with their history, from the store and its backups.
 
-    It cannot be undone. Other memories and notes that say the same are listed.
+    It cannot be undone. Other turns lose only the sentence that says the same. What was also said in
+    another conversation or project stays, and is named.
 
     \b
     Example:
-      memloft forget 3fa9
+      memloft forget 3fa9 81c0 --dry-run
     """
-    if [id, conversation, project].count(None) != 2:
-        raise click.UsageError("Give one of an id, --conversation and --project.")
+    if [ids or None, conversation, project].count(None) != 2:
+        raise click.UsageError("Give one of: ids, --conversation and --project.")
     loft = open_loft()
-    if id is not None:
-        forgotten = loft.forget(id)
+    if ids:
+        forgotten = loft.forget(ids, dry_run=dry_run)
         return print_json(forgotten) if as_json else say(forgotten.describe())
     if conversation is not None:
-        return _print_removed("Forgot", loft.memories.forget_conversation(conversation), as_json)
-    return _print_removed("Forgot", loft.memories.forget_project(project or ""), as_json)
+        removed = loft.memories.forget_conversation(conversation, dry_run=dry_run)
+    else:
+        removed = loft.memories.forget_project(project or "", dry_run=dry_run)
+    return _print_removed("Would forget" if dry_run else "Forgot", removed, as_json)
 
 
 @click.command()

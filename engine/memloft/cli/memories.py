@@ -20,6 +20,14 @@ def _tags_option(command: Any) -> Any:
     )(command)
 
 
+def _project_options(command: Any) -> Any:
+    everywhere = click.option("--global", "project", flag_value="*", help="It holds for all projects.")
+    named = click.option(
+        "--project", metavar="NAME", help="The project that it belongs to, by name or folder."
+    )
+    return named(everywhere(command))
+
+
 def _done(memory: "Memory", as_json: bool, message: str) -> None:
     return print_json(memory) if as_json else say(message.format(id=f"#{memory.id}"))
 
@@ -28,25 +36,27 @@ def _done(memory: "Memory", as_json: bool, message: str) -> None:
 @click.argument("text", nargs=-1, required=True)
 @_tags_option
 @click.option("--replaces", metavar="ID", help="The memory that this one corrects.")
+@_project_options
 @json_option
 @home_option
-def save(text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, as_json: bool) -> None:
+def save(
+    text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, project: str | None, as_json: bool
+) -> None:
     """Remember something. Secrets in it are masked.
 
     \b
     Example:
       memloft save "The staging database listens on 5433" --tags staging,postgres
     """
-    from memloft.api.keeping import project_folder
-    from memloft.api.loft import engine_of
-
-    loft = open_loft()
-    cwd = project_folder(engine_of(loft), str(Path.cwd()))
-    saved = loft.save(" ".join(text), tags=tags, replaces=replaces, cwd=cwd)
+    saved = open_loft().save(
+        " ".join(text), tags=tags, replaces=replaces, project=project, cwd=str(Path.cwd())
+    )
     if as_json:
         return print_json(saved)
     verb = "Merged into" if saved.outcome == "merged" else "Saved"
-    say(f"{verb} #{saved.id} ({saved.category}): {one_line(saved.text)}")
+    say(
+        f"{verb} #{saved.id} ({saved.category}, {one_line(saved.project or 'all projects')}): {one_line(saved.text)}"
+    )
     for old in saved.replaced:
         say(f"It replaces: {one_line(old.text)}\n`memloft revert {old.id}` brings that back.")
     for old in saved.may_conflict:
@@ -113,10 +123,12 @@ def show(id: str, as_json: bool) -> None:
         "id": f"#{memory.id}, {memory.kind}",
         "replaced by": memory.replaced_by and f"#{memory.replaced_by}",
         "time": memory.time,
+        "first said": memory.first_said != memory.time and memory.first_said,
+        "changed": memory.changed != memory.time and memory.changed,
         "category": f"{memory.category} {memory.confidence:.0%}{others}",
         "because": "; ".join(memory.category_reasons),
         "tags": ", ".join(memory.tags),
-        "project": memory.project,
+        "project": memory.project or "all",
         "conversation": memory.session,
         "speaker": memory.speaker,
         "state": ", ".join(name for name, holds in states.items() if holds),
@@ -127,6 +139,10 @@ def show(id: str, as_json: bool) -> None:
     for name, value in facts.items():
         if value:
             say(f"{name:<13} {one_line(value)}")
+    for origin in memory.origins[1:]:
+        say(f"{'also said':<13} {origin.time[:10]} {one_line(origin.describe())}")
+    for later in memory.amended_by:
+        say(f"{'may amend it':<13} #{later.id} ({later.time[:10]}) {one_line(later.text)}")
     for old in memory.history:
         say(f"{'was':<13} #{old.id} ({old.time[:10]}) {one_line(old.text)}")
     return None
@@ -137,19 +153,22 @@ def show(id: str, as_json: bool) -> None:
 @click.argument("text", required=False)
 @_tags_option
 @click.option("--category", help="One of the eight, in either language, or auto.")
+@_project_options
 @json_option
 @home_option
-def edit(id: str, text: str | None, tags: tuple[str, ...], category: str | None, as_json: bool) -> None:
-    """Change a memory's text, tags or category. The old text stays as history.
+def edit(
+    id: str, text: str | None, tags: tuple[str, ...], category: str | None, project: str | None, as_json: bool
+) -> None:
+    """Change a memory's text, tags, category or project. The old text stays as history.
 
     \b
     Example:
       memloft edit 3fa9 "The staging database listens on 5434"
     """
-    if text is None and not tags and category is None:
-        raise click.UsageError("Give the new text, --tags or --category.")
+    if text is None and not tags and category is None and project is None:
+        raise click.UsageError("Give the new text, --tags, --category, --project or --global.")
     _done(
-        open_loft().memories.edit(id, text=text, tags=tags or None, category=category),
+        open_loft().memories.edit(id, text=text, tags=tags or None, category=category, project=project),
         as_json,
         "Changed {id}.",
     )

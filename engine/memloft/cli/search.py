@@ -130,11 +130,19 @@ def _excerpt(hit: "Hit") -> list[str]:
 
 
 def _print_hit(hit: "Hit", number: str = "") -> None:
-    about = hit.heading if hit.kind == "note" else f"{hit.category}, {(hit.time or '')[:10]}"
+    about = (
+        hit.heading
+        if hit.kind == "note"
+        else ", ".join(filter(None, [hit.category, (hit.time or "")[:10], hit.project]))
+    )
     place = click.style(path_text(_place(hit)), "cyan")
     show(f"{number}{place}  {click.style(one_line(about), dim=True)}" if about else f"{number}{place}")
     for line in _excerpt(hit):
         show(f"    {line}")
+    for later in hit.amended_by:
+        show(
+            f"    Later, and may amend it: #{later.id} ({later.time[:10]}) {one_line(later.text, EXCERPT_CHARS)}"
+        )
 
 
 def _print_explanation(explanation: "Explanation") -> None:

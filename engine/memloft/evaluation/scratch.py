@@ -89,7 +89,7 @@ def _put(engine: Engine, document: Document, note: Path) -> str | None:
         caller = Caller(str(document.session), turn=str(document.id))
         return keeping.capture(engine, caller, "user", text, document.time, document.speaker)
     if document.is_memory:
-        return keeping.save(engine, Caller(), text, document.tags or (), None).id
+        return keeping.save(engine, Caller(), keeping.Fact(text, document.tags or ())).id
     note.write_text(f"# {document.title}\n\n{document.text}" if document.title else text, "utf-8")
     return str(note)
 

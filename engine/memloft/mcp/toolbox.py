@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memloft.api.engine import Engine
-from memloft.api.keeping import project_folder
 from memloft.api.reading import DEFAULT_AROUND, read_around
 from memloft.api.tools import run_tool
 from memloft.errors import InputError
@@ -76,7 +75,7 @@ class Toolbox:
         A read-only server has none, so that its searches are not counted as recalls.
         """
         session = None if self._read_only else f"mcp-{secrets.token_hex(8)}"
-        return Caller(session, project_folder(self._engine, self._cwd), role=self._role)
+        return Caller(session, self._cwd, role=self._role)
 
     def _read(self, arguments: dict[str, Any]) -> Answer:
         try:

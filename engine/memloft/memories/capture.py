@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memloft.errors import InputError
-from memloft.memories import rows, tombstones, turns
+from memloft.memories import amendments, links, prompt_marks, rows, tombstones, turns
 from memloft.memories.admission import admit, similar_memories
-from memloft.memories.conversations import recently_shown_texts, why_nothing_is_kept
-from memloft.memories.corrections import Outdated, spelt_out, without_old_values
-from memloft.memories.drafting import MAX_TAG_CHARS, categorise, draft, safe_text
-from memloft.memories.eviction import evict
+from memloft.memories.conversations import compacted_at, recently_shown_texts, why_nothing_is_kept
+from memloft.memories.drafting import MAX_TAG_CHARS, categorise, draft, place, safe_text
+from memloft.memories.eviction import evict_talk
 from memloft.memories.memory import StoredMemory
+from memloft.memories.repository import repository_around
 from memloft.memories.routine import is_routine_order, only_reports_done
 from memloft.memories.turns import EPISODE_SECONDS, Turn
 from memloft.store.connection import Connection
@@ -24,7 +24,7 @@ from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.redact import mask_secrets
 from memloft.text.restated import answers_anew, answers_from, without_restated
-from memloft.text.summary import SUMMARY_CHARS, episode, summarise, without_routine_logs
+from memloft.text.summary import SUMMARY_CHARS, summarise, summarise_turn, without_routine_logs
 from memloft.text.talk import admits_ignorance, asks_to_forget, is_only_question
 
 SOUGHT_CHARS = 2000
@@ -41,9 +41,13 @@ class Message:
     speaker: str | None = None
 
     @property
+    def is_live(self) -> bool:
+        return self.said_at is None or abs(time.time() - self.said_at) < LIVE_SECONDS
+
+    @property
     def is_said_anew(self) -> bool:
         """Only the user can bring back what was forgotten, and not by way of an old transcript."""
-        return self.role == "user" and (self.said_at is None or time.time() - self.said_at < LIVE_SECONDS)
+        return self.role == "user" and self.is_live
 
     @property
     def fingerprint(self) -> int | None:
@@ -62,11 +66,10 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         raise InputError(f"The role is {message.role!r}; it must be 'user' or 'assistant'.")
     text = without_routine_logs(without_frames(safe_text(message.text, MAX_INPUT_CHARS)))
     with store.read() as db:
+        text = prompt_marks.without_known_secrets(db, message.caller.session, text)
         is_kept = not message.caller.parent and not why_nothing_is_kept(db, message.caller, role, settings)
         if is_kept and message.role == "assistant":
             text = _what_is_new(db, message, text)
-        elif is_kept and len(text) <= ELLIPTICAL_CHARS:
-            text = _in_full(db, message, text)
     if role is not Role.OWNER or message.caller.parent:
         return None
     forgetting = message.role == "user" and asks_to_forget(text)
@@ -90,10 +93,15 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
             if forgetting or not is_kept:
                 turns.seal(db, turn, "forgot" if forgetting else "off")
             turn.prompted = True
-            uid = _keep_prompt(db, turn, memory) if memory and not turn.sealed else None
+            turns.note_prompt(db, turn, prompt)
+            is_saved = turns.says_no_more_than(text, turns.saved_in(db, turn))
+            uid = (
+                _keep_prompt(db, message, turn, memory) if memory and not (turn.sealed or is_saved) else None
+            )
         else:
             turn = turns.turn_for_reply(db, message.caller)
-            uid = None if turn.sealed else _keep_reply(db, turn, memory)
+            uid = None if turn.sealed else _keep_reply(db, message, turn, memory)
+            turn.secret_marks = prompt_marks.secret_marks(db, message.text, turn.secret_marks)
             turn.replied = True
         turns.store_turn(db, turn)
         if message.fingerprint is not None:
@@ -101,7 +109,7 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
                 "INSERT INTO capture_receipts VALUES (?, ?, ?)", (message.fingerprint, uid, time.time())
             )
         if uid:
-            evict(db, settings.memory.max_count, uid)
+            evict_talk(db, settings.memory.max_count, uid)
         return uid
 
 
@@ -111,33 +119,23 @@ def _may_repeat_the_forgotten(db: Connection, message: Message, memory: StoredMe
     return not message.is_said_anew and tombstones.is_forgotten(db, memory.text)
 
 
-def _in_full(db: Connection, message: Message, prompt: str) -> str:
-    """A bare correction names no subject; what the user last stated in this conversation does."""
-    latest = rows.select(
-        db, "session = ? AND replaced_by IS NULL ORDER BY time DESC, id DESC LIMIT 1", message.caller.session
-    )
-    if not latest or not latest[0].statement or latest[0].speaker != message.speaker:
-        return prompt
-    is_recent = abs((message.said_at or time.time()) - latest[0].time) <= EPISODE_SECONDS
-    return (is_recent and spelt_out(prompt, latest[0].statement)) or prompt
-
-
 def _what_is_new(db: Connection, message: Message, reply: str) -> str:
     turn = turns.turn_for_reply(db, message.caller)
     if turn.sealed or (not message.speaker and admits_ignorance(reply)):
         return ""
-    prompt = rows.by_uid(db, turn.captured_uid)
+    if turns.has_a_secret_in_context(db, turn.session, compacted_at(db, turn.session)):
+        return ""
+    prompt, saved = rows.by_uid(db, turn.captured_uid), turns.saved_in(db, turn)
+    if saved and not prompt and turns.only_acknowledges(reply):
+        return ""
     is_routine = not prompt or (prompt.only_asks and is_routine_order(prompt.text))
     if is_routine and not message.speaker and only_reports_done(reply):
         return ""
-    if prompt and prompt.statement and (corrected := rows.select(db, "replaced_by = ?", prompt.uid)):
-        outdated = [Outdated.of(old.statement or old.text, prompt.statement) for old in corrected]
-        reply = without_old_values(reply, outdated)
     joined = prompt if prompt and _joins(turn, prompt, message.said_at or time.time()) else None
     known = recently_shown_texts(db, turn.session)
     if prompt and prompt.only_asks and not message.speaker and answers_from(prompt.text, reply, known):
         return ""
-    known += [memory.text for memory in rows.select(db, "uid = ?", turn.repeated_uid)]
+    known += [memory.text for memory in [*saved, *rows.select(db, "uid = ?", turn.repeated_uid)]]
     similar = [
         memory
         for memory in similar_memories(db, reply[:SOUGHT_CHARS])
@@ -153,31 +151,40 @@ def _what_is_new(db: Connection, message: Message, reply: str) -> str:
 
 
 def _joins(turn: Turn, prompt: StoredMemory, replied_at: float) -> bool:
-    return not turn.replied and prompt.kind == "captured" and abs(replied_at - prompt.time) <= EPISODE_SECONDS
+    is_waiting = not turn.replied and prompt.kind == "captured" and not prompt.reply
+    return is_waiting and abs(replied_at - prompt.time) <= EPISODE_SECONDS
 
 
 def _drafted(message: Message, text: str) -> StoredMemory:
-    memory = draft("captured", summarise(text), message.caller, message.said_at)
+    memory = draft("captured", summarise(text), message.said_at)
     if message.speaker:
         memory.speaker = mask_secrets(accepted(message.speaker, "speaker", MAX_TAG_CHARS)).strip() or None
     if message.role == "user":
         # Like a question, a routine order is worth only what its reply brings.
-        memory.only_asks = is_only_question(text) or (not message.speaker and is_routine_order(text))
-        memory.prompt = None if memory.only_asks else memory.text
+        memory.prompt_states = not (
+            is_only_question(text) or (not message.speaker and is_routine_order(text))
+        )
+        memory.set_halves(memory.text, None)
+    else:
+        memory.set_halves(None, memory.text)
     categorise(memory)
     return memory
 
 
-def _admitted(db: Connection, memory: StoredMemory) -> StoredMemory:
-    memory.position = db.execute(
-        "SELECT coalesce(max(position), 0) + 1 FROM memory_items WHERE session = ?", (memory.session,)
-    ).fetchone()[0]
-    return admit(db, memory).memory
+def _admitted(db: Connection, message: Message, turn: Turn, memory: StoredMemory) -> StoredMemory:
+    place(db, memory, message.caller, repository_around(message.caller.cwd))
+    return admit(db, memory, same_turn=turn.saved_uids.split(), is_dated=not message.is_live).memory
 
 
-def _keep_prompt(db: Connection, turn: Turn, memory: StoredMemory) -> str:
-    tombstones.lift(db, memory.text)
-    stored = _admitted(db, memory)
+def _keep_prompt(db: Connection, message: Message, turn: Turn, memory: StoredMemory) -> str:
+    tombstones.lift(db, memory)
+    is_retraction = len(memory.text) <= ELLIPTICAL_CHARS and amendments.is_retraction(memory.text)
+    latest = "session = ? AND replaced_by IS NULL AND speaker IS ? ORDER BY time DESC, id DESC LIMIT 1"
+    just_said = rows.select(db, latest, turn.session, memory.speaker) if is_retraction else []
+    stored = _admitted(db, message, turn, memory)
+    for earlier in just_said:
+        if earlier.uid != stored.uid and abs(memory.time - earlier.time) <= EPISODE_SECONDS:
+            links.link(db, earlier, stored)
     # A question asked again is still waiting for its answer, so this turn's reply may join it.
     if stored is memory or stored.only_asks:
         turn.captured_uid = stored.uid
@@ -186,15 +193,15 @@ def _keep_prompt(db: Connection, turn: Turn, memory: StoredMemory) -> str:
     return stored.uid
 
 
-def _keep_reply(db: Connection, turn: Turn, reply: StoredMemory | None) -> str | None:
+def _keep_reply(db: Connection, message: Message, turn: Turn, reply: StoredMemory | None) -> str | None:
     prompt = None if turn.replied else rows.by_uid(db, turn.captured_uid)
     if reply is None:
         if prompt and prompt.only_asks and not prompt.speaker and not prompt.pinned:
-            rows.withdraw(db, prompt)  # the answer was already known
+            rows.delete(db, [prompt])  # the answer was already known
         return None
     if prompt is None or not _joins(turn, prompt, reply.time):
-        return _admitted(db, reply).uid
-    prompt.text, prompt.only_asks = episode(prompt.text, reply.text), False
+        return _admitted(db, message, turn, reply).uid
+    prompt.set_halves(*summarise_turn(prompt.text, reply.text))
     categorise(prompt)
     rows.put(db, prompt)
     return prompt.uid

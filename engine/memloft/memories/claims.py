@@ -1,7 +1,7 @@
-"""The separate things that a text states, so that one of them can be corrected while the rest stand."""
+"""The separate things that a text states, so that a later text can be compared with each."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from memloft.memories.statement import Statement, read_statement
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
 from memloft.text.sentences import sentence_spans
-from memloft.text.talk import is_only_question
 from memloft.text.tokens import Kind, tokens
 
 _CLAUSE_BREAK = re.compile(r"[，；] ?|[,;] (?:and |but |so )?| and (?=(?:I|my|we|our|the) )")
@@ -88,15 +87,6 @@ def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def states_something(text: str) -> bool:
-    return not is_chatter(text) and not is_only_question(text)
-
-
-def is_personal(text: str) -> bool:
-    """Whether it is about the user, and so holds in every project."""
-    return bool(_ABOUT_ME.search(fold(text)))
-
-
 def relate_claims(old: Claim, new: Claim) -> Relation:
     relation = relate(old.text, new.text)
     if relation is Relation.CORRECTION and not _share_their_topic(old, new):
@@ -130,20 +120,3 @@ def _is_about_the_speaker(claim: Claim) -> bool:
 @lru_cache(maxsize=256)
 def _names(text: str) -> frozenset[str]:
     return frozenset(token.key for token in tokens(text) if token.kind in (Kind.NAME, Kind.NUMBER))
-
-
-def without(text: str, claims: Collection[Claim]) -> str:
-    gone = {place for claim in claims for place in range(claim.start, claim.end)}
-    kept, done = [], 0
-    for start, end in sentence_spans(text):
-        space, done = text[done:start], end
-        sentence = "".join(text[place] for place in range(start, end) if place not in gone)
-        if len(sentence) < end - start:
-            sentence = re.sub(
-                r"^[\s,;，；]*(?:(?:and|but|so) )?|[\s,;，；]+(?:and|but|so)?\s*$", "", sentence
-            )
-            sentence = re.sub(r"([,;，；]) ?[,;，；]", r"\1", sentence)
-            sentence += "" if not sentence or end - 1 not in gone else "." if sentence.isascii() else "。"
-        if sentence:
-            kept += [space, sentence]
-    return "".join(kept).strip()

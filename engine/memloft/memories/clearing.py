@@ -25,6 +25,8 @@ def _empty_the_pool(store: Store, db: Connection) -> int:
         "UPDATE index_sizes SET items = 0, terms = 0 WHERE name = 'memories'",
         "DELETE FROM recall_events",
         "DELETE FROM turns",
+        "DELETE FROM amendments",
+        "DELETE FROM projects",
     ):
         db.execute(statement)
     remove_vectors(db, MEMORY_FOLDER, [row["id"] for row in current])

@@ -1,11 +1,11 @@
-"""How a new memory stands to an old one. Merging and correcting hide a text, so both need certainty."""
+"""How a new memory stands to an old one. Merging and replacing make a text history, so both need certainty."""
 
 import re
 from enum import StrEnum
 from functools import cache
 
 from memloft.memories.statement import BE, COPULAS, PLACES, Statement, class_keys, read_statement
-from memloft.text.fold import has_chinese
+from memloft.text.fold import HAN, fold_keeping_case, has_chinese
 from memloft.text.lexicon import word_class, word_groups
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of
 from memloft.text.words import zipf
@@ -24,7 +24,7 @@ _COMMON_ZIPF = 4.4
 _CONFLICT_OVERLAP = 0.6
 _LONGEST_VALUE = 4
 _AND = frozenset({"and", ",", "、", "和", "与", "及", "以及", "跟"})
-_DIRECTIONS = frozenset({"to", "by", "for", "as"})
+_DIRECTIONS = frozenset({"to", "by", "for", "as", "of", *PLACES})
 _POINTERS = frozenset({"this", "that", "这个", "那个", "这", "那"})
 _INDEFINITE = frozenset({"a", "an"})
 _QUALIFIERS = frozenset({"of", "for", *PLACES})
@@ -32,6 +32,11 @@ _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?")
 _CHINESE_NAME = re.compile(
     "[小老阿].|[王李张刘陈杨赵黄周吴徐孙胡朱高何郭林罗郑梁谢宋唐许韩冯邓曹彭曾萧肖田董潘袁蔡蒋余杜叶苏魏吕丁沈].{1,2}"
 )
+
+_CHUNK = re.compile(rf"[^\s{HAN}，。、；：！？（）“”‘’「」]+")
+_ORDINARY = re.compile(r"[^\W_]+(?:'[^\W_]+)?|\d[\d,]*")
+# Tokens take "the user" for the speaker. Anywhere but in front, it may be a table or a variable.
+_SPEAKER = re.compile(r"^(?:the )?user(?:'s)?\b", re.IGNORECASE)
 
 _Tokens = tuple[Token, ...]
 
@@ -41,7 +46,7 @@ def relate(old: str, new: str) -> Relation:
     if not before.keys or not after.keys:
         return Relation.DUPLICATE if old.split() == new.split() else Relation.DISTINCT
     if before.persons == after.persons:
-        if _is_duplicate(before, after):
+        if _is_duplicate(before, after) and _spelt_alike(old, new):
             return Relation.DUPLICATE
         if _is_correction(before, after):
             return Relation.CORRECTION
@@ -59,7 +64,46 @@ def _is_duplicate(one: Statement, other: Statement) -> bool:
     if not all(place and _adds_nothing(token) for place, token in extra):
         return False
     shared = tuple(token for token in longer.tokens if token.key in shorter.keys)
-    return _quantities(shared) == _quantities(shorter.tokens) and _in_like_order(shorter.tokens, shared)
+    return (
+        _quantities(shared) == _quantities(shorter.tokens)
+        and _in_like_order(shorter.tokens, shared)
+        and _forms(shorter.tokens) == _forms(shared)
+        and _roles(shorter, shorter.keys) == _roles(longer, shorter.keys)
+    )
+
+
+def _forms(found: _Tokens) -> set[str]:
+    """Its words, unstemmed: "order" is not "orders". Only the verb in "the user deploys" may vary."""
+    return {
+        token.key
+        if token.kind not in (Kind.WORD, Kind.NAME) or token.word in word_groups("synonyms")
+        else token.word
+        for place, token in enumerate(found)
+        if place or not {"i", "we", "user"}.intersection(token.lead[:2]) or "the" in token.lead[1:]
+    } | {token.key for token in found}
+
+
+def _roles(statement: Statement, among: frozenset[str]) -> tuple[set[str], set[str]]:
+    """Who is said to be something, and by whom things are done."""
+    subject = _keys(statement.subject) & among if statement.verb == BE else set()
+    return subject, {token.key for token in statement.tokens if "by" in token.lead}
+
+
+def _spelt_alike(one: str, other: str) -> bool:
+    """Whatever is not an ordinary word must be the same to the letter: ./config, ===, userId."""
+    minds_capitals = not any(text[1:].islower() for text in (one, other))
+    return _literals(one, minds_capitals) == _literals(other, minds_capitals)
+
+
+def _literals(text: str, minds_capitals: bool) -> list[str]:
+    found = []
+    for place, chunk in enumerate(_CHUNK.findall(_SPEAKER.sub("", fold_keeping_case(text).strip()))):
+        word = chunk.rstrip(",.;:!?") if any(map(str.isalnum, chunk)) else chunk.strip(",.;:!?") and chunk
+        is_capital = minds_capitals and place and word[:1].isupper() and word.split("'")[0] != "I"
+        is_named = is_capital or word[1:] != word[1:].lower() or word.lower() in ("user", "users")
+        if word and (is_named or not _ORDINARY.fullmatch(word)):
+            found.append(word)
+    return sorted(found)
 
 
 def _adds_nothing(token: Token) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memloft.memories.project import is_excluded
+from memloft.memories.repository import is_excluded
 from memloft.store.connection import Connection, Row
 from memloft.store.roles import Caller, Role
 from memloft.store.settings import Settings

@@ -7,22 +7,38 @@ from msgspec import structs
 
 from memloft.errors import InputError
 from memloft.memories import rows, tombstones
+from memloft.memories.admission import relink
 from memloft.memories.classify import parse_category
 from memloft.memories.drafting import categorise, safe_tags, safe_text
 from memloft.memories.memory import StoredMemory
+from memloft.memories.projects import chosen_project_key
 from memloft.store.connection import Connection
 
 FEEDBACK_IMPORTANCE = 0.1
 
 
 def edit(
-    db: Connection, memory: StoredMemory, text: str | None, tags: Iterable[str] | None, category: str | None
+    db: Connection,
+    memory: StoredMemory,
+    text: str | None,
+    tags: Iterable[str] | None,
+    category: str | None,
+    project: str | None,
 ) -> None:
+    memory.changed_at = time.time()
+    if project is not None:
+        memory.project_key, memory.project_is_manual = chosen_project_key(db, project), True
+        memory.pinned_everywhere = False
+        for old in rows.history_of(db, memory.uid):
+            rows.put(db, structs.replace(old, project_key=memory.project_key, project_is_manual=True))
     if text is not None and (text := safe_text(text)) != memory.text:
         rows.put(db, structs.replace(memory, uid=rows.new_uid(db), replaced_by=memory.uid, pinned=False))
-        tombstones.lift(db, text)
-        memory.text, memory.only_asks, memory.time = text, False, time.time()
-        memory.prompt = text if memory.kind == "captured" else None
+        memory.text, memory.time = text, time.time()
+        if memory.kind == "captured":  # the words are now the user's own
+            memory.prompt_states = True
+            memory.set_halves(text, None)
+        tombstones.lift(db, memory)
+        relink(db, memory)
     if tags is not None:
         memory.tags = safe_tags(tags)
     if category is not None:
@@ -44,13 +60,20 @@ def give_feedback(memory: StoredMemory, verdict: str) -> None:
         raise InputError(f"The verdict is {verdict!r:.40}; it must be 'useful' or 'useless'.")
 
 
-def reinstate(db: Connection, version: StoredMemory) -> None:
-    """Make an old version the current one, and the current one its history."""
+def reinstate(db: Connection, version: StoredMemory) -> StoredMemory:
+    """Make an old version the current one, and the current one its history. Only the text goes back."""
     if not version.replaced_by:
         raise InputError(f"#{version.uid} is the current version. Give the id of one in its history.")
-    current = rows.current_version(db, version)
-    version.replaced_by, version.pinned, version.time = None, current.pinned, time.time()
-    version.blocked = current.blocked
-    current.replaced_by, current.pinned = version.uid, False
-    rows.put(db, version)
-    rows.put(db, current)
+    current, now = rows.current_version(db, version), time.time()
+    words = {
+        name: getattr(version, name) for name in ("text", "prompt", "reply", "prompt_states", "only_asks")
+    }
+    restored = structs.replace(
+        current, uid=version.uid, time=now, changed_at=now, stored_at=version.stored_at, **words
+    )
+    restored.set_origins(version.origins)
+    categorise(restored)
+    rows.put(db, restored)
+    rows.put(db, structs.replace(current, replaced_by=restored.uid, pinned=False))
+    relink(db, restored)
+    return restored

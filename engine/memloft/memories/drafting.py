@@ -1,13 +1,15 @@
-"""Make text from outside into a memory that is safe to store. Nothing here needs the store."""
+"""Make text from outside into a memory that is safe to store."""
 
 import re
 import time
 from collections.abc import Iterable
 
 from memloft.errors import InputError
+from memloft.memories import projects, rows
 from memloft.memories.classify import classify
-from memloft.memories.memory import STARTING_IMPORTANCE, Kind, StoredMemory
-from memloft.memories.project import project_of
+from memloft.memories.memory import STARTING_IMPORTANCE, Kind, StoredMemory, StoredOrigin
+from memloft.memories.repository import Repository
+from memloft.store.connection import Connection
 from memloft.store.roles import Caller
 from memloft.text.fold import fold
 from memloft.text.identity import accepted
@@ -16,6 +18,7 @@ from memloft.text.redact import mask_secrets
 MAX_SAVED_CHARS = 4000
 MAX_TAGS = 20
 MAX_TAG_CHARS = 60
+_SPEAKS_OF_ONESELF = re.compile(r"(?:i|my|(?:the )?user)\b|我(?!们)|用户")
 
 
 def safe_text(text: str, limit: int = MAX_SAVED_CHARS) -> str:
@@ -45,21 +48,35 @@ def distinct_tags(tags: Iterable[str]) -> list[str]:
     return list(first_spellings.values())
 
 
-def draft(kind: Kind, text: str, caller: Caller, said_at: float | None = None) -> StoredMemory:
-    """It gets its uid when it is admitted."""
+def draft(kind: Kind, text: str, said_at: float | None = None) -> StoredMemory:
+    """It gets its origin from `place`, and its uid when it is admitted."""
     now = time.time()
-    project = project_of(caller.cwd) if caller.cwd else None
+    said_at = now if said_at is None else said_at
     return StoredMemory(
         uid="",
         kind=kind,
         text=text,
-        time=now if said_at is None else said_at,
+        time=said_at,
+        first_said_at=said_at,
         stored_at=now,
-        session=caller.parent or caller.session,
-        project_key=project.key if project else None,
-        project=project.name if project else None,
+        changed_at=now,
+        origins=[StoredOrigin(None, None, said_at)],
         importance=STARTING_IMPORTANCE[kind],
     )
+
+
+def place(db: Connection, memory: StoredMemory, caller: Caller, repository: Repository | None) -> None:
+    """Record where it was said. The caller is inside a write."""
+    session = caller.parent or caller.session
+    memory.project_key = projects.enter(db, repository) if repository else None
+    position = rows.next_position(db, session) if memory.kind == "captured" else None
+    memory.set_origins([StoredOrigin(session, memory.project_key, memory.time, position)])
+
+
+def is_about_the_user(memory: StoredMemory) -> bool:
+    """Such a fact holds in every project. "My API port is 8080" is about a project, whoever says it."""
+    said = memory.statement or ""
+    return bool(_SPEAKS_OF_ONESELF.match(fold(said))) and memory.category not in ("project", "environment")
 
 
 def categorise(memory: StoredMemory) -> None:

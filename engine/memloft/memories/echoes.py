@@ -2,17 +2,25 @@
 
 import math
 import re
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from memloft.memories import rows
+from memloft.memories import rows, turns
+from memloft.memories.admission import similar_memories
+from memloft.memories.compare import Relation, relate
+from memloft.memories.drafting import is_about_the_user
 from memloft.memories.memory import StoredMemory
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import count_terms, match_any
 from memloft.store.marks import wording
+from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
+from memloft.text.levels import Level
+from memloft.text.sentences import sentence_spans, sentences
 from memloft.text.stop_words import is_stop_term
+from memloft.text.talk import is_only_question
 from memloft.text.terms import is_unspaced, terms
 
 MOST_ECHOES = 10
@@ -23,6 +31,8 @@ SHARED_BY_AN_ECHO = 0.6
 # Fewer words than this also turn up in talk about other things.
 WORDS_OF_A_QUOTATION = 3
 _MOST_QUOTED_TERMS = 24
+_MOST_SENTENCES = 12
+_CLAUSE = re.compile(r".+?(?:[，；]|[,;] |$)")
 
 
 class Echo(Struct, frozen=True):
@@ -48,40 +58,94 @@ def _quotes(text: str, said: str) -> bool:
     return re.search(rf"(?<![a-z0-9]){spaced}(?![a-z0-9]|\.\d)", fold(text)) is not None
 
 
-def quotations_of(db: Connection, memory: StoredMemory) -> list[StoredMemory]:
-    """Captured talk that holds the whole statement. What the user pinned is theirs to remove."""
-    said = memory.statement or memory.text
-    telling = _telling_terms(said)
+def _is_quotable(said: str) -> bool:
     # A word of an unspaced script is about three terms: two characters and their pair.
-    if sum(1 / 3 if is_unspaced(term) else 1 for term in telling) < WORDS_OF_A_QUOTATION:
-        return []
-    holding = rows.select(
-        db,
-        "kind = 'captured' AND NOT pinned AND id IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?)",
-        match_any([telling[:_MOST_QUOTED_TERMS]]),
-    )
+    return sum(1 / 3 if is_unspaced(term) else 1 for term in _telling_terms(said)) >= WORDS_OF_A_QUOTATION
+
+
+def _talk_that_may_say(db: Connection, said: str) -> list[StoredMemory]:
+    matching = "id IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?)"
+    found = similar_memories(db, said)
+    found += rows.select(db, matching, match_any([_telling_terms(said)[:_MOST_QUOTED_TERMS]]))
     # History is in no index, so it is sought as it was written.
-    holding += rows.select(db, "replaced_by IS NOT NULL AND kind = 'captured' AND instr(text, ?)", said)
-    return [other for other in holding if other.uid != memory.uid and _quotes(other.text, said)]
+    return found + rows.select(db, "replaced_by IS NOT NULL AND instr(text, ?)", said)
 
 
-def echoes_of(db: Connection, said: str) -> list[Echo]:
+def talk_without(
+    db: Connection, memory: StoredMemory, trimmed: Mapping[str, StoredMemory]
+) -> Iterator[tuple[StoredMemory, list[str]]]:
+    """Each captured turn that says what the memory says, as it would be without that, and the words taken out.
+
+    `trimmed` has the turns that have lost something already. What the user pinned is theirs to remove, and
+    another project's talk is its own.
+    """
+    whole = memory.statement or memory.reply or memory.text
+    parts = [sentence for sentence in sentences(whole) if sentence != whole and _is_quotable(sentence)]
+    statements = [whole, *parts[:_MOST_SENTENCES]]
+    around_the_save = {talk.uid: talk for talk in turns.talk_around_the_save(db, memory.uid)}
+    found = {talk.uid: talk for said in statements for talk in _talk_that_may_say(db, said)} | around_the_save
+    holds_everywhere = memory.project_key is None or is_about_the_user(memory)
+    for uid, stored in found.items():
+        is_in_reach = holds_everywhere or stored.project_key in (None, memory.project_key)
+        if stored.kind != "captured" or stored.pinned or stored.speaker != memory.speaker or not is_in_reach:
+            continue
+        talk = structs.replace(trimmed.get(uid, stored))
+        prompt, from_prompt = _without(talk.prompt or "", statements, uid in around_the_save)
+        reply, from_reply = _without(talk.reply or "", statements, uid in around_the_save)
+        if from_prompt or from_reply:
+            talk.prompt_states = talk.prompt_states and not is_only_question(prompt)
+            talk.set_halves(prompt, reply)
+            talk.text = "" if talk.only_asks else talk.text  # a question is worth nothing without its answer
+            yield talk, from_prompt + from_reply
+
+
+def _without(text: str, statements: list[str], was_saved_from: bool) -> tuple[str, list[str]]:
+    """The text less the sentences that say one of the statements, and what was taken out."""
+
+    def says(words: str, said: str) -> bool:
+        is_quoted = _is_quotable(said) and _quotes(words, said)
+        is_its_source = was_saved_from and turns.is_about(words, said)
+        return is_quoted or is_its_source or relate(words, said) is Relation.DUPLICATE
+
+    if text and relate(text, statements[0]) is Relation.DUPLICATE:
+        return "", [text]
+    kept, taken, done = [], [], 0
+    for start, end in sentence_spans(text):
+        space, sentence, done = text[done:start], text[start:end], end
+        clauses = _CLAUSE.findall(sentence)
+        if said := [said for said in statements if any(says(words, said) for words in {sentence, *clauses})]:
+            # Chinese strings separate matters into one sentence, so a clause about something else stays.
+            told = {term for term in _telling_terms(" ".join(said)) if len(term) > 1 or not is_unspaced(term)}
+            apart = [c for c in clauses if told and told.isdisjoint(terms(c)) and _is_quotable(c)]
+            taken.append("".join(clause for clause in clauses if clause not in apart).strip())
+            sentence = "".join(apart).strip(" ,;，；")
+        if sentence:
+            kept += [space, sentence]
+    left = "".join(kept).strip()
+    return "" if taken and is_chatter(left) else left, taken
+
+
+def echoes_of(db: Connection, said: str, left: Mapping[str, str], clearance: Level) -> list[Echo]:
+    """`left` gives what will be left of the memories that are being forgotten or trimmed."""
     telling = _telling_terms(said) or terms(said)
     counts = {term: sum(count) for term, count in count_terms(db, telling).items()}
-    items = db.execute("SELECT total(items) FROM index_sizes").fetchone()[0]
+    items = db.execute("SELECT total(items) FROM index_sizes WHERE name <> 'public_notes'").fetchone()[0]
     weights = {term: math.log(2 + items / max(counts.get(term, 0), 1)) for term in telling}
     query = match_any([term] for term in sorted(counts, key=counts.__getitem__)[:RAREST_TERMS])
     best = "SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rank LIMIT ?"
     found = [
-        Echo(memory.uid, "memory", memory.text)
+        Echo(memory.uid, "memory", left.get(memory.uid, memory.text))
         for memory in rows.select(db, f"id IN ({best.format('memory_index')})", query, CANDIDATES)
     ]
     chunks = db.execute(
         f"""SELECT min(c.id), c.text, f.real_path, c.line FROM note_chunks c JOIN note_files f ON f.id = c.file_id
-            WHERE c.id IN ({best.format("note_index")}) GROUP BY f.real_path, c.line""",
-        (query, CANDIDATES),
+            WHERE c.id IN ({best.format("note_index")}) AND c.level <= ?
+            GROUP BY f.real_path, c.line""",
+        (query, CANDIDATES, clearance),
     )
     found += [Echo(f"note:{chunk}", "note", text, path, line) for chunk, text, path, line in chunks]
     shared = {echo: sum(weights.get(term, 0) for term in set(terms(echo.text))) for echo in found}
     enough = SHARED_BY_AN_ECHO * sum(weights.values())
-    return sorted((e for e in found if shared[e] >= enough), key=lambda echo: -shared[echo])[:MOST_ECHOES]
+    return sorted((e for e in found if e.text and shared[e] >= enough), key=lambda echo: -shared[echo])[
+        :MOST_ECHOES
+    ]

@@ -1,7 +1,9 @@
 """Read and write memory_items, keeping the indexes in step."""
 
+import json
 import re
 import secrets
+import time
 from collections.abc import Iterable
 
 from memloft.errors import InputError
@@ -28,6 +30,21 @@ def select(db: Connection, condition: str, *values: object) -> list[StoredMemory
         StoredMemory.from_row(row)
         for row in db.execute(f"SELECT * FROM memory_items WHERE {condition}", values)
     ]
+
+
+def count(db: Connection, condition: str, *values: object) -> int:
+    return int(db.execute(f"SELECT count(*) FROM memory_items WHERE {condition}", values).fetchone()[0])
+
+
+def said_in(db: Connection, session_or_project_key: str) -> list[StoredMemory]:
+    """Every memory and earlier version with such an origin."""
+    has_it = "EXISTS (SELECT 1 FROM json_each(origins) WHERE ?1 IN (value ->> 0, value ->> 1))"
+    return select(db, f"instr(origins, json_quote(?1)) AND {has_it}", session_or_project_key)
+
+
+def next_position(db: Connection, session: str | None) -> int:
+    query = "SELECT coalesce(max(position), 0) + 1 FROM memory_items WHERE session = ?"
+    return int(db.execute(query, (session,)).fetchone()[0])
 
 
 def pool_size(db: Connection) -> int:
@@ -111,25 +128,37 @@ def put(db: Connection, memory: StoredMemory) -> None:
         drop_unused_embeddings(db, [old.text_hash])
 
 
-def delete(db: Connection, memories: Iterable[StoredMemory]) -> list[StoredMemory]:
-    """Remove them with their history, vectors, index terms and recall log. Returns every removed row."""
+def mark_changed(db: Connection, uids: Iterable[str]) -> None:
+    db.executemany(
+        "UPDATE memory_items SET changed_at = ? WHERE uid = ?", ((time.time(), uid) for uid in uids)
+    )
+
+
+def delete(db: Connection, memories: Iterable[StoredMemory]) -> None:
+    """Remove them with their history."""
     doomed = {memory.uid: memory for memory in memories}
     for uid in list(doomed):
         doomed |= {old.uid: old for old in history_of(db, uid)}
+    withdraw(db, doomed.values())
+
+
+def withdraw(db: Connection, memories: Iterable[StoredMemory]) -> None:
+    """Remove them as if they had never been said, so that what they had replaced stands again."""
+    doomed = {memory.uid: memory for memory in memories}
+    uids = json.dumps(list(doomed))
+    for old in select(db, "replaced_by IN (SELECT value FROM json_each(?))", uids):
+        if old.uid not in doomed:
+            while old.replaced_by in doomed:
+                old.replaced_by = doomed[old.replaced_by].replaced_by
+            put(db, old)
     _remove_rows(db, list(doomed.values()))
     drop_unused_embeddings(db, {memory.text_hash for memory in doomed.values()})
-    db.executemany("DELETE FROM recall_items WHERE memory_uid = ?", ((uid,) for uid in doomed))
-    return list(doomed.values())
-
-
-def withdraw(db: Connection, memory: StoredMemory) -> list[StoredMemory]:
-    """Remove it as if it had never been said. Returns what it had replaced, which stands again."""
-    restored = select(db, "replaced_by = ?", memory.uid)
-    for old in restored:
-        old.replaced_by = memory.replaced_by
-        put(db, old)
-    delete(db, [memory])
-    return restored
+    for table, column in (
+        ("recall_items", "memory_uid"),
+        ("amendments", "older_uid"),
+        ("amendments", "newer_uid"),
+    ):
+        db.execute(f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", (uids,))
 
 
 def _remove_rows(db: Connection, memories: list[StoredMemory]) -> None:

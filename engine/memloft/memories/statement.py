@@ -78,11 +78,6 @@ _FORMER = tuple(
         ),
     )
 )
-_FORMER_ANYWHERE = _pattern(
-    r"(?:\b(?:instead of|rather than|no longer|previously|formerly)\b|, ?not\b|\(was\b|而?不再?是|不再用|原来是)"
-    r"(?:[^,;。.()\n]|\.(?=\w)){1,40}"
-    r"|\bfrom [^,;\n]{1,40}? to\b|[从由][^,;。\n]{1,30}?[成为到至]"
-)
 _OPENER = _pattern(
     r"^(?:(?:actually|btw|by the way|fyi|oh|heads up|ok|okay|so)[,:]? |(?:对了|其实|另外),?){1,3}"
 )
@@ -149,11 +144,6 @@ def read_statement(text: str) -> Statement:
         past=bool(_PAST.search(plain)),
         many_valued=not spoken.isdisjoint(word_class("many_valued")) or plain.rstrip(".!").endswith(" too"),
     )
-
-
-def keys_held_true(text: str) -> frozenset[str]:
-    """Less the values that the text gives as past ones: "X instead of Y" and "from Y to X" state X."""
-    return frozenset(token.key for token in tokens(_FORMER_ANYWHERE.sub(" ", fold_keeping_case(text))))
 
 
 def _plain_claim(text: str) -> tuple[str, str, bool]:

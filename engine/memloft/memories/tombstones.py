@@ -3,44 +3,35 @@
 import time
 from collections.abc import Iterable
 
+from memloft.memories import rows
 from memloft.memories.conversations import compacted_at
 from memloft.memories.memory import StoredMemory
+from memloft.memories.repository import Repository
 from memloft.store.connection import Connection
 from memloft.store.marks import Subject, Trait, marks, secrets_of, wording, words_of
-from memloft.text.summary import halves
 
 
-def _half_wordings(text: str) -> list[str]:
-    """Of an episode's prompt and reply; nothing for any other text."""
-    prompt, reply = halves(text)
-    return [wording(half) for half in (prompt, reply) if half] if prompt else []
-
-
-def _ways_to_know(text: str) -> list[Subject]:
+def _ways_to_know(text: str, halves: Iterable[str]) -> list[Subject]:
     words = wording(text)
-    return [
-        (Trait.WORDS, words),
-        (Trait.HALF, words),
-        *((Trait.WORDS, half) for half in _half_wordings(text)),
-    ]
+    return [(Trait.WORDS, words), (Trait.HALF, words), *((Trait.WORDS, wording(half)) for half in halves)]
 
 
-def is_forgotten(db: Connection, text: str) -> bool:
-    """Whether the text was forgotten, was half of a forgotten episode, or is an episode that says it."""
-    return _buried_since(db, _ways_to_know(text), 0)
+def is_forgotten(db: Connection, text: str, halves: Iterable[str] = ()) -> bool:
+    """Whether the text was forgotten, was half of a forgotten turn, or is a turn with such a half."""
+    return _buried_since(db, _ways_to_know(text, halves), 0)
 
 
-def is_forgotten_id(db: Connection, uid: str) -> bool:
-    """A memory keeps its id when a merge rewords it, so an old copy may have other words."""
-    return _buried_since(db, [(Trait.ID, uid)], 0)
+def is_forgotten_id(db: Connection, uid: str, changed_at: float = 0) -> bool:
+    """A memory keeps its id when it is reworded or trimmed, so an old copy may have other words."""
+    return _buried_since(db, [(Trait.ID, uid)], changed_at)
 
 
 def went_with_its_source(
-    db: Connection, session: str | None, project_key: str | None, said_at: float
+    db: Connection, session: str | None, repository: Repository | None, said_at: float
 ) -> bool:
     """Whether its whole conversation or project has been forgotten since it was said."""
-    sources = ((Trait.CONVERSATION, session), (Trait.PROJECT, project_key))
-    return _buried_since(db, [(trait, name) for trait, name in sources if name], said_at)
+    sources = [(Trait.PROJECT, name) for name in repository.identities] if repository else []
+    return _buried_since(db, [*sources, *([(Trait.CONVERSATION, session)] if session else [])], said_at)
 
 
 def witness(session: str) -> Subject:
@@ -58,17 +49,20 @@ def _buried_since(db: Connection, subjects: list[Subject], since: float) -> bool
     return any(db.execute(query, (mark, since)).fetchone() for mark in marks(secrets_of(db), subjects))
 
 
-def lift(db: Connection, text: str) -> None:
+def lift(db: Connection, memory: StoredMemory) -> None:
     """It was saved again on purpose. The caller is inside a write."""
-    lifted = marks(secrets_of(db), _ways_to_know(text))
+    lifted = marks(secrets_of(db), _ways_to_know(memory.text, memory.halves))
     db.executemany("DELETE FROM tombstones WHERE mark = ?", ((mark,) for mark in lifted))
 
 
 def bury(db: Connection, memories: Iterable[StoredMemory], also: Iterable[Subject] = ()) -> None:
+    """The memories have already been removed."""
     subjects = list(also)
     for memory in memories:
-        subjects += [(Trait.ID, memory.uid), *words_of(memory.text, memory.prompt)]
-        subjects += [(Trait.HALF, half) for half in _half_wordings(memory.text)]
+        subjects.append((Trait.ID, memory.uid))
+        if not rows.count(db, "text_hash = ?", memory.text_hash):  # or another project still says it
+            subjects += words_of(memory.text, memory.statement)
+            subjects += [(Trait.HALF, wording(half)) for half in memory.halves]
     now = time.time()
     buried = ((mark, now) for mark in marks(secrets_of(db), subjects))
     db.executemany("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", buried)

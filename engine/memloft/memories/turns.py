@@ -3,27 +3,35 @@
 A host that names its turns is taken at its word. For one that does not, the order of calls decides.
 """
 
+import json
+import re
 import time
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct, structs
 
-from memloft.memories import rows
+from memloft.memories import prompt_marks, rows
 from memloft.memories.memory import StoredMemory
 from memloft.memories.statement import read_statement
 from memloft.store.connection import Connection
 from memloft.store.roles import Caller
+from memloft.text.chatter import is_chatter
 from memloft.text.fold import has_chinese
 from memloft.text.identity import text_hash
-from memloft.text.talk import asks_to_remember
+from memloft.text.sentences import sentences
+from memloft.text.talk import asks_to_remember, is_only_question
 from memloft.text.tokens import Kind
 
-Seal = Literal["saved", "forgot", "secret", "off"]
+Seal = Literal["forgot", "secret", "off"]
 
 EPISODE_SECONDS = 15 * 60
 _SHARED_WITH_ITS_TURN = 0.7
 _SHARED_WITH_A_REQUEST = 0.3
 _READ_CHARS = 2000
+_SAVED_OF_A_CLAUSE = 0.6
+_LONGEST_ACKNOWLEDGEMENT = 160
+_CLAUSE_BREAK = re.compile(r"[，；]|[,;] ")
 
 
 class Turn(Struct):
@@ -39,7 +47,9 @@ class Turn(Struct):
     sealed: Seal | None = None
     captured_uid: str | None = None
     repeated_uid: str | None = None
-    saved_uid: str | None = None
+    saved_uids: str = ""
+    word_marks: bytes | None = None
+    secret_marks: bytes | None = None
 
 
 def _latest(db: Connection, caller: Caller) -> Turn | None:
@@ -68,6 +78,86 @@ def is_about(text: str, saved: str) -> bool:
     return not added and shared >= _SHARED_WITH_ITS_TURN
 
 
+def saved_in(db: Connection, turn: Turn) -> list[StoredMemory]:
+    return [memory for uid in turn.saved_uids.split() if (memory := rows.by_uid(db, uid))]
+
+
+def says_no_more_than(prompt: str, saved: list[StoredMemory]) -> bool:
+    """Whether the saves stand in for the whole prompt. One that also asks or tells something else is kept."""
+    if not saved or len(prompt) > _READ_CHARS:
+        return False
+    clauses = (clause for sentence in sentences(prompt) for clause in _CLAUSE_BREAK.split(sentence))
+    told = [clause for clause in clauses if not is_chatter(clause) and read_statement(clause).claim]
+    if len(told) == 1 and asks_to_remember(prompt):
+        return any(is_about(prompt, memory.text) for memory in saved)
+    kept = {key for memory in saved for key in read_statement(memory.text).keys}
+
+    def is_saved(clause: str) -> bool:
+        claim = read_statement(clause).claim
+        left = [token for token in claim if token.key not in kept]
+        is_covered = len(left) <= (1 - _SAVED_OF_A_CLAUSE) * len(claim)
+        return is_covered and all(token.kind is Kind.WORD for token in left) and not is_only_question(clause)
+
+    return all(map(is_saved, told))
+
+
+def only_acknowledges(reply: str) -> bool:
+    """For the reply to a prompt that did nothing but have something saved."""
+    return len(reply) <= _LONGEST_ACKNOWLEDGEMENT and "```" not in reply
+
+
+def note_prompt(db: Connection, turn: Turn, prompt: str) -> None:
+    turn.word_marks = None if turn.sealed else prompt_marks.word_marks(db, prompt)
+    turn.secret_marks = prompt_marks.secret_marks(db, prompt, turn.secret_marks)
+
+
+def note_save(db: Connection, turn: Turn, saved: StoredMemory) -> None:
+    turn.saved_uids = f"{turn.saved_uids} {saved.uid}".strip()
+    captured = rows.by_uid(db, turn.captured_uid)
+    if (
+        captured
+        and only_acknowledges(captured.reply or "")
+        and says_no_more_than(captured.prompt or "", saved_in(db, turn))
+    ):
+        _withdraw_capture(db, turn)
+    store_turn(db, turn)
+
+
+def has_a_secret_in_context(db: Connection, session: str, since: float) -> bool:
+    query = "SELECT 1 FROM turns WHERE session = ? AND sealed = 'secret' AND started_at >= ?"
+    return db.execute(query, (session, since)).fetchone() is not None
+
+
+def talk_around_the_save(db: Connection, uid: str) -> list[StoredMemory]:
+    """What was captured of the turns in which this memory was saved."""
+    return rows.select(db, "uid IN (SELECT captured_uid FROM turns WHERE instr(saved_uids, ?))", uid)
+
+
+def sessions_that_heard(db: Connection, uids: list[str]) -> list[tuple[str, float]]:
+    return db.execute(
+        """WITH uids AS (SELECT value FROM json_each(?))
+           SELECT session, time FROM recall_events JOIN recall_items ON event_id = id WHERE memory_uid IN uids
+           UNION SELECT session, started_at FROM turns WHERE captured_uid IN uids OR repeated_uid IN uids""",
+        (json.dumps(uids),),
+    ).fetchall()
+
+
+def forget_traces(db: Connection, uids: list[str], witnesses: Collection[str]) -> None:
+    """A reply that is still to come would repeat what was forgotten, and hashes could confirm a guess at it."""
+    db.execute(
+        """WITH uids AS (SELECT value FROM json_each(?))
+           UPDATE turns SET captured_uid = NULL, repeated_uid = NULL, prompt_hash = NULL, word_marks = NULL,
+                            sealed = coalesce(sealed, 'forgot')
+           WHERE captured_uid IN uids OR repeated_uid IN uids""",
+        (json.dumps(uids),),
+    )
+    db.executemany(
+        """UPDATE turns SET prompt_hash = NULL, word_marks = NULL
+           WHERE session = ? AND (replied OR saved_uids <> '')""",
+        ((session,) for session in witnesses),
+    )
+
+
 def _is_over(turn: Turn) -> bool:
     return time.time() - turn.started_at > 4 * EPISODE_SECONDS
 
@@ -86,8 +176,8 @@ def turn_for_prompt(db: Connection, caller: Caller, prompt: str, *, capturing: b
         if turn.replied or (capturing and turn.prompted) or _is_over(turn):
             turn = None
         elif turn.prompt_hash != prompt_hash:  # a save or a search came first, or the recall had other words
-            saved = rows.by_uid(db, turn.saved_uid)
-            turn = turn if capturing and (saved is None or is_about(prompt, saved.text)) else None
+            saved = saved_in(db, turn)
+            turn = turn if capturing and (not saved or any(is_about(prompt, m.text) for m in saved)) else None
     turn = turn or _new(caller)
     turn.prompt_hash = prompt_hash
     return turn
@@ -111,11 +201,17 @@ def turn_in_progress(db: Connection, caller: Caller, saving: str | None = None) 
     return _new(caller) if turn.replied else turn
 
 
-def seal(db: Connection, turn: Turn, reason: Seal) -> list[StoredMemory]:
-    """Keep the turn out of the pool, including any part already there. Returns what that part had corrected."""
-    captured = rows.by_uid(db, turn.captured_uid)
-    turn.sealed, turn.captured_uid = turn.sealed or reason, None
-    return rows.withdraw(db, captured) if captured and not (captured.pinned or captured.merges) else []
+def seal(db: Connection, turn: Turn, reason: Seal) -> None:
+    """Keep the turn out of the pool, including any part that is already there."""
+    turn.sealed = reason if reason == "secret" else turn.sealed or reason
+    turn.word_marks = None
+    _withdraw_capture(db, turn)
+
+
+def _withdraw_capture(db: Connection, turn: Turn) -> None:
+    captured, turn.captured_uid = rows.by_uid(db, turn.captured_uid), None
+    if captured and not (captured.pinned or captured.merges or captured.replaced_by):
+        rows.delete(db, [captured])
 
 
 def store_turn(db: Connection, turn: Turn) -> None:

@@ -97,11 +97,13 @@ class Fact(Params, kw_only=True):
     text: str
     tags: list[str] | None = None
     replaces: str | None = None
+    project: Name | None = None
 
 
 @method
 def save(engine: Engine, params: Fact) -> object:
-    return keeping.save(engine, params.caller, params.text, params.tags or (), params.replaces)
+    fact = keeping.Fact(params.text, params.tags or (), params.replaces, params.project)
+    return keeping.save(engine, params.caller, fact)
 
 
 class Message(InConversation, kw_only=True):
@@ -122,9 +124,14 @@ class MemoryId(Params, kw_only=True):
     id: str
 
 
+class Forgetting(Params, kw_only=True):
+    id: str | list[str]
+    dry_run: bool = False
+
+
 @method
-def forget(engine: Engine, params: MemoryId) -> object:
-    return keeping.forget(engine, params.caller, params.id)
+def forget(engine: Engine, params: Forgetting) -> object:
+    return keeping.forget(engine, params.caller, params.id, dry_run=params.dry_run)
 
 
 @method

@@ -1,16 +1,15 @@
 """Stage 4 for a turn: choose what the model is shown, and frame it."""
 
 from dataclasses import dataclass, field
-from itertools import combinations
 
 from msgspec import structs
 
 from memloft.memories import conversations, rows, turns
-from memloft.memories.claims import is_personal
 from memloft.memories.compare import Relation, relate
 from memloft.memories.conversations import Shown
-from memloft.memories.corrections import are_alike, may_conflict
-from memloft.memories.project import project_of
+from memloft.memories.drafting import is_about_the_user
+from memloft.memories.links import amendments_of
+from memloft.memories.projects import project_key_at, project_names
 from memloft.search.candidates import memory_candidate
 from memloft.search.evidence import Evidence, weigh
 from memloft.search.gate import Verdict
@@ -20,12 +19,14 @@ from memloft.search.searcher import Found, Situation
 from memloft.search.wording import say
 from memloft.store.connection import Connection
 from memloft.text.frame import CLOSING, OPENING
-from memloft.text.guard import clean_for_model
+from memloft.text.guard import clean_for_model, for_model
 from memloft.text.levels import Level
+from memloft.text.stop_words import is_stop_term
+from memloft.text.terms import terms
 
 PINNED_LIMIT = 2
 PINNED_BUDGET_CHARS = 760
-RIVALS_CONSIDERED = 5
+AMENDMENTS_SHOWN = 2
 # Less of a text than this is not worth showing.
 SHORTEST_EXCERPT = 40
 
@@ -36,6 +37,7 @@ class Selection:
 
     chosen: list[tuple[Evidence, Hit]] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
+    was_guarded: bool = False
 
 
 def may_be_recalled(evidence: Evidence, session: str | None, compacted_at: float) -> bool:
@@ -55,79 +57,99 @@ def select(db: Connection, situation: Situation, found: Found, verdict: Verdict,
         (evidence.score for evidence in verdict.admitted), default=0
     )
     admitted = [evidence for evidence in verdict.admitted if evidence.score >= floor]
-    selection = Selection()
+    selection, names = Selection(), project_names(db)
+    project = project_key_at(db, situation.caller.cwd)
 
-    def take(offered: list[Evidence], limit: int, budget: int, label: str = "") -> list[tuple[Evidence, Hit]]:
-        taken: list[tuple[Evidence, Hit]] = []
+    def take(offered: list[Evidence], limit: int, budget: int, label: str = "") -> None:
+        is_first = True
         # What the model already has keeps its place, so that asking again does not bring in the next best.
         for evidence in offered[:limit]:
-            if evidence.candidate.text_hash in seen:
+            amends = say("amends", prompt, older=f"#{hit_of(evidence, highlighted=False).id}")
+            group = [(evidence, label), *((later, amends) for later in _amending(db, found, evidence))]
+            group = [(e, note) for e, note in group if e.candidate.text_hash not in seen]
+            cleaned = [for_model(e.candidate.text, e.candidate.heading) for e, _ in group]
+            hits = [
+                structs.replace(
+                    hit_of(e, highlighted=False),
+                    text="",
+                    heading=None,
+                    project=names.get(e.candidate.memory.project_key) if e.candidate.memory else None,
+                )
+                for e, _ in group
+            ]
+            room = budget - sum(
+                len(_line(hit, note, names.get(project))) + 1
+                for hit, (_, note) in zip(hits, group, strict=True)
+            )
+            texts = [text.text.strip("\n").rstrip() for text in cleaned]
+            if not group or (
+                sum(map(len, texts)) > room and (not is_first or room < SHORTEST_EXCERPT * len(group))
+            ):
                 continue
-            hit = hit_of(evidence, highlighted=False)
-            room = budget - len(_line(structs.replace(hit, text=""), label)) - 1
-            text = _one_line(hit.text)
-            if len(text) > room:
-                if taken or room < SHORTEST_EXCERPT:
-                    continue
-                text = _one_line(text[: room - 1] + "…")
-            hit = structs.replace(hit, text=text, heading=None)
-            budget -= len(_line(hit, label)) + 1
-            seen.add(evidence.candidate.text_hash)
-            taken.append((evidence, hit))
-        return taken
+            for (member, note), hit, text in zip(group, hits, _fitted(texts, room), strict=True):
+                selection.chosen.append((member, hit := structs.replace(hit, text=text)))
+                selection.lines.append(_line(hit, note, names.get(project)))
+                budget -= len(selection.lines[-1]) + 1
+                seen.add(member.candidate.text_hash)
+            selection.was_guarded |= any(text.was_guarded for text in cleaned)
+            is_first = False
 
-    def show(taken: list[tuple[Evidence, Hit]], label: str = "") -> None:
-        selection.chosen += taken
-        selection.lines += [_line(hit, label) for _, hit in taken]
-
-    pinned = []
     if situation.role.clearance >= Level.PERSONAL and (
         not session or conversations.is_first_step(db, session)
     ):
-        label = say("pinned", prompt)
-        pinned = take(_pinned(db, found), PINNED_LIMIT, PINNED_BUDGET_CHARS, label)
-        show(pinned, label)
-    pinned_ids = {hit.id for _, hit in pinned}
+        take(_pinned(db, found), PINNED_LIMIT, PINNED_BUDGET_CHARS, say("pinned", prompt))
+    pinned_ids = {hit.id for _, hit in selection.chosen}
     memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in pinned_ids]
-    since = conversations.compacted_at(db, session) if session else 0.0
-    others = [e for e in found.matches if e.candidate.memory and may_be_recalled(e, session, since)]
-    project = project_of(situation.caller.cwd).key if situation.caller.cwd else None
-    offered = _in_order_of_need(memories, others, project, settings.memory.recall_limit)
-    taken = take(offered, settings.memory.recall_limit, settings.memory.budget_chars)
-    warnings = _conflicts(pinned + taken, prompt) if taken else []
-    show(sorted(taken, key=lambda pair: _age(pair[0])) if warnings else taken)
-    selection.lines += warnings
-    show(take([e for e in admitted if e.candidate.note], settings.recall.limit, settings.recall.budget_chars))
+    take(_in_order_of_need(db, memories, project), settings.memory.recall_limit, settings.memory.budget_chars)
+    take([e for e in admitted if e.candidate.note], settings.recall.limit, settings.recall.budget_chars)
     return selection
 
 
-def _in_order_of_need(
-    admitted: list[Evidence], matches: list[Evidence], project: str | None, limit: int
-) -> list[Evidence]:
-    """Without copies, and with anything newer that disputes the best, which alone might mislead."""
-    if not admitted or (best := admitted[0].candidate.memory) is None:
+def _amending(db: Connection, found: Found, evidence: Evidence) -> list[Evidence]:
+    if (memory := evidence.candidate.memory) is None:
         return []
-    is_local = project is not None and best.project_key == project
-    rivals: list[Evidence] = []
-    foreign: list[Evidence] = []
-    for evidence in sorted(matches[:RIVALS_CONSIDERED], key=_age):
-        if (memory := evidence.candidate.memory) is None or memory.time <= best.time:
-            continue
-        if may_conflict(best, memory):  # another project's port does not dispute this one's
-            is_foreign = (
-                is_local and memory.project_key not in (None, project) and not is_personal(memory.text)
-            )
-            (foreign if is_foreign else rivals).append(evidence)
+    later = [newer for newer in amendments_of(db, memory) if not (newer.blocked or newer.muted)]
+    amending = [weigh(found.plan, memory_candidate(newer)) for newer in later[-AMENDMENTS_SHOWN:]]
+    for newer in amending:
+        newer.score, newer.boosts = evidence.score, [f"may amend #{memory.uid}"]
+    return amending
+
+
+def _fitted(texts: list[str], room: int) -> list[str]:
+    """The short ones stay whole, and the long ones share what is left."""
+    allowed = {}
+    for done, place in enumerate(sorted(range(len(texts)), key=lambda place: len(texts[place]))):
+        allowed[place] = min(len(texts[place]), room // (len(texts) - done))
+        room -= allowed[place]
+    return [
+        text if len(text) <= allowed[at] else text[: allowed[at] - 1] + "…" for at, text in enumerate(texts)
+    ]
+
+
+def _in_order_of_need(db: Connection, admitted: list[Evidence], project: str | None) -> list[Evidence]:
+    """Without copies, and without another project's word on what this one has its own word on."""
+    memories = [(evidence, memory) for evidence in admitted if (memory := evidence.candidate.memory)]
+    own = [evidence for evidence, memory in memories if project and memory.project_key == project]
+    # What amends another of them comes with that one.
+    amending = {later.uid for _, memory in memories[:2] for later in amendments_of(db, memory)}
     chosen: list[Evidence] = []
-    for evidence in [admitted[0], *rivals[:1], *(e for e in admitted[1:] if e not in foreign)]:
-        if len(chosen) < limit and not any(_is_copy(evidence, other) for other in chosen):
+    for evidence, memory in memories:
+        is_foreign = memory.project_key not in (None, project) and not is_about_the_user(memory)
+        if memory.uid in amending or (is_foreign and any(_are_alike(evidence, other) for other in own)):
+            continue
+        if not any(_is_copy(evidence, other) for other in chosen):
             chosen.append(evidence)
-    return chosen
+    return chosen or admitted[:1]
+
+
+def _are_alike(*pair: Evidence) -> bool:
+    """Cheap enough for every recall, and it needs no dictionary."""
+    first, second = ({term for term in terms(e.candidate.text) if not is_stop_term(term)} for e in pair)
+    return len(first & second) >= 0.25 * min(len(first), len(second))
 
 
 def _is_copy(one: Evidence, other: Evidence) -> bool:
-    texts = one.candidate.text, other.candidate.text
-    return are_alike(*texts) and relate(*texts) is Relation.DUPLICATE
+    return _are_alike(one, other) and relate(one.candidate.text, other.candidate.text) is Relation.DUPLICATE
 
 
 def _pinned(db: Connection, found: Found) -> list[Evidence]:
@@ -141,40 +163,28 @@ def _pinned(db: Connection, found: Found) -> list[Evidence]:
     return chosen
 
 
-def _age(evidence: Evidence) -> float:
-    memory = evidence.candidate.memory
-    return -memory.time if memory else 0.0
-
-
-def _conflicts(shown: list[tuple[Evidence, Hit]], prompt: str) -> list[str]:
-    newest_first = sorted((evidence for evidence, _ in shown), key=_age)
-    memories = [memory for evidence in newest_first if (memory := evidence.candidate.memory)]
-    return [
-        say("may-conflict", prompt, newer=f"#{newer.uid}", older=f"#{older.uid}")
-        for newer, older in combinations(memories, 2)
-        if may_conflict(older, newer)
-    ]
-
-
-def _one_line(text: str) -> str:
-    # Cleaned again after joining, which could put a phrase back together.
-    return clean_for_model(
-        " / ".join(line.strip() for line in clean_for_model(text).splitlines() if line.strip())
-    )
-
-
-def _line(hit: Hit, label: str) -> str:
+def _line(hit: Hit, label: str, own_project: str | None) -> str:
     if hit.kind == "note":
-        return f"- {_one_line(hit.path or '')}:{hit.line} — {hit.text}"
-    return f"- #{hit.id} ({', '.join(filter(None, [(hit.time or '')[:10], label]))}) — {hit.text}"
+        place = f"{' '.join(clean_for_model(hit.path or '').splitlines())}:{hit.line}"
+    else:
+        project = (
+            " ".join(clean_for_model(hit.project).split())
+            if hit.project not in (None, own_project) and hit.project
+            else ""
+        )
+        place = f"#{hit.id} ({', '.join(filter(None, [(hit.time or '')[:10], project, label]))})"
+    # Text of several lines starts on its own, so that a fence or an indentation stays as it is.
+    return f"- {place} —\n{hit.text}" if "\n" in hit.text else f"- {place} — {hit.text}"
 
 
 def framed(selection: Selection, prompt: str) -> str:
-    return "\n".join([OPENING, say("lead-in", prompt), *selection.lines, CLOSING]) if selection.lines else ""
+    guarded = [say("guarded", prompt)] if selection.was_guarded else []
+    lines = [OPENING, say("lead-in", prompt), *selection.lines, *guarded, CLOSING]
+    return "\n".join(lines) if selection.lines else ""
 
 
 def shows_a_secret(shown: list[Evidence]) -> bool:
-    return any(note["level"] == Level.SECRET for evidence in shown if (note := evidence.candidate.note))
+    return any(note["level"] >= Level.SECRET for evidence in shown if (note := evidence.candidate.note))
 
 
 def log_shown(
@@ -197,6 +207,8 @@ def note_turn(db: Connection, situation: Situation, shown: list[Evidence], promp
         turn = turns.turn_in_progress(db, caller)
     else:
         turn = turns.turn_for_prompt(db, caller, prompt, capturing=False)
+        if not conversations.why_nothing_is_kept(db, caller, situation.role, situation.settings):
+            turns.note_prompt(db, turn, prompt)
     if shows_a_secret(shown):
         turns.seal(db, turn, "secret")
     turns.store_turn(db, turn)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from memloft.memories.memory import Version
 from memloft.search.evidence import Evidence
 from memloft.search.plan import Plan
 from memloft.text.highlight import matching_spans
@@ -14,7 +15,7 @@ from memloft.text.times import to_iso
 SearchState = Literal["ok", "no-match", "empty-query", "empty-index", "indexing", "restricted"]
 
 
-class Hit(Struct, frozen=True, omit_defaults=True):
+class Hit(Struct, frozen=True, omit_defaults=True, rename="camel"):
     id: str
     kind: Literal["note", "memory"]
     text: str
@@ -26,6 +27,9 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     category: str | None = None
     highlights: list[tuple[int, int]] = []
     """Start and end, in code points, of each part of `text` that matched."""
+    project: str | None = None
+    amended_by: list[Version] = []
+    """Later memories that may amend this one, oldest first."""
 
 
 class SearchResult(Struct, frozen=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from memloft.memories.project import project_of
+from memloft.memories.projects import project_key_at
 from memloft.notes.folders import Folder
 from memloft.notes.review import read_reviewed
 from memloft.search.candidates import Scope, fetch_candidates, parameters
@@ -85,7 +85,7 @@ def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
             )
             values["nearest"] = json.dumps(nearest)
         candidates = fetch_candidates(db, values) if plan.weights else []
-        pool = rank(plan, candidates, settings, space, project_of(cwd).key if cwd else None)
+        pool = rank(plan, candidates, settings, space, project_key_at(db, cwd))
         has_hits = bool(pool and pool[0].score)
         state, notes = _outcome(db, situation, scope, plan, has_hits)
     return Found(plan, pool, vector, values, state, notes)

@@ -13,6 +13,7 @@ import msgspec
 
 from memloft.errors import InputError
 from memloft.notices import notice
+from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.files import expanded
 from memloft.store.settings import Settings
@@ -151,6 +152,17 @@ def _usable(stored: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
             notice(f"A stored setting is ignored. {error}")
 
 
+def require_cap_holds_the_saved(db: Connection, cap: int) -> None:
+    (saved,) = db.execute(
+        "SELECT count(*) FROM memory_items WHERE kind = 'saved' AND replaced_by IS NULL"
+    ).fetchone()
+    if saved > cap:
+        raise InputError(
+            f"The store holds {saved:,} saved memories, more than a memory.maxCount of {cap:,}. "
+            "Choose a higher one, or forget some first. Nothing was changed."
+        )
+
+
 class Layers(NamedTuple):
     stored: dict[str, str]
     shared: Settings
@@ -174,11 +186,15 @@ class Config:
         """Store a value for every process. Running ones take it up without a restart."""
         encoded = json.dumps(_checked(key, value))
         with self._store.write() as db:
+            if key == "memory.maxCount":
+                require_cap_holds_the_saved(db, json.loads(encoded))
             db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, encoded))
 
     def unset(self, key: str) -> None:
         """Go back to the default."""
         with self._store.write() as db:
+            if key == "memory.maxCount":
+                require_cap_holds_the_saved(db, Settings().memory.max_count)
             db.execute("DELETE FROM settings WHERE key = ?", (_known(key),))
 
     def list(self) -> builtins.list[Setting]:

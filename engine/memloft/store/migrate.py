@@ -1,11 +1,13 @@
 """Bring a store to this version's format."""
 
+import json
 from functools import cache
 from importlib import resources
 from pathlib import Path
 
 from memloft.errors import StoreError
 from memloft.store.connection import Connection
+from memloft.text.terms import terms
 
 
 @cache
@@ -27,9 +29,15 @@ def require_known_format(version: int, path: Path) -> None:
         )
 
 
+def _json_terms(text: str) -> str:
+    """For a script that has to enter rows in a keyword index."""
+    return json.dumps(terms(text))
+
+
 def run_scripts(db: Connection, scripts: tuple[str, ...]) -> None:
     """Those that the file has not had yet, each one all or nothing."""
     version = format_of(db)
+    db.create_function("json_terms", 1, _json_terms)
     for number, script in enumerate(scripts[version:], version + 1):
         try:
             db.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from memloft.store.marks import Trait, marks, secrets_of, words_of
 
 # Everything else is an index, a copy of the notes, or a log of recent turns.
 KEPT_TABLES = (
-    "settings", "added_folders", "memory_items", "conversations", "capture_receipts",
+    "settings", "added_folders", "projects", "memory_items", "amendments", "conversations", "capture_receipts",
     "tombstones", "tombstone_secrets",
 )  # fmt: skip
 
@@ -25,8 +25,15 @@ CREATE TABLE backup_marks (
 ) WITHOUT ROWID;
 """
 # Deleting a row would shuffle its neighbours and leave stray copies of them. Shrinking it moves nothing.
-_BLANK = """UPDATE memory_items SET text = '', prompt = NULL, tags = '', speaker = NULL, project = NULL,
-            project_key = NULL, runners_up = '', category_reasons = '', text_hash = 0 WHERE id = ?"""
+_BLANK: dict[str, object] = {
+    "text": "", "prompt": None, "reply": None, "tags": "", "speaker": None, "project": None, "project_key": None,
+    "session": None, "origins": "", "runners_up": "", "category_reasons": "", "text_hash": 0,
+}  # fmt: skip
+# What forgetting may take from a memory that stays.
+_REWRITTEN = (
+    "text", "text_hash", "prompt", "reply", "prompt_states", "only_asks", "session", "position", "origins",
+    "category_reasons",
+)  # fmt: skip
 
 
 class Forgotten(NamedTuple):
@@ -35,19 +42,27 @@ class Forgotten(NamedTuple):
     secrets: frozenset[bytes] = frozenset()
     tombstones: frozenset[tuple[int, float]] = frozenset()
     spared: frozenset[str] = frozenset()
+    remainders: Mapping[str, Mapping[str, object]] = {}
+    """By uid, what is left of the spared memories that lost a sentence or an origin."""
 
     @classmethod
     def known_to(cls, db: Connection, *, sparing: bool) -> "Forgotten":
-        held = db.execute("SELECT uid FROM memory_items") if sparing else ()
-        return cls(
-            frozenset(secrets_of(db)),
-            frozenset(map(tuple, db.execute("SELECT mark, forgotten_at FROM tombstones"))),
-            frozenset(uid for (uid,) in held),
-        )
+        held = [uid for (uid,) in db.execute("SELECT uid FROM memory_items")] if sparing else []
+        secrets, tombstones = secrets_of(db), dict(db.execute("SELECT mark, forgotten_at FROM tombstones"))
+        query = f"SELECT {', '.join(_REWRITTEN)} FROM memory_items WHERE uid = ?"
+        remainders = {
+            uid: dict(zip(_REWRITTEN, db.execute(query, (uid,)).fetchone(), strict=True))
+            for uid in (held if tombstones else ())
+            if next(marks(secrets, [(Trait.ID, uid)])) in tombstones
+        }
+        return cls(frozenset(secrets), frozenset(tombstones.items()), frozenset(held), remainders)
 
     def joined(self, other: "Forgotten") -> "Forgotten":
         return Forgotten(
-            self.secrets | other.secrets, self.tombstones | other.tombstones, self.spared | other.spared
+            self.secrets | other.secrets,
+            self.tombstones | other.tombstones,
+            self.spared | other.spared,
+            {**self.remainders, **other.remainders},
         )
 
 
@@ -135,15 +150,38 @@ def scrub(copy: Connection, forgotten: Forgotten) -> None:
         erased.add(item)
         history = copy.execute("SELECT id, uid FROM memory_items WHERE replaced_by = ?", (uid,))
         waiting += [(i, older) for i, older in history if i not in erased and older not in forgotten.spared]
-    copy.executemany(_BLANK, ((item,) for item in sorted(erased)))
+    for item, uid in doomed.items():
+        if remainder := forgotten.remainders.get(uid):
+            _overwrite(copy, [item], remainder)
+    _overwrite(copy, sorted(erased), _BLANK)
+    if "projects" in _kept_tables(copy):
+        copy.execute(
+            """DELETE FROM projects WHERE NOT EXISTS (
+                   SELECT 1 FROM memory_items WHERE project_key = key OR instr(origins, json_quote(key)))"""
+        )
     insert_rows(copy, "tombstones", sorted(news))
     copy.commit()
+
+
+def _overwrite(copy: Connection, items: list[int], values: Mapping[str, object]) -> None:
+    """A backup stays in the format that it was taken in, which may lack some of the columns."""
+    columns = [column["name"] for column in copy.execute("PRAGMA table_info(memory_items)")]
+    assignments = ", ".join(f"{name} = :{name}" for name in columns if name in values)
+    copy.executemany(
+        f"UPDATE memory_items SET {assignments} WHERE id = :item",
+        ({**values, "item": item} for item in items),
+    )
 
 
 def turn_into_store(copy: Connection, path: Path) -> None:
     """Make a scratch copy of a backup a store of today's format. Its indexes are still empty."""
     copy.executescript(
-        "DROP TABLE backup_facts; DROP TABLE backup_marks; DELETE FROM memory_items WHERE text = '';"
+        """DROP TABLE backup_facts; DROP TABLE backup_marks; DELETE FROM memory_items WHERE text = '';
+           UPDATE memory_items SET replaced_by = NULL WHERE replaced_by NOT IN (SELECT uid FROM memory_items);"""
     )
     migrate.require_known_format(migrate.format_of(copy), path)
     migrate.run_scripts(copy, migrate.migrations())
+    copy.execute(
+        """DELETE FROM amendments WHERE older_uid NOT IN (SELECT uid FROM memory_items)
+                                     OR newer_uid NOT IN (SELECT uid FROM memory_items)"""
+    )

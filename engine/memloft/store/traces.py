@@ -24,7 +24,7 @@ from memloft.store.snapshot import Forgotten, opened_snapshot, scrub
 # Each group is one transaction, so that other writers get a turn in between.
 _TABLES_WITH_WORDS = (
     ("memory_index_data", "memory_index_idx"),
-    ("memory_items",),
+    ("memory_items", "projects"),
     ("term_counts",),
     ("recall_items", "turns"),
 )

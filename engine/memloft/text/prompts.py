@@ -21,6 +21,10 @@ _MACHINE_LINE = re.compile(
 _CODE_ENDING = ("{", "}", ";", "(", "),", "=>", "\\")
 _SYMBOLS = re.compile(r"[=(){}\[\]<>|\\_/:;\"\d]")
 _MOSTLY_SYMBOLS = 0.25
+_QUOTED = re.compile(
+    r'"[^"]{12,}"|“[^”]{6,}”|「[^」]{6,}」|『[^』]{6,}』|<([\w-]+)[^<>]*>.*?</\1>', re.DOTALL
+)
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)、]) ?\S")
 # These say where to look, not what to look for.
 _FRAMING = re.compile(
     r"\b(?:(?:in|from|check|search|according to) (?:my|our) (?:notes?|vault)|my notes(?: say| have)?"
@@ -52,3 +56,22 @@ def prose_of(prompt: str) -> str:
     prose = prose.strip() or prompt.strip()
     half = MAX_PROSE_CHARS // 2
     return prose if len(prose) <= MAX_PROSE_CHARS else f"{prose[:half]}\n{prose[-half:]}"
+
+
+def own_words(prompt: str) -> str:
+    """The prompt less whatever is fenced, quoted or looks pasted. In doubt, words are not the user's own.
+
+    A line that ends in a colon introduces something pasted, unless the user's own list follows it.
+    """
+    if len(prompt) > 4 * MAX_PROSE_CHARS:
+        lines = _FENCED.sub("", prompt).strip().splitlines() or [""]
+        prompt = "\n".join(line[:MAX_PROSE_CHARS] for line in dict.fromkeys([lines[0], lines[-1]]))
+    lines = [line for line in _QUOTED.sub(" ", _FENCED.sub("", prompt)).splitlines() if line.strip()]
+    kept, is_introduced = [], False
+    for line in lines:
+        if is_introduced and not _LIST_ITEM.match(line):
+            break
+        if not line.lstrip().startswith(">") and not (len(lines) > 1 and _is_pasted(line)):
+            kept.append(line)
+        is_introduced |= line.rstrip().endswith((":", "："))
+    return "\n".join(kept)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memloft.errors import InputError
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
-from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL, Labels, labels_for, with_placeholders
+from memloft.text.placeholders import Labels, labels_for, with_placeholders
 from memloft.text.sentences import sentence_spans
 from memloft.text.terms import terms
 
@@ -82,25 +82,25 @@ def without_routine_logs(text: str) -> str:
     return "\n".join(line for line, is_routine in zip(lines, routine, strict=True) if not is_routine).strip()
 
 
-def episode(prompt: str, reply: str) -> str:
-    """A prompt and its reply as one text. When both are long, they share the room equally."""
-    labels = labels_for(prompt if any(map(str.isalpha, prompt)) else reply)
+def _labels_of_turn(prompt: str, reply: str) -> Labels:
+    return labels_for(prompt if any(map(str.isalpha, prompt)) else reply)
+
+
+def summarise_turn(prompt: str, reply: str) -> tuple[str, str]:
+    """Both halves, cut to fit one episode. When both are long, they share the room equally."""
+    labels = _labels_of_turn(prompt, reply)
     room = EPISODE_CHARS - len(labels.prompt) - len(labels.reply) - len("\n")
     asked, answered = (_summarise(text, SUMMARY_CHARS, labels).strip() for text in (prompt, reply))
     if len(asked) + len(answered) > room:
         asked = _summarise(prompt, max(room // 2, room - len(answered)), labels).strip()
         answered = _summarise(reply, min(SUMMARY_CHARS, room - len(asked)), labels).strip()
-    parts = ((labels.prompt, asked), (labels.reply, answered))
-    return "\n".join(label + summary for label, summary in parts if summary)
+    return asked, answered
 
 
-def halves(text: str) -> tuple[str, str]:
-    """The prompt and the reply of an episode. Any other text is a reply alone."""
-    for labels in (ENGLISH, SIMPLIFIED, TRADITIONAL):
-        if text.startswith(labels.prompt):
-            prompt, _, reply = text.removeprefix(labels.prompt).partition(f"\n{labels.reply}")
-            return prompt, reply
-    return "", text
+def labelled(prompt: str, reply: str) -> str:
+    """A prompt and its reply as one text, to be searched and shown. Nothing takes it apart again."""
+    labels = _labels_of_turn(prompt, reply)
+    return f"{labels.prompt}{prompt}\n{labels.reply}{reply}"
 
 
 def _summarise(text: str, limit: int, labels: Labels) -> str:

@@ -10,7 +10,7 @@ from memloft.memories import rows
 from memloft.memories.capture import Message, capture
 from memloft.memories.conversations import why_nothing_is_kept
 from memloft.memories.drafting import safe_text
-from memloft.memories.project import project_of
+from memloft.memories.repository import repository_around
 from memloft.memories.tombstones import is_forgotten, went_with_its_source
 from memloft.progress import Progress
 from memloft.store.connection import Connection
@@ -20,7 +20,7 @@ from memloft.text.chatter import is_chatter
 from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS
 from memloft.text.levels import Level
-from memloft.text.summary import episode, summarise, without_routine_logs
+from memloft.text.summary import labelled, summarise, summarise_turn, without_routine_logs
 from memloft.transfer import seen_turns
 from memloft.transfer.logged_conversations import Logs
 from memloft.transfer.logged_turns import LoggedTurn
@@ -47,6 +47,7 @@ class Backfilling:
         self._settings = permission.settings
         self._back_up = back_up
         self._report = BackfillReport(dry_run)
+        self._shown_a_secret: set[str | None] = set()
         with store.read() as db:
             self._secret_notes = _secret_notes(db)
 
@@ -65,6 +66,10 @@ class Backfilling:
     def _take(self, caller: Caller, turn: LoggedTurn) -> None:
         report = self._report
         report.turns += 1
+        if any(map(self._is_secret, turn.cited_notes)):
+            self._shown_a_secret.add(caller.session)
+        elif caller.session in self._shown_a_secret:  # any later reply may repeat it
+            turn.reply = None
         with self._store.read() as db:
             if seen_turns.is_marked(db, turn):
                 report.already_seen += 1
@@ -144,9 +149,10 @@ def _secret_notes(db: Connection) -> set[str]:
 
 def _was_forgotten(db: Connection, opening: Message, summaries: list[str]) -> bool:
     caller = opening.caller
-    project_key = project_of(caller.cwd).key if caller.cwd else None
-    if went_with_its_source(db, caller.session, project_key, opening.said_at or 0):
+    if went_with_its_source(db, caller.session, repository_around(caller.cwd), opening.said_at or 0):
         return True
     # Each message may have been stored alone, or the last two as an episode.
-    forms = [*summaries, *([episode(*summaries[-2:])] if len(summaries) > 1 and all(summaries[-2:]) else [])]
-    return any(is_forgotten(db, text) for text in forms if text)
+    if any(is_forgotten(db, text) for text in summaries if text):
+        return True
+    halves = summarise_turn(*summaries[-2:]) if len(summaries) > 1 and all(summaries[-2:]) else None
+    return bool(halves and is_forgotten(db, labelled(*halves), halves))

@@ -9,8 +9,8 @@ import msgspec
 
 from memloft.errors import InputError
 from memloft.memories.classify import Category
-from memloft.memories.project import project_of
-from memloft.text.placeholders import labels_for
+from memloft.memories.repository import repository_around
+from memloft.text.summary import labelled
 from memloft.text.talk import is_only_question
 from memloft.transfer.dsh_memory_store import SNAPSHOT, holds_a_store, live_records, usual_folder
 from memloft.transfer.reading import parsed, read_file
@@ -57,7 +57,7 @@ def read_dsh_memory(path: Path) -> Source:
         )
     source = Source("dsh-memory")
     # Another system's path would be taken for a folder inside the current project.
-    project_key = cache(lambda cwd: project_of(cwd).key if Path(cwd).is_absolute() else cwd)
+    repository_at = cache(lambda cwd: repository_around(cwd) if Path(cwd).is_absolute() else None)
     for number, fields in enumerate(live_records(snapshot), 1):
         place = f"{folder}, record {number}"
         given = {name: value for name, value in fields.items() if value is not None}
@@ -67,7 +67,8 @@ def read_dsh_memory(path: Path) -> Source:
             raise InputError(f"{place} is not a memory: {error!s:.200}.") from error
         record = _translated(theirs)
         if cwd := (theirs.source.cwd or "")[:MAX_NAME_CHARS]:
-            record.project_key = project_key(cwd)
+            repository = repository_at(cwd)
+            record.project_key = repository.folder if repository else cwd
         # Without its folder a project is known by name alone.
         record.project = _last_name(record.project_key or "") or theirs.project or None
         record.project_key = record.project_key or record.project
@@ -117,8 +118,8 @@ def _as_captured(record: Record) -> None:
     asks = is_only_question(prompt)
     record.prompt = None if asks else prompt or None
     if reply:
-        labels = labels_for(prompt)
-        record.text = f"{labels.prompt}{prompt}\n{labels.reply}{reply}"
+        record.text, record.reply = labelled(prompt, reply), reply
+        record.question = prompt if asks else None
     elif prompt:
         record.text, record.only_asks = prompt, asks
 

@@ -1,12 +1,14 @@
 """Add a source's memories to the pool as they are: nothing is merged, corrected or evicted."""
 
 from collections.abc import Callable
+from functools import cache
 
 from msgspec import structs
 
 from memloft.errors import InputError
-from memloft.memories import rows
+from memloft.memories import links, projects, rows
 from memloft.memories.memory import StoredMemory
+from memloft.memories.repository import Repository
 from memloft.memories.tombstones import is_forgotten, is_forgotten_id, went_with_its_source
 from memloft.progress import Progress
 from memloft.store.connection import Connection
@@ -40,9 +42,11 @@ def import_source(
     back_up()
     with store.write() as db:
         plan = _Plan(db, checked, blank, cap)  # another process may have written meanwhile
+        plan.enter_projects()
         for done, memory in enumerate(plan.writes.values(), 1):
             rows.put(db, memory)
             progress("Importing", done, len(plan.writes))
+        links.add_links(db, plan.links)
     return plan.report
 
 
@@ -60,6 +64,13 @@ class _Plan:
         # From each id in the source to its row here. A forgotten memory has none.
         self._homes: dict[str, str] = {}
         self._growth = 0
+        self._repositories: dict[str | None, Repository] = {
+            repository.folder: repository
+            for record, _ in checked
+            for placed in (*record.origins, record)
+            if (repository := placed.repository)
+        }
+        self._project_keys = {folder: projects.key_of(db, r) for folder, r in self._repositories.items()}
         self._by_id = self._distinct([memory for _, memory in checked])
         self._undated = {memory.uid for record, memory in checked if not (record.time or record.stored_at)}
         self._current_ids = current_ids({uid: memory.replaced_by for uid, memory in self._by_id.items()})
@@ -75,6 +86,27 @@ class _Plan:
                 self._place_earlier(memory)
         self._link_history()
         self._check_room(cap)
+        self.links = [
+            (self._homes[memory.uid], self._homes[newer])
+            for record, memory in checked
+            for newer in record.amended_by
+            if {memory.uid, newer} <= self._homes.keys()
+            and self._homes[memory.uid] != self._homes[newer]
+            and not self.writes.keys().isdisjoint((self._homes[memory.uid], self._homes[newer]))
+        ]
+
+    def enter_projects(self) -> None:
+        """Give the rows their projects' keys in place of folders."""
+
+        @cache
+        def key(folder: str | None) -> str | None:
+            if not (repository := self._repositories.get(folder)):
+                return folder
+            return projects.key_of(self._db, repository) or projects.enter(self._db, repository)
+
+        for memory in self.writes.values():
+            memory.project_key = key(memory.project_key)
+            memory.origins = [structs.replace(o, project_key=key(o.project_key)) for o in memory.origins]
 
     def _distinct(self, memories: list[StoredMemory]) -> dict[str, StoredMemory]:
         by_id: dict[str, StoredMemory] = {}
@@ -150,11 +182,13 @@ class _Plan:
     def _twin(self, memory: StoredMemory) -> StoredMemory | None:
         same_words = rows.select(
             self._db,
-            "text_hash = ? AND speaker IS ? AND kind IN (?, 'saved') ORDER BY replaced_by IS NOT NULL LIMIT 1",
+            "text_hash = ? AND speaker IS ? AND kind IN (?, 'saved') ORDER BY replaced_by IS NOT NULL",
             memory.text_hash,
             memory.speaker,
             memory.kind,
         )
+        project = self._project_keys.get(memory.project_key) or memory.project_key
+        same_words = [old for old in same_words if old.project_key in (project, None)][:1]
         # Words that were corrected here, but said there since, are news.
         return next(
             (
@@ -173,9 +207,16 @@ class _Plan:
 
     def _is_forgotten(self, memory: StoredMemory, uid: str) -> bool:
         return (
-            any(is_forgotten(self._db, text) for text in {memory.text, memory.prompt} if text)
-            or is_forgotten_id(self._db, uid)
-            or went_with_its_source(self._db, memory.session, memory.project_key, memory.time)
+            any(
+                is_forgotten(self._db, text, memory.halves)
+                for text in {memory.text, memory.statement}
+                if text
+            )
+            or is_forgotten_id(self._db, uid, 0 if memory.uid in self._undated else memory.changed_at)
+            or all(
+                went_with_its_source(self._db, o.session, self._repositories.get(o.project_key), o.time)
+                for o in memory.origins
+            )
         )
 
     def _present(self, memory: StoredMemory, stored: StoredMemory) -> None:

@@ -9,9 +9,8 @@ from typing import Any
 import msgspec
 
 from memloft.errors import InputError
-from memloft.memories.memory import StoredMemory
 from memloft.transfer.reading import numbered_lines, parsed
-from memloft.transfer.record import Record, Source, exact_time, to_record
+from memloft.transfer.record import Record, Source, bring_back_what_talk_hid, exact_time
 
 FORMAT = "memloft"
 VERSION = 1
@@ -20,11 +19,11 @@ MAX_LINE_CHARS = 200_000
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]")
 
 
-def write_json_lines(memories: Sequence[StoredMemory]) -> Iterator[str]:
+def write_json_lines(records: Sequence[Record]) -> Iterator[str]:
     now = exact_time(int(time.time()))
-    yield _line({"format": FORMAT, "version": VERSION, "exportedAt": now, "count": len(memories)})
-    for memory in memories:
-        yield _line(msgspec.to_builtins(to_record(memory)))
+    yield _line({"format": FORMAT, "version": VERSION, "exportedAt": now, "count": len(records)})
+    for record in records:
+        yield _line(msgspec.to_builtins(record))
 
 
 def _line(value: object) -> str:
@@ -59,6 +58,7 @@ def read_json_lines(text: str, name: str) -> Source:
             f"{name} was exported with {sum(announced):,} memories and holds {len(source.records):,}. "
             "Unless you removed lines, it has been cut short."
         )
+    bring_back_what_talk_hid([record for _, record in source.records])
     return source
 
 

@@ -15,7 +15,7 @@ from memloft.transfer.session_logs import BadLog, Header, Milliseconds, Name, re
 _GAP = "\n…\n"
 _TURNS_MEMORY_OFF = {"on": False, "off": True, "开": False, "开启": False, "关": True, "关闭": True}
 # How recall and memory_search cite a note, in memloft and in dsh-memory-search.
-_CITATION = re.compile(r"^(?:- )?([^\n]{1,1000}?\.\w{1,10}):\d+(?: — |$)", re.MULTILINE)
+_CITATION = re.compile(r"^(?:- )?([^\n]{1,1000}?\.\w{1,10}):\d+(?: — | —$|$)", re.MULTILINE)
 
 
 class Utterance(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from memloft.memories.classify import Category
 from memloft.memories.memory import StoredMemory
@@ -13,7 +13,9 @@ from memloft.transfer.lineage import current_ids
 _MARKUP = re.compile(r"[\\`*\[\]<&|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)[.)](?= |$)")
 
 
-def write_markdown(memories: Sequence[StoredMemory]) -> Iterator[str]:
+def write_markdown(
+    memories: Sequence[StoredMemory], project_names: Mapping[str | None, str]
+) -> Iterator[str]:
     current_id = current_ids({memory.uid: memory.replaced_by for memory in memories})
     by_category: dict[str, list[StoredMemory]] = defaultdict(list)
     history: dict[str, list[StoredMemory]] = defaultdict(list)
@@ -26,17 +28,17 @@ def write_markdown(memories: Sequence[StoredMemory]) -> Iterator[str]:
         yield from ("\n", f"## {category.capitalize()}\n", "\n")
         for memory in by_category[category]:
             yield from _item(memory.text, "")
-            yield from _item(_details(memory), "  ")
+            yield from _item(_details(memory, project_names.get(memory.project_key)), "  ")
             for old in history[memory.uid]:
                 yield from _item(f"Earlier ({to_iso(old.time)[:10]}): {old.text}", "  ")
 
 
-def _details(memory: StoredMemory) -> str:
+def _details(memory: StoredMemory, project: str | None) -> str:
     details = [
         f"{memory.kind.capitalize()} {to_iso(memory.time)[:10]}",
         f"id {memory.uid}",
         memory.speaker and f"said by {memory.speaker}",
-        memory.project and f"project {memory.project}",
+        project and f"project {project}",
         memory.tags and f"tags {', '.join(memory.tags)}",
         *(flag for flag in ("pinned", "blocked", "muted") if getattr(memory, flag)),
     ]

@@ -2,16 +2,20 @@
 
 import hashlib
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
 from memloft.errors import InputError
 from memloft.memories.classify import parse_category
 from memloft.memories.drafting import MAX_TAG_CHARS, categorise, safe_tags, safe_text
-from memloft.memories.memory import STARTING_IMPORTANCE, Kind, StoredMemory
+from memloft.memories.memory import MOST_ORIGINS, STARTING_IMPORTANCE, Kind, StoredMemory, StoredOrigin
+from memloft.memories.projects import Project
+from memloft.memories.repository import Repository, normalised_remote
 from memloft.text.identity import accepted, passage, text_hash
+from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
 from memloft.text.redact import mask_secrets
 from memloft.text.times import to_seconds
 
@@ -25,12 +29,38 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Reason = Annotated[str, Meta(max_length=1000)]
 
 
-class Record(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
+class _InProject(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
+    project: str | None = None
+    project_key: str | None = None
+    """The project's folder."""
+    project_remote: str | None = None
+    project_commit: Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")] | None = None
+
+    @property
+    def repository(self) -> Repository | None:
+        if not (folder := self.project_key or self.project):
+            return None
+        name, folder, remote = (
+            accepted(text, "project", MAX_NAME_CHARS)
+            for text in (self.project or folder, folder, self.project_remote or "")
+        )
+        return Repository(name, folder, normalised_remote(f"https://{remote}"), self.project_commit)
+
+
+class OriginRecord(_InProject, kw_only=True):
+    session: str | None = None
+    time: str
+    position: Count | None = None
+    agent: Annotated[str, Meta(max_length=60)] | None = None
+
+
+class Record(_InProject, kw_only=True):
     id: Id | None = None
     kind: Kind | None = None
     text: str
     time: str | None = None
     stored_at: str | None = None
+    changed_at: str | None = None
     replaced_by: Id | None = None
     tags: Annotated[list[str], Meta(max_length=100)] = []
     category: str | None = None
@@ -40,6 +70,7 @@ class Record(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, o
     category_reasons: Annotated[list[Reason], Meta(max_length=20)] = []
     importance: Share | None = None
     pinned: bool = False
+    pinned_in_project: bool = False
     blocked: bool = False
     useful: Count = 0
     useless: Count = 0
@@ -49,10 +80,16 @@ class Record(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, o
     session: str | None = None
     position: Count | None = None
     speaker: str | None = None
-    project: str | None = None
-    project_key: str | None = None
+    project_is_manual: bool = False
+    rule: Literal["standing", "suggested", "dismissed"] | None = None
+    rule_rank: float | None = None
     prompt: str | None = None
+    question: str | None = None
+    """A prompt that states nothing."""
+    reply: str | None = None
     only_asks: bool = False
+    origins: Annotated[list[OriginRecord], Meta(max_length=MOST_ORIGINS)] = []
+    amended_by: list[Id] = []
 
 
 class Source(Struct):
@@ -61,6 +98,21 @@ class Source(Struct):
     format: str
     records: list[tuple[str, Record]] = []
     warnings: list[str] = []
+
+
+def bring_back_what_talk_hid(records: list[Record]) -> None:
+    """Exports of format 1 let talk replace a saved memory, and then called that talk saved."""
+    by_id = {record.id: record for record in records if record.id and not record.origins}
+    for saved in [r for r in by_id.values() if r.replaced_by and r.kind != "captured" and r.position is None]:
+        successor, seen = by_id.get(saved.replaced_by or ""), set()
+        while successor and successor.position is not None and successor.id not in seen:
+            if not successor.replaced_by:
+                saved.replaced_by, saved.amended_by = None, [successor.id or ""]
+            seen.add(successor.id)
+            successor = by_id.get(successor.replaced_by or "")
+    for talk in by_id.values():
+        if talk.position is not None and not (talk.merges or talk.pinned):
+            talk.kind = "captured"
 
 
 def exact_time(seconds: float) -> str:
@@ -72,43 +124,114 @@ def derived_id(*parts: object) -> str:
     return hashlib.blake2b(ascii(parts).encode(), digest_size=5).hexdigest()
 
 
-def to_record(memory: StoredMemory) -> Record:
+def _project_fields(project: Project | None) -> dict[str, Any]:
+    return {
+        "project": project and project.name,
+        "project_key": project and (project.paths or [project.key])[-1],
+        "project_remote": project and project.remote,
+        "project_commit": project and project.first_commit,
+    }
+
+
+def to_record(memory: StoredMemory, projects: Mapping[str | None, Project], amended_by: list[str]) -> Record:
     values = structs.asdict(memory)
-    for name in ("category_is_manual", "pinned", "blocked", "only_asks"):
+    for name in ("category_is_manual", "project_is_manual", "pinned", "blocked", "only_asks"):
         values[name] = bool(values[name])
-    values |= {
+    values |= _project_fields(projects.get(memory.project_key)) | {
         "id": memory.uid,
         "time": exact_time(memory.time),
         "stored_at": exact_time(memory.stored_at),
+        "changed_at": exact_time(memory.changed_at),
         "runners_up": dict(memory.runners_up),
+        "pinned_in_project": bool(memory.pinned and not memory.pinned_everywhere),
+        "prompt": memory.prompt if memory.prompt_states else None,
+        "question": None if memory.prompt_states else memory.prompt,
+        "origins": [
+            OriginRecord(
+                session=origin.session,
+                time=exact_time(origin.time),
+                position=origin.position,
+                agent=origin.agent,
+                **_project_fields(projects.get(origin.project_key)),
+            )
+            for origin in memory.origins
+        ],
+        "amended_by": amended_by,
     }
     return Record(**{name: values[name] for name in Record.__struct_fields__})
 
 
+def _halves(record: Record) -> tuple[str | None, str | None]:
+    """A line need not give a turn's halves, as long as its text has them under their labels."""
+    prompt = record.prompt or record.question
+    if record.kind != "captured" or record.reply or prompt == record.text:
+        return prompt, record.reply
+    if record.only_asks:
+        return record.text, None
+    for labels in (ENGLISH, SIMPLIFIED, TRADITIONAL):
+        opening = labels.prompt + (
+            prompt if prompt and record.text.startswith(labels.prompt + prompt) else ""
+        )
+        asked, has_reply, reply = record.text.removeprefix(opening).partition(f"\n{labels.reply}")
+        if record.text.startswith(opening) and has_reply:
+            return prompt or asked, reply
+    return prompt, None if prompt else record.text
+
+
+def _folder(record: _InProject) -> str | None:
+    return repository.folder if (repository := record.repository) else None
+
+
+def _session(name: str | None) -> str | None:
+    return name and accepted(name, "session", MAX_NAME_CHARS)
+
+
 def to_memory(record: Record) -> StoredMemory:
-    """Checked and masked, with what the record leaves out filled in."""
+    """Checked and masked, with what the record leaves out filled in. Its projects are still named by folder."""
     kind, text = record.kind or "saved", safe_text(record.text, MAX_TEXT_CHARS)
     stored_at = time.time() if record.stored_at is None else to_seconds(record.stored_at)
-    values: dict[str, Any] = structs.asdict(record) | {
+    said_at = stored_at if record.time is None else to_seconds(record.time)
+    prompt, reply = _halves(record)
+    given = {
+        name: value
+        for name, value in structs.asdict(record).items()
+        if name in StoredMemory.__struct_fields__
+    }
+    values: dict[str, Any] = given | {
         "id": None,
         "uid": record.id or derived_id(kind, text, record.speaker),
         "kind": kind,
         "text": text,
         "text_hash": text_hash(passage("", text)),
-        "prompt": _masked(record.prompt, "prompt", MAX_TEXT_CHARS),
+        "prompt": _masked(prompt, "prompt", MAX_TEXT_CHARS),
+        "reply": _masked(reply, "reply", MAX_TEXT_CHARS),
+        "prompt_states": bool(record.prompt),
         "speaker": _masked(record.speaker, "speaker", 2 * MAX_TAG_CHARS),
         "tags": _tags_without_secrets(record, text),
-        "time": stored_at if record.time is None else to_seconds(record.time),
+        "time": said_at,
+        "first_said_at": said_at,
         "stored_at": stored_at,
+        "changed_at": to_seconds(record.changed_at) if record.changed_at else said_at,
+        "project_key": _folder(record),
         "importance": STARTING_IMPORTANCE[kind] if record.importance is None else record.importance,
         "pinned": record.pinned and not record.replaced_by,
+        "pinned_everywhere": record.pinned and not record.pinned_in_project,
         "category": str(parse_category(record.category or "uncategorized")),
         "runners_up": [(str(parse_category(name)), share) for name, share in record.runners_up.items()],
         "category_reasons": [accepted(reason, "reason") for reason in record.category_reasons],
     }
-    for name in ("session", "project", "project_key"):
-        values[name] = values[name] and accepted(values[name], name, MAX_NAME_CHARS)
     memory = StoredMemory(**values)
+    memory.set_origins(
+        [
+            StoredOrigin(_session(o.session), _folder(o), to_seconds(o.time), o.position, o.agent)
+            for o in record.origins
+        ]
+        or [
+            StoredOrigin(
+                _session(record.session), memory.project_key, min(said_at, stored_at), record.position
+            )
+        ]
+    )
     if memory.replaced_by == memory.uid:
         raise InputError("The memory is replaced by itself.")
     if memory.tags != record.tags or text != record.text:

@@ -62,8 +62,10 @@ def _left_a_memory(db: Connection, message: Message, summary: str) -> bool:
         return False
     alike = rows.select(db, "text_hash = ?", text_hash(passage("", summary))) + similar_memories(db, summary)
     return any(
-        memory.merges
-        and memory.time >= since
+        (
+            (memory.merges and memory.time >= since)
+            or any(o.session == message.caller.session for o in memory.origins[1:])
+        )
         and relate(memory.statement or "", summary) is Relation.DUPLICATE
         for memory in alike
     )

@@ -1,0 +1,198 @@
+-- Projects become rows, a turn's halves are stored apart, and corrections by talk become links.
+-- Notes gain what keeps secret text from models and guests.
+
+ALTER TABLE memory_items RENAME TO old_items;
+CREATE TABLE projects (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    remote TEXT, -- host and path, without credentials
+    first_commit TEXT,
+    paths TEXT NOT NULL -- a JSON list of its checkouts on this machine
+) WITHOUT ROWID;
+
+CREATE TABLE memory_items (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL CHECK (kind IN ('saved', 'captured')),
+    replaced_by TEXT, -- set on history, which no index holds
+    time REAL NOT NULL, -- when it was last said, in seconds since 1970
+    first_said_at REAL NOT NULL,
+    stored_at REAL NOT NULL,
+    changed_at REAL NOT NULL,
+    session TEXT, -- of its first origin
+    position INTEGER, -- among the captures of that conversation
+    speaker TEXT,
+    project_key TEXT, -- NULL if it holds for all projects
+    project_is_manual INTEGER NOT NULL,
+    rule TEXT CHECK (rule IN ('standing', 'suggested', 'dismissed')),
+    rule_rank REAL, -- the highest comes first in a briefing
+    category TEXT NOT NULL,
+    confidence REAL NOT NULL,
+    category_is_manual INTEGER NOT NULL,
+    importance REAL NOT NULL,
+    pinned INTEGER NOT NULL,
+    pinned_everywhere INTEGER NOT NULL, -- or else the pin follows its project
+    blocked INTEGER NOT NULL,
+    useful INTEGER NOT NULL,
+    useless INTEGER NOT NULL,
+    useless_in_a_row INTEGER NOT NULL,
+    merges INTEGER NOT NULL,
+    recalls INTEGER NOT NULL,
+    only_asks INTEGER NOT NULL, -- a question still without its answer
+    prompt_states INTEGER NOT NULL, -- the prompt is more than a question or a routine order
+    text_hash INTEGER NOT NULL,
+    text TEXT NOT NULL, -- what is indexed and shown; of a turn, its prompt and reply under their labels
+    prompt TEXT,
+    reply TEXT,
+    origins TEXT NOT NULL, -- a JSON list of [session, project_key, time, position, agent]
+    tags TEXT NOT NULL,
+    runners_up TEXT NOT NULL,
+    category_reasons TEXT NOT NULL
+);
+
+-- The folder stays the key, since tombstones and backups know the project by it.
+INSERT INTO projects
+SELECT project_key, coalesce(max(project), project_key), NULL, NULL, json_array(project_key)
+FROM old_items WHERE project_key IS NOT NULL GROUP BY project_key;
+
+WITH labels (asks, answers) AS (VALUES ('Q: ', 'A: '), ('问：', '答：'), ('問：', '答：')),
+halved AS (
+    SELECT m.*, length(asks) AS opening, length(answers) + 1 AS gap,
+           -- A prompt may itself hold a line that starts like an answer.
+           CASE WHEN instr(text, asks || prompt || char(10) || answers) = 1 THEN length(asks || prompt) + 1
+                ELSE nullif(instr(text, char(10) || answers), 0) END AS cut
+    FROM old_items m LEFT JOIN labels
+        ON kind = 'captured' AND NOT only_asks AND text IS NOT prompt AND instr(text, asks) = 1
+)
+INSERT INTO memory_items
+SELECT id, uid,
+       -- Only talk has a position. It was relabelled as saved when it hid a saved memory.
+       iif(position IS NOT NULL AND NOT merges AND NOT pinned, 'captured', kind),
+       replaced_by, time, min(time, stored_at), stored_at, max(time, stored_at), session, position, speaker,
+       project_key, 0, NULL, NULL, category, confidence, category_is_manual, importance, pinned, pinned, blocked,
+       useful, useless, useless_in_a_row, merges, recalls, only_asks, prompt IS NOT NULL, text_hash, text,
+       coalesce(prompt, iif(only_asks, text, substr(text, opening + 1, cut - opening - 1))),
+       CASE WHEN cut THEN substr(text, cut + gap)
+            WHEN kind = 'captured' AND prompt IS NULL AND NOT only_asks THEN text END,
+       json_array(json_array(session, project_key, min(time, stored_at), position, NULL)),
+       tags, runners_up, category_reasons
+FROM halved;
+DELETE FROM sqlite_sequence WHERE name = 'memory_items';
+UPDATE sqlite_sequence SET name = 'memory_items' WHERE name = 'old_items';
+DROP TABLE old_items;
+CREATE INDEX memory_items_by_successor ON memory_items (replaced_by) WHERE replaced_by IS NOT NULL;
+CREATE INDEX memory_items_by_time ON memory_items (time) WHERE replaced_by IS NULL;
+CREATE INDEX memory_items_by_category ON memory_items (category, importance) WHERE replaced_by IS NULL;
+CREATE INDEX memory_items_by_conversation ON memory_items (session, position);
+CREATE INDEX memory_items_by_project ON memory_items (project_key, first_said_at) WHERE replaced_by IS NULL;
+CREATE INDEX memory_items_by_text ON memory_items (text_hash);
+CREATE INDEX memory_items_pinned ON memory_items (time) WHERE pinned;
+CREATE INDEX memory_items_rules ON memory_items (rule) WHERE rule IS NOT NULL;
+
+CREATE TABLE amendments (
+    older_uid TEXT NOT NULL,
+    newer_uid TEXT NOT NULL,
+    PRIMARY KEY (older_uid, newer_uid)
+) WITHOUT ROWID;
+CREATE INDEX amendments_by_newer ON amendments (newer_uid);
+
+CREATE TABLE store_facts (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- A saved memory comes back if nothing but talk followed it. That talk is then linked to it.
+INSERT INTO amendments
+WITH RECURSIVE followed (saved, last, successor) AS (
+    SELECT uid, NULL, replaced_by FROM memory_items
+    WHERE kind = 'saved' AND position IS NULL AND replaced_by IS NOT NULL
+    UNION
+    SELECT saved, talk.uid, talk.replaced_by
+    FROM followed JOIN memory_items talk ON talk.uid = successor AND talk.position IS NOT NULL
+)
+SELECT saved, last FROM followed WHERE successor IS NULL;
+
+-- They get new ids, so that they are embedded.
+CREATE TEMP TABLE revived AS SELECT * FROM memory_items WHERE uid IN (SELECT older_uid FROM amendments);
+UPDATE revived SET id = NULL, replaced_by = NULL;
+DELETE FROM memory_items WHERE uid IN (SELECT uid FROM revived);
+INSERT INTO memory_items SELECT * FROM revived;
+
+CREATE TEMP TABLE entries AS
+SELECT id, json_terms(text) AS body,
+       json_terms(coalesce((SELECT group_concat(value, char(10)) FROM json_each(tags)), '')
+                  || char(10) || coalesce(speaker, '')) AS context
+FROM memory_items WHERE uid IN (SELECT uid FROM revived);
+INSERT INTO memory_index (rowid, body, context)
+SELECT id, coalesce((SELECT group_concat(value, ' ') FROM json_each(body)), ''),
+       coalesce((SELECT group_concat(value, ' ') FROM json_each(context)), '')
+FROM entries;
+INSERT INTO term_counts (term, memories)
+SELECT value, count(*) FROM (
+    SELECT entries.id, value FROM entries, json_each(body)
+    UNION SELECT entries.id, value FROM entries, json_each(context))
+GROUP BY value
+ON CONFLICT DO UPDATE SET memories = memories + excluded.memories;
+UPDATE index_sizes
+SET items = items + (SELECT count(*) FROM entries),
+    terms = terms + (SELECT coalesce(sum(json_array_length(body)), 0) FROM entries)
+WHERE name = 'memories';
+DROP TABLE temp.entries;
+DROP TABLE temp.revived;
+
+ALTER TABLE turns RENAME TO old_turns;
+DROP INDEX turns_by_conversation;
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    name TEXT, -- the host's own id for it
+    started_at REAL NOT NULL,
+    prompt_hash INTEGER,
+    prompted INTEGER NOT NULL DEFAULT 0,
+    replied INTEGER NOT NULL DEFAULT 0,
+    sealed TEXT CHECK (sealed IN ('forgot', 'secret', 'off')),
+    captured_uid TEXT,
+    repeated_uid TEXT, -- the older memory that its prompt said again
+    saved_uids TEXT NOT NULL DEFAULT '', -- separated by spaces
+    word_marks BLOB, -- short keyed hashes of the user's own words, in no order
+    secret_marks BLOB -- the same of the secrets that were masked in it
+);
+CREATE INDEX turns_by_conversation ON turns (session, id);
+INSERT INTO turns
+SELECT id, session, name, started_at, prompt_hash, prompted, replied, nullif(sealed, 'saved'), captured_uid,
+       repeated_uid, coalesce(saved_uid, ''), NULL, NULL
+FROM old_turns;
+DROP TABLE old_turns;
+
+-- The public chunks again, so that nothing in a guest's ranking comes from other text.
+CREATE VIRTUAL TABLE note_public_index USING fts5 (
+    body, context, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'"
+);
+
+-- Secret notes and comments. They are few, so a search for a model checks its matches against these.
+CREATE INDEX note_chunks_withheld ON note_chunks (id, level) WHERE level > 1;
+
+-- Files that format 1 stored and that today's rules of privacy have yet to be applied to.
+CREATE TABLE note_reviews (file_id INTEGER PRIMARY KEY REFERENCES note_files ON DELETE CASCADE);
+
+-- Folders that were mount points when they were last read.
+CREATE TABLE note_mount_points (folder_id INTEGER PRIMARY KEY REFERENCES note_folders ON DELETE CASCADE);
+
+ALTER TABLE term_counts RENAME TO old_term_counts;
+CREATE TABLE term_counts (
+    term TEXT PRIMARY KEY,
+    notes INTEGER NOT NULL DEFAULT 0,
+    memories INTEGER NOT NULL DEFAULT 0,
+    public_notes INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+INSERT INTO term_counts (term, notes, memories) SELECT term, notes, memories FROM old_term_counts;
+DROP TABLE old_term_counts;
+INSERT INTO index_sizes VALUES ('public_notes', 0, 0);
+
+-- Terms are cut in Python, so notes/review.py does the rest before the first search or sync.
+INSERT INTO note_reviews
+SELECT DISTINCT f.id FROM note_files f JOIN note_chunks c ON c.file_id = f.id
+WHERE c.level = 0
+   OR f.path || f.real_path LIKE '%secret%'
+   OR instr(f.labels || c.heading || c.text, '%%')
+   OR instr(f.labels || c.heading || c.text, '<!--');
