@@ -7,11 +7,11 @@ from pathlib import Path
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 
 # Among all the encodings chardet knows, a short GBK or Big5 note is often taken for another.
-_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5hkscs cp932 euc_jis_2004 cp949 "
-    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 koi8-r iso8859-2"
-)
-# Below this the bytes read as no language, as when a UTF-8 file is damaged. Three Chinese characters reach 0.02.
+_USUAL = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5hkscs cp932 cp949 cp1252"
+# These have to win clearly, or one "mañana" makes an English note Polish.
+_RARER = "euc_jis_2004 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp874 koi8-r iso8859-2"
+_WEIGHTS = dict.fromkeys(_USUAL.split(), 1.0) | dict.fromkeys(_RARER.split(), 0.5)
+# Below this the bytes read as no language. If some of them are UTF-8, the file is UTF-8 with damage.
 _LEAST_CONFIDENCE = 0.01
 _UNKNOWN = "damaged or in an unknown encoding; save it as UTF-8"
 
@@ -25,18 +25,20 @@ def read_text(path: Path, limit: int = MAX_NOTE_BYTES) -> str:
     import chardet
 
     data = _read_bytes(path, limit)
-    # chardet would take a note that begins "BMI" for a bitmap, and a terminal's colours for binary.
-    sample = (data[:1].lower() + data[1:]).replace(b"\x1b", b" ")
-    guess = chardet.detect(
-        sample,
+    # No option stops chardet from taking a note that begins "GIF89a", or has a terminal's colours, for
+    # binary. charset-normalizer is no way out: it misreads short Japanese, Turkish, Hebrew and Thai notes.
+    guesses = chardet.detect_all(
+        (data[:1].lower() + data[1:]).replace(b"\x1b", b" "),
+        ignore_threshold=True,
         max_bytes=limit,
-        include_encodings=_ENCODINGS.split(),
+        include_encodings=_WEIGHTS,
         no_match_encoding="utf-8",
         compat_names=False,
     )
+    guess = max(guesses, key=lambda each: each["confidence"] * _WEIGHTS.get(each["encoding"] or "", 1.0))
     if (encoding := guess["encoding"]) is None:
         raise SkippedNote("binary, not text")
-    if guess["confidence"] < _LEAST_CONFIDENCE:
+    if guess["confidence"] < _LEAST_CONFIDENCE and not data.decode(errors="ignore").isascii():
         raise SkippedNote(_UNKNOWN)
     try:
         text = data.decode(encoding)
