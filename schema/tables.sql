@@ -35,7 +35,7 @@ CREATE TABLE note_files (
 );
 CREATE INDEX note_files_by_day ON note_files (day) WHERE day IS NOT NULL;
 
--- Only `line` ever changes. Ids only grow, which is how back-fill knows what is new.
+-- Only `line` ever changes. Ids only grow, which is how the vector fill knows what is new.
 -- Level 3 is a hidden comment.
 CREATE TABLE note_chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -56,6 +56,8 @@ CREATE INDEX note_chunks_by_text ON note_chunks (text_hash);
 CREATE VIRTUAL TABLE note_index USING fts5 (
     body, context, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'"
 );
+-- Room for a whole batch of notes, which is then written as one segment.
+INSERT INTO note_index (note_index, rank) VALUES ('hashsize', 33554432);
 
 -- The public chunks again, so that nothing in a guest's ranking comes from other text.
 CREATE VIRTUAL TABLE note_public_index USING fts5 (

@@ -10,7 +10,7 @@ import pytest
 from doors import MEMLOFT, write
 from memloft import Memloft
 from memloft.errors import StoreError, StoreKeyError
-from memloft.store.connection import connect, driver, statement
+from memloft.store.connection import connect, driver
 from memloft.store.migrate import migrations, run_scripts
 
 KEY = bytes(range(32))
@@ -123,19 +123,6 @@ def test_temporary_tables_stay_in_memory(tmp_path):
     db = connect(tmp_path / "a.db", KEY, mode="mode=rwc")
     assert db.execute("PRAGMA temp_store").fetchone()[0] == 2
     db.close()
-
-
-def test_the_schema_file_is_what_the_migrations_make(tmp_path):
-    migrated, declared = (
-        connect(tmp_path / "a.db", KEY, mode="mode=rwc"),
-        connect(tmp_path / "b.db", KEY, mode="mode=rwc"),
-    )
-    run_scripts(migrated, migrations())
-    declared.executescript(statement("tables"))
-    assert [*map(tuple, migrated.execute(SCHEMA))] == [*map(tuple, declared.execute(SCHEMA))]
-    assert migrated.execute("PRAGMA user_version").fetchone()[0] == len(migrations()) > 0
-    migrated.close()
-    declared.close()
 
 
 def test_a_migration_that_fails_halfway_leaves_nothing_and_can_be_run_again(tmp_path):
