@@ -36,14 +36,19 @@ note_date AS (
     WHERE c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
     GROUP BY c.id ORDER BY cost, c.id LIMIT :pool + 0
 ),
+-- The model's vectors, each with the id of its chunk or memory.
+vectors AS NOT MATERIALIZED (
+    SELECT (rowid - (:model << 40)) / 2 AS id, folder_id, level, bits, k
+    FROM vector_index WHERE model_id = :model
+),
 -- The bits pick survivors cheaply, and their int8 vectors put those in order.
 -- A process that holds a large index's bits in memory hands in the same survivors as :nearest.
 note_survivors AS (
-    SELECT folder.value AS folder_id, (v.rowid - (:model << 40)) / 2 AS id
+    SELECT folder.value AS folder_id, v.id
     FROM json_each(iif(:vector IS NULL OR :nearest IS NOT NULL, '[]', :folders)) folder
-    CROSS JOIN vector_index v
+    CROSS JOIN vectors v
     WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors
-      AND v.model_id = :model AND v.folder_id = folder.value AND v.level <= :clearance
+      AND v.folder_id = folder.value AND v.level <= :clearance
     UNION ALL SELECT value ->> 0, value ->> 1 FROM json_each(:nearest)
 ),
 note_vector AS (
@@ -87,11 +92,11 @@ memory_date AS (
 ),
 memory_vector AS (
     SELECT m.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
-    FROM vector_index v
-    CROSS JOIN memory_items m ON m.id = (v.rowid - (:model << 40)) / 2
+    FROM vectors v
+    CROSS JOIN memory_items m ON m.id = v.id
     CROSS JOIN embeddings e ON e.text_hash = m.text_hash AND e.model_id = :model
     WHERE :vector IS NOT NULL AND v.bits MATCH vec_bit(:bits) AND v.k = :survivors
-      AND v.model_id = :model AND v.folder_id = 0 AND v.level <= :clearance
+      AND v.folder_id = 0 AND v.level <= :clearance
     ORDER BY cost NULLS LAST LIMIT :pool + 0
 ),
 

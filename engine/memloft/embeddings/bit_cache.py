@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from memloft.embeddings.quantise import BITS
 from memloft.store.connection import Connection
-from memloft.store.vector_index import blocks_of, version_of
+from memloft.store.vector_index import blocks_of, item_ids_of, version_of
 from memloft.text.levels import Level
 
 WORTH_CACHING = 10_000
@@ -73,7 +73,7 @@ class BitCache:
         )
         for block in blocks_of(db, self._model_id, folder_id):
             in_use = np.unpackbits(np.frombuffer(block["validity"], np.uint8), bitorder="little").view(bool)
-            ids.append((np.frombuffer(block["rowids"], np.int64)[in_use] - (self._model_id << 40)) // 2)
+            ids.append(item_ids_of(np.frombuffer(block["rowids"], np.int64)[in_use]))
             levels.append(np.frombuffer(block["levels"], np.int64)[in_use].astype(np.int8))
             words.append(np.frombuffer(block["bits"], np.uint64).reshape(-1, _WORDS)[in_use].T.copy())
         return _Folder(version, np.concatenate(ids), np.concatenate(levels), np.concatenate(words, axis=1))

@@ -1,11 +1,18 @@
 """Rows of the vec0 table: which are still to come, and which nothing needs any more."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from memloft.store.connection import Connection, Row
 from memloft.text.levels import Level
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 MEMORY_FOLDER = 0
+# From the top, a rowid holds the model's id, the chunk's or memory's id, and a bit that is set for a memory.
+_MODEL_STEP, _ITEM_STEP = 1 << 40, 2
 
 _THROUGH = (
     "coalesce((SELECT through_id FROM vector_progress WHERE model_id = :model AND folder_id = :folder), 0)"
@@ -37,7 +44,11 @@ def waiting_rows(db: Connection, model_id: int, folder_id: int, limit: int) -> l
 
 
 def _rowid(model_id: int, folder_id: int, item_id: int) -> int:
-    return (model_id << 40) + item_id * 2 + (folder_id == MEMORY_FOLDER)
+    return model_id * _MODEL_STEP + item_id * _ITEM_STEP + (folder_id == MEMORY_FOLDER)
+
+
+def item_ids_of(rowids: "NDArray[np.int64]") -> "NDArray[np.int64]":
+    return rowids % _MODEL_STEP // _ITEM_STEP
 
 
 def add_vectors(
