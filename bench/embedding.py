@@ -80,10 +80,10 @@ def measure_memloft(job: dict[str, Any]) -> dict[str, Any]:
     figures = {"load, s": seconds, "memory after load, MB": peak_megabytes()}
     figures |= measure(embedder.embed_passages, embedder.embed_query, job)
 
-    backfill = threading.Thread(target=embedder.embed_passages, args=(job["chunks"],))
-    backfill.start()
+    fill = threading.Thread(target=embedder.embed_passages, args=(job["chunks"],))
+    fill.start()
     waits: list[float] = []
-    while not waits or backfill.is_alive():
+    while not waits or fill.is_alive():
         waits.append(timed(embedder.embed_query, QUERIES[len(waits) % len(QUERIES)])[1])
         time.sleep(0.02)
     figures["query during a batch, ms"] = 1000 * statistics.median(waits)

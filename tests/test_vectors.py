@@ -9,7 +9,7 @@ import pytest
 from doors import write
 from memloft import Memloft
 from memloft.api.loft import engine_of
-from memloft.embeddings import backfill, bit_cache
+from memloft.embeddings import bit_cache, fill
 from memloft.embeddings.hashed import DIMENSIONS, HashedEmbedder
 from memloft.embeddings.quantise import BITS, to_bits, to_int8
 from memloft.search.searcher import find
@@ -118,14 +118,14 @@ def test_a_process_with_the_bits_in_memory_finds_what_another_has_indexed(loft, 
 def test_a_long_queue_is_embedded_whole_with_true_progress_and_few_counts(home, vault, monkeypatch):
     write(vault, "long.md", "\n\n".join(sentences(1000, 10, 4)))
     reports, whole_counts = [], []
-    count_waiting = backfill.count_waiting
+    count_waiting = fill.count_waiting
 
     def counting(db, model_id, folders, at_most=-1):
         whole_counts.append(at_most < 0)
         return count_waiting(db, model_id, folders, at_most)
 
-    monkeypatch.setattr(backfill, "count_waiting", counting)
-    monkeypatch.setattr(backfill, "HASHED_BATCH", 5)
+    monkeypatch.setattr(fill, "count_waiting", counting)
+    monkeypatch.setattr(fill, "HASHED_BATCH", 5)
     with Memloft(home, progress=lambda *report: reports.append(report)) as loft:
         loft.notes.add(vault)
         assert loft.status().model.state == "ready"

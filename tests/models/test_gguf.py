@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from memloft.embeddings import models
 from memloft.embeddings.models.gguf_embedder import QWEN3_INSTRUCTION
-from memloft.embeddings.models.gguf_header import read_settings
+from memloft.embeddings.models.gguf_file import read_settings
 from memloft.errors import ModelError
 from models.gguf_writing import exact_qwen3_vector, gguf, write_bert, write_qwen3
 

@@ -38,7 +38,7 @@ class _Stopping(Exception):
 
 
 class _ModelChanged(Exception):
-    """Ends a back-fill for a model that is no longer wanted."""
+    """Ends a fill for a model that is no longer wanted."""
 
 
 class Background:

@@ -208,12 +208,12 @@ class Engine:
     def fill_vectors(
         self, model: "ModelState", folders: list[Folder], progress: Progress, seconds: float | None = None
     ) -> int:
-        from memloft.embeddings.backfill import Backfill
+        from memloft.embeddings.fill import Fill
 
         if (space := model.space) is None:
             return 0
         try:
-            return Backfill(self.store, space).run([folder.id for folder in folders], progress, seconds)
+            return Fill(self.store, space).run([folder.id for folder in folders], progress, seconds)
         except ModelError as error:
             model.fail(error)
             return 0
@@ -224,16 +224,16 @@ class Engine:
             self._catch_up(self.model.state(self.settings))
 
     def _catch_up(self, model: "ModelState") -> None:
-        from memloft.embeddings.backfill import Backfill
+        from memloft.embeddings.fill import Fill
 
         try:
             if space := model.space:
-                Backfill(self.store, space).catch_up(MEMORY_FOLDER)
+                Fill(self.store, space).catch_up(MEMORY_FOLDER)
         except ModelError as error:
             model.fail(error)
 
     def keep_house(self) -> None:
-        from memloft.embeddings.backfill import drop_unused_models
+        from memloft.embeddings.fill import drop_unused_models
 
         drop_unused_models(self.store)
         with self.store.write(durable=False) as db:

@@ -9,7 +9,7 @@ from memloft.api.backups import Backups
 from memloft.api.engine import Engine
 from memloft.api.notes import FolderStatus, Notes
 from memloft.embeddings import models
-from memloft.embeddings.models.extras import require_extra
+from memloft.embeddings.models.loading import require_extra
 from memloft.errors import ModelError
 from memloft.memories.eviction import eviction_notice
 from memloft.safety.findings import disk_problems

@@ -84,7 +84,7 @@ def recreate_table(db: Connection, table: str) -> None:
 
 
 def rebuild_indexes(db: Connection) -> None:
-    """Back-fill then enters the vectors again, and has to embed only those that are missing."""
+    """The fill then enters the vectors again, and has to embed only those that are missing."""
     db.execute("DELETE FROM term_counts")
     for index in (MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX):
         db.execute(f"INSERT INTO {index.table} ({index.table}) VALUES ('delete-all')")

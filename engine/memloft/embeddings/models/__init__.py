@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from memloft.embeddings.models.catalogue import find, installed
-from memloft.embeddings.models.extras import ensure_extra
-from memloft.embeddings.models.loading import identity_with, load
+from memloft.embeddings.models.loading import ensure_extra, find, identity_with, installed, load
 from memloft.embeddings.models.model import MULTILINGUAL, Model, Options, Runtime, failing_as
 
 __all__ = [

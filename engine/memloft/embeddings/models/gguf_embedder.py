@@ -18,11 +18,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from memloft.embeddings.embedder import Vectors
-from memloft.embeddings.models.gguf_file import describe
-from memloft.embeddings.models.gguf_header import read_settings
+from memloft.embeddings.embedder import Vectors, readable_start, unit
+from memloft.embeddings.models.gguf_file import describe, read_settings
 from memloft.embeddings.models.model import Model, Options, failing_as
-from memloft.embeddings.models.vectors import readable_start, unit
 
 # The form is the one Qwen3-Embedding was trained on; the task's wording is free.
 QWEN3_INSTRUCTION = "Instruct: Find the notes and memories that help with this message\nQuery: "

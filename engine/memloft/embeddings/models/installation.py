@@ -10,9 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from memloft.embeddings.models import gguf_file, names, onnx_build, sources
-from memloft.embeddings.models.catalogue import find
-from memloft.embeddings.models.extras import ensure_extra
-from memloft.embeddings.models.loading import load, start
+from memloft.embeddings.models.loading import ensure_extra, find, load, start
 from memloft.embeddings.models.manifest import BUILD_VERSION, Checksum, Manifest, Recipe
 from memloft.embeddings.models.model import MULTILINGUAL, MULTILINGUAL_ON_HUB, Model, Options, Runtime
 from memloft.embeddings.models.recipe import read_recipe
@@ -83,7 +81,7 @@ def _install_onnx(name: str, folder: Path, source: Path, weights: list[str], is_
     if model and model.identity == identity and Manifest.read(folder).recipe == recipe:
         return model
     with _new_build(folder) as build:
-        entry = onnx_build.build(source, weights, recipe, build)
+        entry = onnx_build.build(source, weights, is_multilingual, build)
         manifest = Manifest(
             name, identity, Runtime.ONNX, build.name, entry, _sums(build), recipe, BUILD_VERSION
         )

@@ -1,14 +1,68 @@
-"""Starts the runtime that a model needs."""
+"""Finds a model on this machine, and starts the runtime that it needs. No model is fetched or built here."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memloft.embeddings.models.catalogue import damaged
-from memloft.embeddings.models.extras import require_extra
-from memloft.embeddings.models.model import Model, Options, Runtime, failing_as
+from memloft import extras
+from memloft.embeddings.models.model import Model, Options, Runtime, failing_as, use_command
+from memloft.errors import ModelError
 
 if TYPE_CHECKING:
     from memloft.embeddings.embedder import Embedder
     from memloft.embeddings.models.manifest import Recipe
+
+_EXTRAS = {Runtime.ONNX: "semantic", Runtime.GGUF: "gguf"}
+
+
+def find(name: str, models_dir: Path) -> Model:
+    from memloft.embeddings.models import gguf_file, names
+    from memloft.embeddings.models.manifest import MANIFEST, Manifest
+
+    with failing_as(f"find the model {name[:200]}"):
+        # A stored hub name keeps its meaning in a working folder that has a subfolder of that name.
+        if not (names.folder_of(name, models_dir) / MANIFEST).exists():
+            name = names.canonical(name)
+        if names.is_gguf(name):
+            return gguf_file.describe(Path(name))
+        folder = names.folder_of(name, models_dir.absolute())
+        if not (folder / MANIFEST).exists():
+            raise ModelError(f"The model {name} is not installed. Run: {use_command(name)}")
+    try:
+        manifest = Manifest.read(folder)
+        manifest.check_sizes(folder)
+    except (OSError, ValueError) as error:
+        raise _damaged(name, error) from error
+    return manifest.model(folder)
+
+
+def installed(models_dir: Path) -> list[Model]:
+    """Every finished installation, by name. `find` tells whether one is still whole."""
+    from memloft.embeddings.models.manifest import MANIFEST, Manifest
+
+    models = []
+    for path in models_dir.absolute().glob(f"*/{MANIFEST}"):
+        # A garbled record names no model, and must not hide the others.
+        with failing_as(f"read {path}"), suppress(ValueError):
+            models.append(Manifest.read(path.parent).model(path.parent))
+    return sorted(models, key=lambda model: model.name)
+
+
+def _damaged(name: str, cause: Exception) -> ModelError:
+    return ModelError(f"The model {name} is damaged ({cause}). Repair it with: {use_command(name)}")
+
+
+def ensure_extra(runtime: Runtime | str) -> None:
+    """Install what the runtime lacks if the plugin owns this environment; elsewhere, say how to."""
+    runtime = Runtime(runtime)
+    with failing_as(f"install the {_EXTRAS[runtime]} extra"):
+        extras.install_if_managed(_EXTRAS[runtime])
+    require_extra(runtime)
+
+
+def require_extra(runtime: Runtime) -> None:
+    with failing_as("read memloft's requirements"):
+        extras.require(_EXTRAS[runtime], "This model", ModelError)
 
 
 def identity_with(model: Model, options: Options) -> str:
@@ -43,7 +97,7 @@ def _checked_recipe(model: Model) -> "Recipe | None":
         manifest = Manifest.read(folder)
         manifest.check_contents(folder)
     except (OSError, ValueError) as error:
-        raise damaged(model.name, error) from error
+        raise _damaged(model.name, error) from error
     if manifest.model(folder) != model:
         raise ValueError("it has just been replaced; try again")
     return manifest.recipe

@@ -5,7 +5,6 @@ import shutil
 import sys
 from pathlib import Path
 
-from memloft.embeddings.models import tokens
 from memloft.embeddings.models.manifest import BUILD_VERSION, Recipe
 from memloft.embeddings.models.model import MULTILINGUAL
 from memloft.embeddings.models.recipe import read_json
@@ -40,9 +39,11 @@ def identify(source: Path, weights: list[str], recipe: Recipe, is_multilingual: 
     return f"{MULTILINGUAL if is_multilingual else 'onnx'}-{digest[:12]}"
 
 
-def build(source: Path, weights: list[str], recipe: Recipe, target: Path) -> str:
+def build(source: Path, weights: list[str], is_multilingual: bool, target: Path) -> str:
     """Fill the target folder, and return the graph's name in it."""
-    shutil.copyfile(vocabulary := _lightest_vocabulary(source, recipe), target / vocabulary.name)
+    # A pieces file takes less memory, but does not say how a model numbers them. That is known for this one.
+    vocabulary = PIECES if is_multilingual and (source / PIECES).exists() else TOKENIZER
+    shutil.copyfile(source / vocabulary, target / vocabulary)
     if weights != [SAFETENSORS]:
         for name in weights:
             shutil.copyfile(source / name, target / Path(name).name)
@@ -53,16 +54,6 @@ def build(source: Path, weights: list[str], recipe: Recipe, target: Path) -> str
     print("Building the int8 graph", file=sys.stderr, flush=True)
     write_graph(source / SAFETENSORS, read_json(source / "config.json"), target / "model.onnx")
     return "model.onnx"
-
-
-def _lightest_vocabulary(source: Path, recipe: Recipe) -> Path:
-    pieces, tokenizer = source / PIECES, source / TOKENIZER
-    if pieces.exists() and tokens.agree(
-        tokens.from_pieces_file(pieces, recipe.max_tokens),
-        tokens.from_tokenizer_file(tokenizer, recipe.max_tokens),
-    ):
-        return pieces
-    return tokenizer
 
 
 def _sha256(path: Path) -> str:

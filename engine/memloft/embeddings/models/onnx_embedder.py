@@ -6,18 +6,19 @@ no queue with passages, and no pool of threads spins while idle.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from memloft.embeddings.embedder import Vectors
-from memloft.embeddings.models import tokens
+from memloft.embeddings.embedder import Vectors, readable_start, unit
 from memloft.embeddings.models.manifest import Pooling, Recipe
 from memloft.embeddings.models.model import Model, Options, failing_as
 from memloft.embeddings.models.sources import PIECES, TOKENIZER
-from memloft.embeddings.models.vectors import readable_start, unit
+
+Tokenise = Callable[[str], list[int]]
 
 _INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
 _STATES = ("last_hidden_state", "token_embeddings")
@@ -30,9 +31,9 @@ class OnnxEmbedder:
         instruction = options.query_instruction
         self._query_prefix = recipe.query_prefix if instruction is None else instruction
         if (pieces := model.path.with_name(PIECES)).exists():
-            self._tokenise = tokens.from_pieces_file(pieces, recipe.max_tokens)
+            self._tokenise = _from_pieces_file(pieces, recipe.max_tokens)
         else:
-            self._tokenise = tokens.from_tokenizer_file(model.path.with_name(TOKENIZER), recipe.max_tokens)
+            self._tokenise = _from_tokenizer_file(model.path.with_name(TOKENIZER), recipe.max_tokens)
         self._session = _open_session(model)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         if unknown := [name for name in self._inputs if name not in _INPUTS]:
@@ -64,6 +65,32 @@ class OnnxEmbedder:
         }
         states = self._session.run([self._output], {name: inputs[name] for name in self._inputs})[0][0]
         return unit(states if states.ndim == 1 else _pooled(states, self._recipe.pooling))
+
+
+def _from_tokenizer_file(path: Path, max_tokens: int) -> Tokenise:
+    """A control token's name in the text, such as `[SEP]`, stays text."""
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(path)
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(max_length=max_tokens)
+    compiled = tokenizer.compile()
+    return lambda text: compiled.encode(text, encode_special_tokens=True).ids
+
+
+def _from_pieces_file(path: Path, max_tokens: int) -> Tokenise:
+    """The multilingual model's vocabulary, which takes about 300 MB in `tokenizers` and a fraction of that here."""
+    from sentencepiece import SentencePieceProcessor
+
+    pieces = SentencePieceProcessor(model_proto=path.read_bytes())
+    start, end, unknown = 0, 2, 3
+
+    def tokenise(text: str) -> list[int]:
+        # The network's table has one more control token in front than the vocabulary file.
+        found = pieces.encode(text)[: max_tokens - 2]
+        return [start, *(piece + 1 if piece else unknown for piece in found), end]
+
+    return tokenise
 
 
 def _open_session(model: Model) -> Any:

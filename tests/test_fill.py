@@ -8,16 +8,16 @@ import pytest
 from doors import Served, eventually, write
 from memloft import Memloft, notices
 from memloft.api.loft import engine_of
-from memloft.embeddings import backfill, models
+from memloft.embeddings import fill, models
 from memloft.embeddings.models.onnx_embedder import OnnxEmbedder
 from models.tiny_bert import write_model
 
 KILLED_IN_ITS_THIRD_BATCH = """
 import os, sys
 from memloft import Memloft
-from memloft.embeddings import backfill
+from memloft.embeddings import fill
 
-backfill.MODEL_BATCH = 10
+fill.MODEL_BATCH = 10
 Memloft(sys.argv[1], progress=lambda task, done, _: task == "Embedding" and done >= 20 and os._exit(9)).sync()
 """
 
@@ -72,7 +72,7 @@ def test_memories_come_first_and_batches_are_sorted_by_length(loft, notes, tiny,
     assert embedded == ["I am vegan", *sorted(embedded[1:], key=len)]
 
 
-def test_back_fill_resumes_after_a_kill(loft, home, notes, tiny):
+def test_fill_resumes_after_a_kill(loft, home, notes, tiny):
     loft.model.use(tiny[0])
     assert subprocess.run([sys.executable, "-c", KILLED_IN_ITS_THIRD_BATCH, home]).returncode == 9
     assert loft.status().model.waiting == 10
@@ -124,7 +124,7 @@ def test_a_query_is_answered_in_the_middle_of_a_batch_and_says_it_is_partial(lof
             held.set()
             released.wait(60)
 
-    monkeypatch.setattr(backfill, "MODEL_BATCH", 10)
+    monkeypatch.setattr(fill, "MODEL_BATCH", 10)
     monkeypatch.setattr("memloft.api.engine.STARTING_SECONDS", 0)
     watch_batches(monkeypatch, hold_the_second)
     loft.watch()

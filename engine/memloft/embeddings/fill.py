@@ -23,7 +23,7 @@ MODEL_CALL = 16
 UNUSED_MODEL_SECONDS = 30 * DAY_SECONDS
 
 
-class Backfill:
+class Fill:
     def __init__(self, store: Store, space: VectorSpace) -> None:
         self._store = store
         self._space = space
