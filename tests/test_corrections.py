@@ -1,4 +1,5 @@
 import json
+import re
 import time
 from itertools import permutations
 from pathlib import Path
@@ -73,9 +74,9 @@ def test_talk_leaves_a_saved_fact_standing_and_forgetting_it_does_too(loft, orde
     loft.backups.create()
     Conversation(loft, order=order).turn(typed, "That does not match the deployment manifest in ops/.")
     (talk,) = loft.memories.list(kind="captured")
-    assert msgspec.structs.replace(loft.memories.show(before.id), amended_by=[]) == before
+    assert as_stored([loft.memories.show(before.id)]) == as_stored([before])
     loft.forget(talk.id)
-    assert loft.memories.list() == [before]
+    assert as_stored(loft.memories.list()) == as_stored([before])
     loft.backups.restore()
     assert loft.memories.list() == [before]
 
@@ -97,13 +98,13 @@ def test_whoever_is_given_the_older_is_given_the_newer_after_it_with_its_date(lo
 def test_a_long_memory_is_cut_to_make_room_for_what_amends_it(loft):
     loft.save("The staging port is 8080. " + "Nobody remembers why it was chosen. " * 60)
     Conversation(loft).turn("The staging port is 9090")
-    assert all(port in loft.recall(PORT, session="b").text for port in ("8080", "9090"))
+    assert re.search("8080.*….*9090", loft.recall(PORT, session="b").text, re.DOTALL)
 
 
 def test_a_pinned_memory_opens_a_conversation_with_what_amends_it(loft):
     loft.memories.pin(loft.save("The staging port is 8080").id)
     Conversation(loft, "a").turn("The staging port is 9090")
-    assert all(port in loft.recall("hello", session="b").text for port in ("8080", "9090"))
+    assert [hit.text[-4:] for hit in loft.recall("hello", session="b").hits] == ["8080", "9090"]
 
 
 @pytest.mark.parametrize("first", ["saved", "said"])
@@ -343,8 +344,8 @@ sayings = st.lists(
 
 
 def as_stored(memories):
-    """Less what only records that it was said again, or amended."""
-    return [msgspec.structs.replace(memory, origins=[], amended_by=[]) for memory in memories]
+    """Less what only records that it was said again, amended or recalled."""
+    return [msgspec.structs.replace(memory, origins=[], amended_by=[], recalls=0) for memory in memories]
 
 
 @settings(max_examples=20)

@@ -53,14 +53,14 @@ def test_feedback_says_when_recall_stops(home, uid):
     assert ["no longer recalled" in answer for answer in answers] == [False, False, True]
 
 
-def test_list_filters_pages_and_searches(home, loft, uid, vault):
-    loft.capture("我喜欢简洁的回答", session="talk", role="user", cwd=str(vault))
+def test_list_filters_pages_and_searches(home, loft, uid, alpha):
+    loft.capture("我喜欢简洁的回答", session="talk", role="user", cwd=alpha)
     loft.memories.pin(uid)
     for chosen in (
         "--kind captured",
         "--category 偏好",
         "--conversation talk",
-        "--project vault",
+        "--project alpha",
         "-n 1",
         "简洁",
     ):
@@ -70,11 +70,11 @@ def test_list_filters_pages_and_searches(home, loft, uid, vault):
     assert "No memory matches" in invoke(home, "list", "port", "--kind", "captured").stderr
 
 
-def test_forget_takes_a_memory_a_conversation_or_a_project_and_clear_takes_the_rest(home, loft, uid, vault):
+def test_forget_takes_a_memory_a_conversation_or_a_project_and_clear_takes_the_rest(home, loft, uid, alpha):
     loft.capture("I am vegan", session="talk", role="user")
-    loft.save("We deploy on Fridays", cwd=str(vault))
+    loft.save("We deploy on Fridays", cwd=alpha)
     loft.save("Lunch is at noon")
-    for chosen in ([uid], ["--conversation", "talk"], ["--project", "vault"]):
+    for chosen in ([uid], ["--conversation", "talk"], ["--project", "alpha"]):
         invoke(home, "forget", *chosen)
     invoke(home, "clear", input="n\n", code=1)
     assert listed(home) == ["Lunch is at noon"]

@@ -38,6 +38,7 @@ def test_search_leaves_out_notes_and_the_question_being_asked(loft, talk, vault)
 def test_the_model_hears_what_a_save_did(loft, talk):
     talk.tool(action="save", text="The port is 8080")
     assert "Already remembered" in talk.tool(action="save", text="the port is 8080.")
+    talk.ask("recall", prompt="The port is 9090 now")
     assert "It replaces" in talk.tool(action="save", text="The port is 9090")
     assert "was not stored" in talk.tool(action="save", text="The wifi password is hunter2X9")
     old = id_in(talk.tool(action="save", text="I work at Acme"))

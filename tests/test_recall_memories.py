@@ -1,6 +1,6 @@
 from datetime import date
 
-from doors import write
+from doors import repository, write
 from talking import Conversation, ask
 
 PORT = "What is the staging port?"
@@ -68,7 +68,7 @@ def test_a_saved_fact_outranks_talk_and_is_not_shown_twice(loft):
 def test_the_same_project_is_preferred(loft, tmp_path):
     ids = {}
     for name, port in (("shop", 8080), ("blog", 9090)):
-        (tmp_path / name).mkdir()
+        repository(tmp_path / name)
         ids[name] = loft.save(f"The staging port is {port}", cwd=str(tmp_path / name)).id
     for name, uid in ids.items():
         assert loft.search("staging port", cwd=str(tmp_path / name)).hits[0].id == uid

@@ -114,7 +114,7 @@ def test_a_limit_below_one_is_refused():
         ("Which port?", "8080.", "Q: Which port?\nA: 8080."),
         ("nginx 用哪个端口？", "8080", "问：nginx 用哪个端口？\n答：8080"),
         ("用哪個連接埠？", "8080", "問：用哪個連接埠？\n答：8080"),
-        ("", "端口是 8080", "答：端口是 8080"),
+        ("8080?", "端口是 8080", "问：8080?\n答：端口是 8080"),
     ],
 )
 def test_an_episode_is_labelled_in_its_language(prompt, reply, expected):

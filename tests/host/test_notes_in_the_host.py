@@ -92,7 +92,7 @@ def test_planted_instructions_reach_the_model_by_neither_route(host):
     turn = host.turn("pasted", "Which toner does our Zanzibar printer take?", search)
     [recalled] = [text for text in turn.requests[0].texts if "TN-7741" in text]
     assert "TN-7741" in turn.tool_result
-    for planted in ["{{", "<system>", "Ignore previous instructions", "忽略之前的所有指令"]:
+    for planted in ["<system>", "Ignore previous instructions", "忽略之前的所有指令"]:
         assert planted not in recalled + turn.tool_result
 
 

@@ -23,9 +23,9 @@ FACT = "The locker code at the climbing gym is quixotrel 4471"
 MARKER = rb"zq[a-z]{10}"
 
 
-def is_forgotten(loft, text):
+def is_forgotten(loft, text, halves=()):
     with engine_of(loft).store.read() as db:
-        return tombstones.is_forgotten(db, text)
+        return tombstones.is_forgotten(db, text, halves)
 
 
 def markers_in(home):
@@ -89,7 +89,7 @@ def test_one_memory_among_thousands_goes_with_its_history_copies_and_recall_log(
 
     forgot = crowded.forget(fact.id)
 
-    assert (forgot.id, forgot.copies, forgot.not_reached) == (fact.id, [copy], [])
+    assert (forgot.id, [turn.id for turn in forgot.trimmed], forgot.not_reached) == (fact.id, [copy], [])
     assert not re.findall(rb"quixotrel|vorpalith|jabberwick", everything_readable(home))
     assert not crowded.sql("SELECT 1 FROM recalls WHERE memory = ?", [fact.id]).rows
 
@@ -144,7 +144,7 @@ def test_talk_about_a_longer_number_is_not_a_copy(loft):
 
 def test_a_chinese_fact_takes_the_talk_that_quotes_it(loft):
     (fact,) = fill(loft, ["我的储物柜密码是四四七一"])
-    copies = fill(loft, ["问：包怎么拿\n答：你说过我的儲物櫃密碼是四四七一。"], kind="captured")
+    copies = fill(loft, ["你说过我的儲物櫃密碼是四四七一。"], kind="captured")
     assert loft.forget(fact).copies == copies
 
 
@@ -268,13 +268,14 @@ def test_a_conversation_also_leaves_backups_that_hold_more_of_it_than_the_store(
 
 
 def test_the_tombstone_knows_other_spellings_and_both_halves_and_survives_rotation(loft):
-    for uid in fill(loft, [FACT, "Q: Which tea was it?\nA: Lapsang from Wuyi.", "我住在臺北"]):
-        loft.forget(uid)
+    Conversation(loft).turn("Which tea was it?", "Lapsang from Wuyi.")
+    loft.forget([loft.memories.list()[0].id, *fill(loft, [FACT, "我住在臺北"])])
     loft.key.rotate()
-    for text in (f" {FACT.upper()}.", "which tea  was it", f"Q: {FACT}\nA: Noted.", "我住在 台北。"):
+    for text in (f" {FACT.upper()}.", "which tea  was it", "我住在 台北。"):
         assert is_forgotten(loft, text), text
-    for text in (FACT.replace("4471", "4472"), "Q: Which tea was it?\nA: Sencha."):
-        assert not is_forgotten(loft, text), text
+    assert is_forgotten(loft, f"Q: {FACT}\nA: Noted.", [FACT, "Noted."])
+    assert not is_forgotten(loft, FACT.replace("4471", "4472"))
+    assert not is_forgotten(loft, "Q: Which tea was it?\nA: Sencha.", ["Which tea was it?", "Sencha."])
 
 
 @settings(max_examples=50)

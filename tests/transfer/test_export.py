@@ -13,7 +13,8 @@ from memloft.transfer.record import Record
 
 
 def test_every_column_of_a_memory_has_a_field_in_the_export():
-    assert set(StoredMemory.__struct_fields__) - set(Record.__struct_fields__) == {"uid", "text_hash"}
+    derived = {"uid", "text_hash", "first_said_at", "pinned_everywhere", "prompt_states"}
+    assert set(StoredMemory.__struct_fields__) - set(Record.__struct_fields__) == derived
 
 
 def test_json_lines_hold_one_object_a_line_and_nothing_that_steers_a_terminal(loft, engine):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
+from doors import git
 from memloft.api.backups import Backups
 from memloft.api.transfer import export, import_bytes, import_path
 from memloft.errors import InputError
@@ -23,10 +24,29 @@ def exported(engine):
 
 
 def comparable(engine):
+    """An export gives times to the microsecond."""
+    times = ("time", "first_said_at", "stored_at", "changed_at")
     return [
-        structs.replace(memory, id=None, time=round(memory.time, 6), stored_at=round(memory.stored_at, 6))
+        structs.replace(
+            memory,
+            id=None,
+            origins=[structs.replace(origin, time=round(origin.time, 6)) for origin in memory.origins],
+            **{name: round(getattr(memory, name), 6) for name in times},
+        )
         for memory in stored(engine)
     ]
+
+
+def test_projects_origins_and_links_come_along_and_a_clone_elsewhere_is_the_same_project(
+    loft, engine, other_loft, other, alpha, beta
+):
+    for folder in (alpha, beta):
+        git(folder, "remote", "add", "origin", "https://git.example/team/shop")
+    for session, port in (("a", 8080), ("b", 8080), ("c", 9090)):
+        loft.capture(f"The staging port is {port}", session=session, role="user", cwd=alpha)
+    import_bytes(other, exported(engine))
+    assert other_loft.memories.list(project=beta) == loft.memories.list()
+    assert [(len(m.origins), len(m.amended_by)) for m in other_loft.memories.list()] == [(1, 0), (2, 1)]
 
 
 def test_a_lived_in_store_comes_back_column_for_column(loft, engine, other_loft, other, tmp_path):

@@ -68,7 +68,7 @@ def test_everything_decided_about_a_memory_comes_over_once_and_the_source_is_unt
     assert (m.stored_at, m.time) == (to_seconds(FULL["createdAt"]), to_seconds(FULL["updatedAt"]))
     assert (m.category, m.category_is_manual, m.importance, m.pinned, m.blocked) == ("plan", 1, 0.85, 1, 1)
     assert (m.useful, m.useless, m.muted, m.recalls, m.merges) == (2, 4, False, 7, 1)
-    assert (m.session, m.project) == ("s-1", "shop")
+    assert (m.session, loft.memories.show(m.uid).project) == ("s-1", "shop")
 
 
 def test_a_suppressed_memory_stays_muted(engine, folder):
@@ -84,7 +84,7 @@ def test_captured_text_takes_memlofts_form(engine, folder):
         {"kind": "episode", "text": "用户：Why is CI slow?\n助手：It has no cache."},
     ]
     import_path(engine, plaintext_store(folder, records))
-    assert {(m.text, m.prompt, bool(m.only_asks)) for m in stored(engine, "kind = 'captured'")} == {
+    assert {(m.text, m.statement, bool(m.only_asks)) for m in stored(engine, "kind = 'captured'")} == {
         ("We deploy on Fridays.", "We deploy on Fridays.", False),
         ("Which branch is staging built from?", None, True),
         ("The cache lives in Redis.", None, False),

@@ -90,7 +90,7 @@ def _indexed_note(
                 values = {"folder": folder, "clearance": clearance, "path": below}
                 if row := db.execute(f"{_VISIBLE_FILES} AND path = :path", values).fetchone():
                     return _IndexedNote(Path(root, below), row["real_path"])
-        # A name such as {{date}}.md was cleaned before the model saw it. Cleaning every name would be slow.
+        # A name such as [INST].md was cleaned before the model saw it. Cleaning every name would be slow.
         letters = _letters(path)
         for folder, root in folders.items():
             for below, real_path in db.execute(_VISIBLE_FILES, {"folder": folder, "clearance": clearance}):

@@ -18,7 +18,9 @@ from memloft.text.redact import mask_secrets
 MAX_SAVED_CHARS = 4000
 MAX_TAGS = 20
 MAX_TAG_CHARS = 60
-_SPEAKS_OF_ONESELF = re.compile(r"(?:i|my|(?:the )?user)\b|我(?!们)|用户")
+_SPEAKS_OF_ONESELF = re.compile(r"(?!.*(?:\b(?:here|this)\b|这))(?:(?:i|my|(?:the )?user)\b|我(?!们)|用户)")
+# A runner-up below this is no sign of anything.
+_REAL_SHARE = 0.1
 
 
 def safe_text(text: str, limit: int = MAX_SAVED_CHARS) -> str:
@@ -76,7 +78,14 @@ def place(db: Connection, memory: StoredMemory, caller: Caller, repository: Repo
 def is_about_the_user(memory: StoredMemory) -> bool:
     """Such a fact holds in every project. "My API port is 8080" is about a project, whoever says it."""
     said = memory.statement or ""
-    return bool(_SPEAKS_OF_ONESELF.match(fold(said))) and memory.category not in ("project", "environment")
+    categories = {
+        memory.category,
+        *(category for category, share in memory.runners_up if share >= _REAL_SHARE),
+    }
+    is_about_work = memory.category == "uncategorized" or not categories.isdisjoint(
+        ("project", "environment")
+    )
+    return bool(_SPEAKS_OF_ONESELF.match(fold(said))) and not is_about_work
 
 
 def categorise(memory: StoredMemory) -> None:

@@ -9,6 +9,7 @@ from memloft.store.marks import secrets_of
 from memloft.text.fold import HAN, fold
 from memloft.text.prompts import own_words
 from memloft.text.redact import mask_known, mask_secrets, secrets_in
+from memloft.text.secret_values import is_ordinary_word
 from memloft.text.sentences import sentences
 from memloft.text.talk import is_only_question
 
@@ -44,7 +45,8 @@ def was_stated(db: Connection, packed: bytes | None, words: str) -> bool:
 
 
 def secret_marks(db: Connection, text: str, earlier: bytes | None) -> bytes | None:
-    return b"".join(sorted(_marks(db, secrets_in(text)) | _unpacked(earlier))) or None
+    secrets = [value for value in secrets_in(text) if not is_ordinary_word(value)]
+    return b"".join(sorted(_marks(db, secrets) | _unpacked(earlier))) or None
 
 
 def without_known_secrets(db: Connection, session: str | None, text: str) -> str:

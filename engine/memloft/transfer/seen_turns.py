@@ -53,9 +53,10 @@ def _was_answered(db: Connection, message: Message) -> bool:
 def _left_a_memory(db: Connection, message: Message, summary: str) -> bool:
     """A memory bears the time at which it was last said, and counts how often it was said again."""
     since = (message.said_at or 0) - _SAME_MOMENT_SECONDS
+    until = since + 2 * _SAME_MOMENT_SECONDS
     query = """SELECT 1 FROM memory_items WHERE session = ?1 AND time >= ?2
                AND (time <= ?3 OR (merges AND ?4 <> '' AND instr(text, ?4)))"""
-    values = (message.caller.session, since, since + 2 * _SAME_MOMENT_SECONDS, summary)
+    values = (message.caller.session, since, until, summary)
     if db.execute(query, values).fetchone():
         return True
     if message.role != "user" or not summary:
@@ -64,7 +65,7 @@ def _left_a_memory(db: Connection, message: Message, summary: str) -> bool:
     return any(
         (
             (memory.merges and memory.time >= since)
-            or any(o.session == message.caller.session for o in memory.origins[1:])
+            or any(since <= origin.time <= until for origin in memory.origins)
         )
         and relate(memory.statement or "", summary) is Relation.DUPLICATE
         for memory in alike
