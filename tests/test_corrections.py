@@ -244,7 +244,7 @@ def test_a_save_stands_in_for_the_prompt_that_asked_for_it(loft, order):
     ("old", "prompt", "new", "is_replaced"),
     rows("""
 The staging port is 8080 | the staging port is 9090 now | The staging port is 9090 | yes
-I live in Berlin | I moved to Porto last week | The user lives in Porto | yes
+I live in Beijing | I moved to Shanghai last week | The user lives in Shanghai | yes
 测试库的端口是5433 | 测试库的端口改成6543了 | 测试库的端口是6543 | yes
 The staging port is 8080 | read the compose file | The staging port is 9090 | no
 The staging port is 8080 | Is the staging port 9090? | The staging port is 9090 | no

@@ -161,7 +161,7 @@ def test_only_a_repository_counts_as_the_project(loft, tmp_path, is_repository, 
         subprocess.run(["git", "init", "--quiet", tmp_path / "shop"], check=True)
     with in_process(loft, cwd=tmp_path / "shop") as agent:
         agent.ask("memory", action="save", text=FACT)
-    assert [row[0] for row in loft.sql("SELECT project FROM memory_items").rows] == [project]
+    assert [row[0] for row in loft.sql("SELECT project FROM memories").rows] == [project]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import venv
 import zipfile
 from pathlib import Path
 
+import click
 import pytest
 
 from doors import write
@@ -60,7 +61,7 @@ def test_the_wheel_searches_and_installs_its_plugin_in_a_fresh_environment(built
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(paths["purelib"])
     # This lends the dependencies. The lender's own .pth files, which lead to the checkout, are not read.
-    write(Path(paths["purelib"]), "dependencies.pth", sysconfig.get_path("purelib"))
+    write(Path(paths["purelib"]), "dependencies.pth", str(Path(click.__file__).parents[1]))
     python = shutil.which("python", path=paths["scripts"])
 
     def memloft(*arguments):

@@ -56,11 +56,11 @@ def test_rows_come_120_at_a_time_and_only_those_in_sight_are_in_the_page(visit, 
     assert page.locator(".row").count() < 30
 
 
-def test_each_correction_is_stored(visit, loft, vault):
-    id = loft.save(PORT, tags=["infra"], cwd=str(vault)).id
+def test_each_correction_is_stored(visit, loft, alpha):
+    id = loft.save(PORT, tags=["infra"], cwd=alpha).id
     loft.recall("Which port does the staging database listen on?", session="s")
     page, detail = opened(visit)
-    expect(detail).to_contain_text(re.compile(r"6543.*#infra.*Projectvault.*Recalled1 time"))
+    expect(detail).to_contain_text(re.compile(r"6543.*#infra.*Projectalpha.*Recalled1 time"))
 
     for name, done, field, value in [
         ("Pin", "Pinned", "pinned", True),

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doors import Served
+from memloft.api.memories import Memories
 from memloft.api.transfer import import_path
 from memloft.errors import InputError
 from memloft.text.placeholders import ENGLISH
@@ -68,7 +69,7 @@ def test_everything_decided_about_a_memory_comes_over_once_and_the_source_is_unt
     assert (m.stored_at, m.time) == (to_seconds(FULL["createdAt"]), to_seconds(FULL["updatedAt"]))
     assert (m.category, m.category_is_manual, m.importance, m.pinned, m.blocked) == ("plan", 1, 0.85, 1, 1)
     assert (m.useful, m.useless, m.muted, m.recalls, m.merges) == (2, 4, False, 7, 1)
-    assert (m.session, loft.memories.show(m.uid).project) == ("s-1", "shop")
+    assert (m.session, Memories(engine).show(m.uid).project) == ("s-1", "shop")
 
 
 def test_a_suppressed_memory_stays_muted(engine, folder):

@@ -62,9 +62,12 @@ def search(
         shown, was_whole = context.searched(engine, situation, found, shown, for_model=for_model)
         notes += [] if was_whole else ["Secret notes are left out until the store can be written to again."]
     notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
-    with engine.store.read() as db:
-        names = project_names(db)
-        hits = [_with_amendments(db, evidence, names) for evidence in shown]
+    if any(evidence.candidate.memory for evidence in shown):
+        with engine.store.read() as db:
+            names = project_names(db)
+            hits = [_with_amendments(db, evidence, names) for evidence in shown]
+    else:
+        hits = [hit_of(evidence) for evidence in shown]
     return SearchResult(hits, found.state, notes)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -170,6 +170,11 @@ def record_shown(db: Connection, session: str, items: Sequence[Shown], confidenc
     )
     _count_recalls(db, event or 0, 1)
     return event or 0
+
+
+def drop_reasons(db: Connection, uids: Iterable[str]) -> None:
+    """They quote words that these memories no longer have."""
+    db.executemany("UPDATE recall_items SET reasons = '[]' WHERE memory_uid = ?", ((uid,) for uid in uids))
 
 
 def _count_recalls(db: Connection, event_id: int, change: int) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from memloft.errors import InputError
 from memloft.memories import rows, tombstones, turns
-from memloft.memories.conversations import compacted_at
+from memloft.memories.conversations import compacted_at, drop_reasons
 from memloft.memories.drafting import categorise
 from memloft.memories.echoes import Echo, echoes_of, talk_without
 from memloft.memories.memory import Origin, StoredMemory, StoredOrigin, Version, origins_of, versions_of
@@ -123,6 +123,7 @@ def _erase(store: Store, db: Connection, erasure: _Erasure) -> None:
     for memory in erasure.rewritten.values():
         rows.put(db, memory)
     rows.withdraw(db, gone)
+    drop_reasons(db, erasure.rewritten)
     drop_unused_projects(db)
     # The id of a rewritten memory is buried too, so that the backups' older wording of it is replaced.
     subjects = [*erasure.sources, *((Trait.ID, uid) for uid in erasure.rewritten)]
