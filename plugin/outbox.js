@@ -7,6 +7,8 @@ import { messageOf } from './notices.js';
 const FIRST_RETRY_MS = 5000;
 const LONGEST_RETRY_MS = 60_000;
 const MAX_CAPTURES = 2000;
+// The engine answers in order, so a capture that waited out another process's long write would hold up recalls.
+const LOCK_WAIT_MS = 1000;
 
 export class Outbox {
   #engine;
@@ -106,7 +108,7 @@ export class Outbox {
   /** @param {object} capture @returns {Promise<boolean>} false if it is worth another try */
   async #deliver(capture) {
     try {
-      await this.#engine.call('capture', capture);
+      await this.#engine.call('capture', this.#draining ? capture : { ...capture, waitMs: LOCK_WAIT_MS });
     } catch (error) {
       if (!(error instanceof BadInputError)) {
         this.#lastFailure = messageOf(error);

@@ -19,7 +19,13 @@ test('only what was typed and the final reply are sent, when the turn ends', asy
   await host.slash(session);
   assert.deepEqual(said(host), []);
   await host.end(session);
-  const shared = { session: 's', cwd: '/project', turn: prompt.id, time: '2001-09-09T01:46:40.000Z' };
+  const shared = {
+    session: 's',
+    cwd: '/project',
+    turn: prompt.id,
+    time: '2001-09-09T01:46:40.000Z',
+    waitMs: 1000,
+  };
   assert.deepEqual(host.calls('capture'), [
     { ...shared, role: 'user', text: '我用 vim' },
     { ...shared, role: 'user', text: 'and tmux' },

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from doors import Served, eventually, run, write
+from doors import RpcError, Served, eventually, run, write
 from memloft import Memloft
 from memloft.api import context
 from memloft.api.loft import engine_of
@@ -80,6 +80,8 @@ def test_a_server_that_starts_under_anothers_lock_answers_and_logs_afterwards(st
     write(tmp_path, "project/plan.md", "Not yet entered.")
     with locked(stored):
         served = Served(stored, {"roots": [str(tmp_path / "project")]})
+        with pytest.raises(RpcError, match="locked"):
+            served.call("capture", role="user", text="I live in Bergen", session="u", waitMs=10)
         converse(served)
         assert logged(stored) == 0
     with served:
@@ -100,7 +102,7 @@ def test_a_server_that_starts_without_room_answers_and_saves_once_there_is_some(
     limit_files(None)
     with Served(stored, preexec_fn=lambda: limit_files(0), stderr=subprocess.DEVNULL) as served:
         converse(served)
-        with pytest.raises(Exception, match="full"):
+        with pytest.raises(RpcError, match="full"):
             served.call("save", text="The harbour closes in winter")
         limit_files(None, served.process.pid)
         served.call("save", text="The harbour closes in winter")

@@ -1,6 +1,7 @@
 """The protocol's methods. Each translates its parameters and calls the engine."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
@@ -115,9 +116,9 @@ class Message(InConversation, kw_only=True):
 
 @method
 def capture(engine: Engine, params: Message) -> object:
-    return {
-        "id": keeping.capture(engine, params.caller, params.role, params.text, params.time, params.speaker)
-    }
+    with nullcontext() if params.wait is None else engine.store.waiting_at_most(params.wait):
+        uid = keeping.capture(engine, params.caller, params.role, params.text, params.time, params.speaker)
+    return {"id": uid}
 
 
 class MemoryId(Params, kw_only=True):

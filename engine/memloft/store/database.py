@@ -283,7 +283,7 @@ class Store:
 
     def _waiting_for(self, statement: str) -> tuple[str, ...]:
         # A failure closes the connection, so the shorter wait never outlasts the statement.
-        wait, usual = int(self._patience.seconds * 1000), BUSY_SECONDS * 1000
+        wait, usual = int(min(self._patience.seconds, BUSY_SECONDS) * 1000), BUSY_SECONDS * 1000
         return f"PRAGMA busy_timeout = {wait}", statement, f"PRAGMA busy_timeout = {usual}"
 
     @contextmanager
