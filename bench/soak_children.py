@@ -12,7 +12,7 @@ from typing import Any
 from memloft import Memloft
 from memloft.api.loft import engine_of
 from memloft.memories import rows
-from memloft.memories.drafting import draft
+from memloft.memories.drafting import draft, place
 from memloft.store.roles import Caller
 
 Tell = Callable[[Any], None]
@@ -55,7 +55,8 @@ def fill(loft: Memloft, texts: Iterable[str], session: str | None = None) -> lis
     ids = []
     with engine_of(loft).store.write() as db:
         for text in texts:
-            memory = draft("saved", text, Caller(session))
+            memory = draft("saved", text)
+            place(db, memory, Caller(session), None)
             memory.uid = rows.new_uid(db)
             rows.put(db, memory)
             ids.append(memory.uid)

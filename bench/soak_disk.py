@@ -1,4 +1,5 @@
 """A full disk and a read-only folder: each failure names its cause and the way back, and harms nothing.
+Search and recall answer throughout.
 
 Where a process may have mounts of its own, a small file system is really filled and really made read-only.
 A limit on file size and a folder without write permission are tried everywhere.
@@ -58,10 +59,13 @@ def _suffer(
                 refused.append(action)
                 if cause not in str(error) or "memloft doctor" not in str(error):
                     yield f"{name}: {action} said: {error}"
-        if cause == "read-only":
-            with Memloft(home) as loft:
-                if loft.status().writable or loft.search(min(kept)).hits[0].text != min(kept):
-                    yield f"{name}: status or search was wrong"
+        with Memloft(home) as loft:
+            if cause == "read-only" and loft.status().writable:
+                yield f"{name}: status was wrong"
+            if loft.search(min(kept)).hits[0].text != min(kept):
+                yield f"{name}: search was wrong"
+            if [bool(loft.recall(min(kept), session="talk").text) for _ in range(2)] != [True, False]:
+                yield f"{name}: a conversation was not given its memory exactly once"
     if not {"save", "backup"} <= set(refused):
         yield f"{name}: the fault had no effect"
     with Memloft(home) as loft:
