@@ -101,19 +101,28 @@ CREATE TABLE store_facts (
     value TEXT NOT NULL
 ) WITHOUT ROWID;
 
--- A saved memory comes back if nothing but talk followed it. That talk is then linked to it.
-INSERT INTO amendments
-WITH RECURSIVE followed (saved, last, successor) AS (
-    SELECT uid, NULL, replaced_by FROM memory_items
+-- A saved memory comes back if nothing followed it but talk, and what was said in other projects.
+-- A fact about the user holds in all projects, so a save in any of them rightly replaced it.
+CREATE TEMP TABLE hidden AS
+WITH RECURSIVE followed (saved, project, last, successor) AS (
+    SELECT uid, iif(is_about_the_user, NULL, project_key), NULL, replaced_by
+    FROM (SELECT *, lower(text) GLOB 'i[ ''’]*' OR lower(text) GLOB 'my *' OR lower(text) GLOB 'the user[ ''’]*'
+                    OR text GLOB '我[^们們]*' AS is_about_the_user
+          FROM memory_items)
     WHERE kind = 'saved' AND position IS NULL AND replaced_by IS NOT NULL
     UNION
-    SELECT saved, talk.uid, talk.replaced_by
-    FROM followed JOIN memory_items talk ON talk.uid = successor AND talk.position IS NOT NULL
+    SELECT saved, project, iif(later.project_key <> project, NULL, later.uid), later.replaced_by
+    FROM followed JOIN memory_items later
+        ON later.uid = successor AND (later.position IS NOT NULL OR later.project_key <> project)
 )
 SELECT saved, last FROM followed WHERE successor IS NULL;
 
+-- Talk in its own project is linked to it.
+INSERT INTO amendments SELECT saved, last FROM hidden WHERE last IS NOT NULL;
+
 -- They get new ids, so that they are embedded.
-CREATE TEMP TABLE revived AS SELECT * FROM memory_items WHERE uid IN (SELECT older_uid FROM amendments);
+CREATE TEMP TABLE revived AS SELECT * FROM memory_items WHERE uid IN (SELECT saved FROM hidden);
+DROP TABLE temp.hidden;
 UPDATE revived SET id = NULL, replaced_by = NULL;
 DELETE FROM memory_items WHERE uid IN (SELECT uid FROM revived);
 INSERT INTO memory_items SELECT * FROM revived;

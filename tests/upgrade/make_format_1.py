@@ -89,6 +89,10 @@ def fill(loft, folder):
     loft.capture("The staging port is 9090", session="ports", role="user")
     ids["hidden elsewhere"] = loft.save("The API timeout is 30 seconds", cwd=alpha).id
     ids["elsewhere"] = loft.save("The API timeout is 5 seconds", cwd=beta).id
+    loft.save("The cache size is 64 MB", cwd=alpha)
+    loft.capture("The cache size is 512 MB", session="caches", role="user", cwd=beta)
+    ids["editor before"] = loft.save("My favourite editor is Helix", cwd=alpha).id
+    loft.save("My favourite editor is Zed", cwd=beta)
     loft.recall("What is my cat called?", session="asking")
     loft.sync()
     return ids

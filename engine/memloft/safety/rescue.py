@@ -1,21 +1,20 @@
 """Read what can still be read from a damaged store."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from memloft.store import migrate
-from memloft.store.connection import Connection, connect, driver, is_damage
-from memloft.store.snapshot import KEPT_TABLES, Forgotten
+from memloft.store.connection import Connection, Row, connect, connect_in_memory, driver, is_damage
+from memloft.store.snapshot import KEPT_TABLES, Forgotten, insert_rows
 
 _LAST_ID = 2**40
-Values = tuple[Any, ...]
 
 
 @dataclass
 class Rescued:
-    rows: dict[str, list[Values]] = field(default_factory=dict)
+    rows: dict[str, list[Row]] = field(default_factory=dict)
     whole: set[str] = field(default_factory=set)
     """The tables that were read to their end."""
 
@@ -44,6 +43,7 @@ def connect_to_damaged(path: Path, keys: Sequence[bytes]) -> Connection | None:
             if not is_damage(error) and error.sqlite_errorname != "SQLITE_ERROR":
                 raise
         else:
+            db.row_factory = Row
             return db
     return None
 
@@ -53,7 +53,7 @@ class _Reader:
         self._path, self._keys = path, keys
         self.db = connect_to_damaged(path, keys)
 
-    def read(self, query: str, *values: object) -> list[Values] | None:
+    def read(self, query: str, *values: object) -> list[Row] | None:
         """None if the query met damage."""
         if self.db is None:
             return None
@@ -66,9 +66,9 @@ class _Reader:
         self.db = connect_to_damaged(self._path, self._keys)
         return None
 
-    def memories_around_the_damage(self) -> list[Values]:
+    def memories_around_the_damage(self) -> list[Row]:
         """Walk up to each bad stretch, leap past it, and walk back down to its other edge."""
-        found: dict[int, Values] = {}
+        found: dict[int, Row] = {}
         after, leap = 0, 0
         while after + leap < _LAST_ID:
             rows = self.read("SELECT * FROM memory_items WHERE id > ? ORDER BY id LIMIT 1", after + leap)
@@ -93,18 +93,37 @@ class _Reader:
 
 
 def rescue(path: Path, keys: Sequence[bytes]) -> Rescued:
+    """The rows are in today's format, whichever the file is in."""
     rescued, reader = Rescued(), _Reader(path, keys)
     try:
         if reader.db is None:
             return rescued
-        is_todays_format = migrate.format_of(reader.db) == len(migrate.migrations())
-        for table in KEPT_TABLES if is_todays_format else ("tombstones", "tombstone_secrets"):
+        version = migrate.format_of(reader.db)
+        migrate.require_known_format(version, path)
+        present = {name for (name,) in reader.read("SELECT name FROM sqlite_schema") or ()}
+        for table in present.intersection(KEPT_TABLES):
             if (rows := reader.read(f"SELECT * FROM {table} NOT INDEXED")) is not None:
                 rescued.rows[table] = rows
                 rescued.whole.add(table)
             elif table == "memory_items":
                 rescued.rows[table] = reader.memories_around_the_damage()
-        return rescued
     finally:
         if reader.db:
             reader.db.close()
+    if version < len(migrate.migrations()):
+        _upgrade(rescued, version, set(KEPT_TABLES) - present)
+    return rescued
+
+
+def _upgrade(rescued: Rescued, version: int, later_tables: set[str]) -> None:
+    """The migrations run on what was read. The tables that they add are made from the memories."""
+    with closing(connect_in_memory()) as db:
+        migrate.run_scripts(db, migrate.migrations()[:version])
+        db.execute("DELETE FROM tombstone_secrets")
+        for table, rows in rescued.rows.items():
+            insert_rows(db, table, rows)
+        migrate.run_scripts(db, migrate.migrations())
+        for table in later_tables.union(rescued.rows):
+            rescued.rows[table] = db.execute(f"SELECT * FROM {table}").fetchall()
+    if "memory_items" in rescued.whole:
+        rescued.whole |= later_tables

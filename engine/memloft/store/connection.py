@@ -64,14 +64,21 @@ def connect(path: Path, key: bytes, *, mode: str = "mode=rw", probe: bool = True
         db.execute("PRAGMA temp_store = MEMORY")  # temporary files would not be encrypted
         db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")  # a cached page is not decrypted again
         db.execute("PRAGMA secure_delete = ON")  # deleted text is zeroed, not left in free pages
+        db.execute("PRAGMA fullfsync = ON")  # on macOS a plain sync leaves a commit in the drive's cache
         db.execute("PRAGMA foreign_keys = ON")
         db.execute(f"PRAGMA journal_size_limit = {WAL_KEPT_BYTES}")  # a first index leaves no large WAL
-        db.enable_load_extension(True)
-        db.load_extension(_vector_extension())
-        db.enable_load_extension(False)
+        _load_vector_extension(db)
     except BaseException:
         db.close()
         raise
+    db.row_factory = Row
+    return db
+
+
+def connect_in_memory() -> Connection:
+    db = driver.connect(":memory:", isolation_level=None, factory=Connection)
+    db.execute("PRAGMA temp_store = MEMORY")
+    _load_vector_extension(db)
     db.row_factory = Row
     return db
 
@@ -91,11 +98,13 @@ def failed_pages(db: Connection) -> set[str]:
     return {complaint for (complaint,) in db.execute("PRAGMA cipher_integrity_check")}
 
 
-def _vector_extension() -> str:
+def _load_vector_extension(db: Connection) -> None:
     # Importing sqlite_vec would import numpy, which most commands do not need.
     spec = find_spec("sqlite_vec")
     assert spec and spec.origin
-    return str(Path(spec.origin).with_name("vec0"))
+    db.enable_load_extension(True)
+    db.load_extension(str(Path(spec.origin).with_name("vec0")))
+    db.enable_load_extension(False)
 
 
 @cache
