@@ -43,7 +43,7 @@ def test_every_table_is_either_backed_up_or_known_to_be_derived(loft):
     with engine_of(loft).store.read() as db:
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
     rest = {table for table in tables if not table.startswith(derived)}
-    assert rest - {"term_counts", "index_sizes", "turns"} == set(KEPT_TABLES)
+    assert rest - {"term_counts", "index_sizes", "turns", "store_facts"} == set(KEPT_TABLES)
 
 
 def test_a_routine_backup_needs_six_hours_and_a_change(loft):
@@ -131,7 +131,7 @@ def test_restore_goes_back_and_can_be_undone_while_the_notes_stay(loft, vault):
 
     restored = loft.backups.restore(backup.name)
 
-    assert (loft.memories.list(), loft.config.get("recall.limit")) == (before, 3)
+    assert (loft.memories.list(), loft.config.get("recall.limit"), restored.dropped) == (before, 1, 2)
     assert loft.status().counts.chunks == 1
     assert loft.search("lapsang").hits[0].id == tea.id
     assert loft.doctor().findings == []

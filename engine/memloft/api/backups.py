@@ -41,7 +41,7 @@ class Backups:
         return verify_backups(self._home, name, self._folder_if_readable())
 
     def restore(self, name: str | None = None) -> "Restored":
-        """Go back to a backup, or to the latest sound one. What was forgotten since stays forgotten."""
+        """Go back to a backup's memories, or to the latest sound one's. Settings, blocks and forgetting stay."""
         from memloft.safety.restoring import restore
 
         restored = restore(self._home, name, self._folder_if_readable())

@@ -77,9 +77,10 @@ def verify(context: click.Context, name: str | None, as_json: bool) -> None:
 @json_option
 @home_option
 def restore(name: str | None, old_key: bool, as_json: bool) -> None:
-    """Go back to a backup, given by name or path, or else to the latest sound one.
+    """Bring back the memories of a backup, given by name or path, or else of the latest sound one.
 
-    What the store held is backed up first, and what was forgotten stays forgotten. DSH can keep running.
+    What the store held is backed up first, and what was forgotten stays forgotten. Settings, folders and
+    blocks stay as they are. DSH can keep running.
     A damaged store is set aside; without NAME, whatever can still be read from it is kept.
 
     \b
@@ -93,6 +94,15 @@ def restore(name: str | None, old_key: bool, as_json: bool) -> None:
         warn(f"Passed over: {problem}")
     source = f"Restored {done.backup.name}" if done.backup else "There was no backup to restore"
     say(f"{source}. The store holds {counted(done.memories, 'memory', 'memories')}.")
+    if done.dropped:
+        say(
+            f"Dropped {counted(done.dropped, 'newer memory', 'newer memories')} that the backup does not have."
+        )
+    if done.settings_from:
+        say(
+            f"Settings and folders that the store lacked are from {done.settings_from.name}. "
+            "Check them with `memloft config list` and `memloft notes list`."
+        )
     if done.rescued:
         say(f"{done.rescued:,} could still be read from the damaged store, and are as they last were.")
     if done.may_have_lost:

@@ -95,16 +95,23 @@ function healthOf({ writable, counts, bytes, backups: [latest], home }) {
 function backupLine({ name, time, reason, bytes }, fault, refresh) {
   const restore = async (/** @type {HTMLElement} */ control) => {
     const consequence = t(
-      `Memories, settings and added folders of notes go back to ${moment(time)}. The present state is backed up first, and memories that you deleted stay deleted.`,
-      `记忆、设置和已添加的笔记文件夹都将回到 ${moment(time)} 的状态。当前状态会先行备份，已删除的记忆不会恢复。`,
+      `Memories go back to ${moment(time)}. Settings, folders of notes and blocks stay as they are. The present state is backed up first, and memories that you deleted stay deleted.`,
+      `记忆将回到 ${moment(time)} 的状态，设置、笔记文件夹和屏蔽保持不变。当前状态会先行备份，已删除的记忆不会恢复。`,
     );
     if (!(await confirmed(t('Restore this backup?', '恢复这个备份？'), consequence, t('Restore', '恢复'))))
       return;
     await attempt(control, async () => {
-      await job('restore', { name });
+      const { dropped } = await job('restore', { name });
       announceChange();
       await refresh();
-      return t('Restored', '已恢复');
+      if (!dropped) return t('Restored', '已恢复');
+      const newer = counted(
+        dropped,
+        'newer memory was dropped',
+        'newer memories were dropped',
+        '条较新的记忆已移除',
+      );
+      return t(`Restored. ${newer}`, `已恢复，${newer}`);
     });
   };
   const verdict = fault
