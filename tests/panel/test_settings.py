@@ -138,11 +138,11 @@ def test_a_backup_is_taken_verified_and_restored(visit, loft):
     plant(loft, ["Added after the backup."])
     loft.config.set("memory.capture", False)
     press(page, "Restore")
-    expect(page.get_by_role("dialog")).to_contain_text("Memories, settings and added folders")
+    expect(page.get_by_role("dialog")).to_contain_text("Settings, folders of notes and blocks stay")
     confirm(page, "Restore")
-    expect_done(page, "Restored")
+    expect_done(page, "Restored. 1 newer memory was dropped")
     assert texts(loft) == [PORT]
-    assert loft.config.get("memory.capture") is True
+    assert loft.config.get("memory.capture") is False
 
     file = Path(loft.backups.list()[-1].path)
     data = bytearray(file.read_bytes())
