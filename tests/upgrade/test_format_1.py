@@ -45,12 +45,12 @@ def problems(loft):
     return [finding.problem for finding in loft.doctor().findings if finding.check != "folders"]
 
 
-def assert_memories_are_whole(loft, *, but=(), revived=REVIVED):
+def assert_memories_are_whole(loft, *, but=()):
     now = {row["uid"]: row for row in table(loft, "memory_items")}
     assert now.keys() == MEMORIES.keys()
     assert all(MEMORIES[uid]["replaced_by"] for uid in (*REVIVED, IDS["editor before"]))
     for uid, was in MEMORIES.items():
-        expected = was | {"replaced_by": None if uid in revived else was["replaced_by"]}
+        expected = was | {"replaced_by": None if uid in REVIVED else was["replaced_by"]}
         if uid == CUT_BY:  # talk that was relabelled when it hid a saved memory
             expected["kind"] = "captured"
         if was["prompt"] is None:  # a question is now stored apart too
@@ -72,7 +72,7 @@ def assert_memories_are_whole(loft, *, but=(), revived=REVIVED):
         ("订单服务为什么启动很慢？", "因为启动时要预热全部商品缓存，改成懒加载就好了。"),
         ("資料庫備份為什麼會失敗？", "因為磁碟配額已經用完，清掉舊的快照之後就恢復了。"),
     ]  # fmt: skip
-    for uid, hider in revived.items():
+    for uid, hider in REVIVED.items():
         memory = loft.memories.show(uid)
         assert uid in [hit.id for hit in loft.search(memory.text).hits]
         assert [newer.id for newer in memory.amended_by] == ([hider] if hider else [])
@@ -117,8 +117,7 @@ def test_its_backup_restores_on_a_new_machine(home, tmp_path):
 
 def test_its_export_is_imported_once(loft):
     loft.import_(OLD / "export.jsonl")
-    by_talk = {uid: talk for uid, talk in REVIVED.items() if talk}
-    assert_memories_are_whole(loft, but={"project_key"}, revived=by_talk)
+    assert_memories_are_whole(loft, but={"project_key"})
     assert loft.import_(OLD / "export.jsonl").added == 0
 
 

@@ -88,7 +88,10 @@ def hashed_space(store: Store) -> VectorSpace:
 def open_space(store: Store, name: str, identity: str, embedder: Embedder) -> VectorSpace:
     with store.read() as db:
         row = db.execute("SELECT * FROM vector_models WHERE identity = ?", (identity,)).fetchone()
-    if row is None or row["used_at"] < time.time() - DAY_SECONDS:
+    if row is not None and row["used_at"] < time.time() - DAY_SECONDS:
+        touch = "UPDATE vector_models SET used_at = ? WHERE identity = ?"
+        store.write_soon(lambda db: db.execute(touch, (time.time(), identity)))
+    if row is None:
         centre, unrelated = _calibration(identity, embedder)
         with store.write(durable=False) as db:
             row = db.execute(

@@ -1,6 +1,7 @@
 """A memory as it travels: one line of an export, and what every import is turned into first."""
 
 import hashlib
+import re
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -100,14 +101,22 @@ class Source(Struct):
     warnings: list[str] = []
 
 
+# As migration 2 tells them. Such a fact holds in all projects, so a save in any of them rightly replaced it.
+_ABOUT_THE_USER = re.compile(r"(?i)(i|the user)[ '’]|my |我[^们們]")
+
+
 def bring_back_what_talk_hid(records: list[Record]) -> None:
     """Exports of format 1 let talk replace a saved memory, and then called that talk saved."""
     by_id = {record.id: record for record in records if record.id and not record.origins}
     for saved in [r for r in by_id.values() if r.replaced_by and r.kind != "captured" and r.position is None]:
         successor, seen = by_id.get(saved.replaced_by or ""), set()
-        while successor and successor.position is not None and successor.id not in seen:
+        project = None if _ABOUT_THE_USER.match(saved.text) else saved.project_key
+        while successor and successor.id not in seen:
+            is_foreign = project and successor.project_key not in (None, project)
+            if successor.position is None and not is_foreign:
+                break
             if not successor.replaced_by:
-                saved.replaced_by, saved.amended_by = None, [successor.id or ""]
+                saved.replaced_by, saved.amended_by = None, [] if is_foreign else [successor.id or ""]
             seen.add(successor.id)
             successor = by_id.get(successor.replaced_by or "")
     for talk in by_id.values():
