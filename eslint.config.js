@@ -1,7 +1,7 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
-const IN_A_BROWSER = ['engine/memloft/panel/static/**', 'plugin/browser/**'];
+const IN_A_BROWSER = ['engine/memloft/doors/panel/static/**', 'plugin/browser/**'];
 
 export default [
   js.configs.recommended,

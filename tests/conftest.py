@@ -4,8 +4,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from doors import repository
 from memloft import Memloft
+from support.outside import repository
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

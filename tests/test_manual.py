@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 import pytest
 
-from doors import run
-from memloft.cli import main
+from memloft.doors.cli import main
+from support.outside import run
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]

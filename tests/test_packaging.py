@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 import pytest
 
-from doors import write
+from support.outside import write
 
 REPOSITORY = Path(__file__).parents[1]
 IN_THE_WHEEL = {

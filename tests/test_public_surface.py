@@ -11,10 +11,10 @@ import msgspec
 import pytest
 
 import memloft
-from doors import Served
 from memloft import Memloft, results
-from memloft.rpc.methods import METHODS
-from memloft.rpc.server import Code
+from memloft.doors.rpc.methods import METHODS
+from memloft.doors.rpc.server import Code
+from support.outside import Served
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 MANUAL = (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")

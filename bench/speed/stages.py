@@ -16,12 +16,12 @@ from typing import Any
 from unittest.mock import patch
 
 from memloft import Memloft
-from memloft.api import asking
+from memloft.api import searching
 from memloft.api.loft import engine_of
 from memloft.embeddings.bit_cache import BitCache
 from memloft.notes import note, read, rows, sync
 from memloft.search import candidates, keyword_budget, searcher
-from memloft.store.roles import Caller
+from memloft.settings.roles import Caller
 
 from .corpus import Corpus
 from .sources import DEFAULT_DATA, load_sources
@@ -39,7 +39,7 @@ SEARCHING = {
     "Scanning the sign bits": (BitCache, "nearest"),
     "The statement and its rows": (searcher, "fetch_candidates"),
     "Evidence and ranking": (searcher, "rank"),
-    "Highlights": (asking, "hit_of"),
+    "Highlights": (searching, "hit_of"),
 }
 WITHOUT_KEYWORDS = {"note_words": '""', "note_synonyms": '""'}
 COMPARED_QUERIES = 60

@@ -35,8 +35,10 @@ MODEL_ROWS = (
 
 
 def queries_for(notes: Path) -> list[str]:
-    """The questions in bench/questions for a folder of this name, or else its notes' names."""
-    files = [path for path in (REPOSITORY / "bench/questions").iterdir() if path.stem.startswith(notes.name)]
+    """The questions in bench/data/questions for a folder of this name, or else its notes' names."""
+    files = [
+        path for path in (REPOSITORY / "bench/data/questions").iterdir() if path.stem.startswith(notes.name)
+    ]
     texts = {text for path in files for text in texts_in(path)} or {path.stem for path in notes.rglob("*.md")}
     return random.Random("vault").sample(sorted(texts), min(len(texts), MOST_QUERIES))
 

@@ -13,12 +13,12 @@ from statistics import mean
 
 import numpy as np
 
-from memloft.api.engine import Engine
 from memloft.api.loft import Memloft, engine_of
 from memloft.embeddings.embedder import Embedder, Vectors
+from memloft.runtime.engine import Engine
 from memloft.search.searcher import find
+from memloft.settings.roles import Caller
 from memloft.store.connection import statement
-from memloft.store.roles import Caller
 from memloft.text.identity import passage
 
 from .corpus import CHUNKS_PER_NOTE

@@ -1,3 +1,3 @@
-from memloft.cli import main
+from memloft.doors.cli import main
 
 main(prog_name="memloft")

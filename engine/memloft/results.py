@@ -1,23 +1,23 @@
 """The types that `Memloft` returns, for annotations. Their fields are public; where they are defined is not."""
 
-from memloft.api.debugging import Table
 from memloft.api.models import InstalledModel
 from memloft.api.notes import FolderStatus, SkippedFile
+from memloft.api.sql import Table
 from memloft.api.status import Counts, ModelStatus, Status
+from memloft.backups.files import Backup
+from memloft.backups.restore import Restored
+from memloft.backups.verify import BackupCheck
 from memloft.memories.echoes import Echo
-from memloft.memories.forgetting import Forgot, Kept, Removed, Trimmed
+from memloft.memories.forget import Forgot, Kept, Removed, Trimmed
 from memloft.memories.memory import Memory, Origin, Version
-from memloft.memories.saving import Saved
+from memloft.memories.save import Saved
+from memloft.memories.traces import Unreached
 from memloft.notes.sync import SyncReport
-from memloft.safety.compacting import Compacted
-from memloft.safety.findings import Checkup, Finding
-from memloft.safety.restoring import Restored
-from memloft.safety.rotation import Rotated
-from memloft.safety.verifying import BackupCheck
+from memloft.repair.compact import Compacted
+from memloft.repair.findings import Checkup, Finding
+from memloft.repair.rotate import Rotated
 from memloft.search.results import ExplainedHit, Explanation, GateDecision, Hit, Recall, SearchResult
-from memloft.store.backup_files import Backup
-from memloft.store.config import Setting
-from memloft.store.traces import Unreached
+from memloft.settings.layers import Setting
 from memloft.transfer.reports import BackfillReport, ImportReport, LogProblem
 
 __all__ = [

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doors import run, write
 from memloft.api.backups import Backups
 from memloft.api.transfer import backfill, export, import_bytes
+from memloft.doors.rpc.methods import call
 from memloft.errors import InputError
-from memloft.rpc.methods import call
+from support.outside import run, write
+from support.pool import json_values, stored, texts
 from transfer.host_logs import LONG_AGO, Log
-from transfer.pool import json_values, stored, texts
 
 OSPREY = "Our Osprey billing database runs on the host pg-tallinn-04."
 KESTREL = "The Kestrel service deploys from the release branch every Friday."
@@ -301,7 +301,7 @@ def test_bad_logs_are_named_and_the_rest_is_back_filled(loft, engine, home, sess
     )
     assert texts(engine) == [OSPREY]
 
-    monkeypatch.setattr("memloft.transfer.session_logs.MAX_LINE_BYTES", 150)
+    monkeypatch.setattr("memloft.hosts.dsh.session_logs.MAX_LINE_BYTES", 150)
     assert any("over the limit" in problem.reason for problem in backfill(engine).problems)
 
 

@@ -5,11 +5,11 @@ import stat
 import pytest
 from markdown_it import MarkdownIt
 
-from doors import run
 from memloft.api.transfer import export
 from memloft.errors import InputError
 from memloft.memories.memory import StoredMemory
 from memloft.transfer.record import Record
+from support.outside import run
 
 
 def test_every_column_of_a_memory_has_a_field_in_the_export():

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from doors import git
 from memloft.api.backups import Backups
 from memloft.api.transfer import export, import_bytes, import_path
 from memloft.errors import InputError
 from memloft.transfer import reading
 from memloft.transfer.record import Record
-from transfer.pool import json_values, lines, stored, texts
+from support.outside import git
+from support.pool import json_values, lines, stored, texts
 
 TOKEN = "ghp_" + "a1B2" * 9
 FINE = {"text": "The office is in Tartu."}

@@ -50,9 +50,10 @@ def repository(folder, name):
 
 def fill(loft, folder):
     """Returns the ids that the tests speak of, by name."""
-    from memloft.api.loft import engine_of
     from memloft.api.slash_command import run_command
     from memloft.store.roles import Caller
+
+    from memloft.api.loft import engine_of
 
     alpha, beta = repository(folder, "alpha"), repository(folder, "beta")
     for name, text in NOTES.items():
@@ -99,10 +100,11 @@ def fill(loft, folder):
 
 
 def write_with_the_release(folder):
+    from memloft.store.snapshot import KEPT_TABLES
+
     import memloft
     from memloft.api.loft import engine_of
     from memloft.store import migrate
-    from memloft.store.snapshot import KEPT_TABLES
 
     assert Path(memloft.__file__).is_relative_to(folder) and len(migrate.migrations()) == 1
     out = HERE / "format_1"

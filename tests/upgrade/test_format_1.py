@@ -11,7 +11,7 @@ import pytest
 from memloft import Memloft
 from memloft.api.loft import engine_of
 from memloft.store.connection import connect
-from safety.stores import cli, everything_readable, flip, texts
+from support.stores import cli, everything_readable, flip, texts
 
 OLD = Path(__file__).parent / "format_1"
 FACTS = json.loads(gzip.decompress((OLD / "facts.json.gz").read_bytes()))

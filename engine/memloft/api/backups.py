@@ -4,14 +4,14 @@ import builtins
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memloft.api.backing_up import back_up, backup_folder
+from memloft.backups.files import MANUAL, Backup, list_backups
+from memloft.backups.schedule import back_up, backup_folder
 from memloft.errors import StoreDamagedError
-from memloft.store.backup_files import MANUAL, Backup, list_backups
 
 if TYPE_CHECKING:
-    from memloft.api.engine import Engine
-    from memloft.safety.restoring import Restored
-    from memloft.safety.verifying import BackupCheck
+    from memloft.backups.restore import Restored
+    from memloft.backups.verify import BackupCheck
+    from memloft.runtime.engine import Engine
 
 
 class Backups:
@@ -36,13 +36,13 @@ class Backups:
 
     def verify(self, name: str | None = None) -> builtins.list["BackupCheck"]:
         """Read every page of one backup, or of all."""
-        from memloft.safety.verifying import verify_backups
+        from memloft.backups.verify import verify_backups
 
         return verify_backups(self._home, name, self._folder_if_readable())
 
     def restore(self, name: str | None = None) -> "Restored":
         """Go back to a backup's memories, or to the latest sound one's. Settings, blocks and forgetting stay."""
-        from memloft.safety.restoring import restore
+        from memloft.backups.restore import restore
 
         restored = restore(self._home, name, self._folder_if_readable())
         self._engine.look_again()

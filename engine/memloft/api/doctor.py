@@ -4,25 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 
-from memloft.api.backing_up import backup_folder
 from memloft.api.backups import Backups
-from memloft.api.engine import Engine
 from memloft.api.notes import Notes
+from memloft.backups.files import damaged_stores, list_backups
+from memloft.backups.schedule import backup_folder
+from memloft.backups.snapshot import Forgotten
+from memloft.backups.verify import backups_held_still
 from memloft.errors import ModelError, StoreDamagedError, StoreError, StoreKeyError
+from memloft.memories.traces import wipe_traces
 from memloft.progress import Progress, unreported
-from memloft.safety.findings import REPAIR, Checkup, backup_problems, disk_problems, key_file_problems
-from memloft.safety.indexes import disagreeing_indexes, rebuild_indexes
-from memloft.safety.integrity import store_damage
-from memloft.safety.rebuilding import rebuild_if_nothing_is_lost
-from memloft.safety.rescue import rescue
-from memloft.safety.verifying import backups_held_still
-from memloft.store.backup_files import damaged_stores, list_backups
+from memloft.repair.findings import REPAIR, Checkup, backup_problems, disk_problems, key_file_problems
+from memloft.repair.indexes import disagreeing_indexes, rebuild_indexes
+from memloft.repair.integrity import store_damage
+from memloft.repair.rebuild import rebuild_if_nothing_is_lost
+from memloft.repair.rescue import rescue
+from memloft.runtime.engine import Engine
 from memloft.store.connection import explained_failures
 from memloft.store.home import Home
 from memloft.store.key import keyring, read_key, retired_key_files
 from memloft.store.opening import NoStoreError, require_store
-from memloft.store.snapshot import Forgotten
-from memloft.store.traces import wipe_traces
 
 
 def run_doctor(
@@ -38,7 +38,7 @@ def run_doctor(
 
 
 def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
-    from memloft.host.install import plugin_findings
+    from memloft.hosts.dsh.install import plugin_findings
 
     checkup = Checkup()
     try:

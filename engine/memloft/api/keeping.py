@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
-from memloft.api.backing_up import backup_folder
-from memloft.api.engine import Engine
+from memloft.backups.schedule import backup_folder
 from memloft.errors import InputError, StoreError
 from memloft.memories.memory import Fact
-from memloft.store.roles import Caller, Role
+from memloft.runtime.engine import Engine
+from memloft.settings.roles import Caller, Role
 from memloft.text.times import to_seconds
 
 if TYPE_CHECKING:
-    from memloft.memories.forgetting import Forgot
-    from memloft.memories.saving import Saved
+    from memloft.memories.forget import Forgot
+    from memloft.memories.save import Saved
 
 __all__ = ["Fact", "capture", "forget", "require_owner", "save"]
 
@@ -35,7 +35,7 @@ def _after_keeping(engine: Engine, uid: str | None) -> None:
 
 
 def save(engine: Engine, caller: Caller, fact: Fact) -> "Saved":
-    from memloft.memories import saving
+    from memloft.memories import save as saving
 
     saved = saving.save(engine.store, engine.settings, caller, engine.role_of(caller), fact)
     _after_keeping(engine, saved.id)
@@ -50,7 +50,7 @@ def capture(
     time: str | datetime | None,
     speaker: str | None,
 ) -> str | None:
-    from memloft.memories import capture as capturing
+    from memloft.memories.capture import capture as capturing
 
     message = capturing.Message(caller, role, text, None if time is None else to_seconds(time), speaker)
     try:
@@ -64,7 +64,7 @@ def capture(
 
 
 def forget(engine: Engine, caller: Caller, ids: str | Iterable[str], *, dry_run: bool = False) -> "Forgot":
-    from memloft.memories.forgetting import forget_memories
+    from memloft.memories.forget import forget_memories
 
     require_owner(engine, caller)
     return forget_memories(

@@ -1,7 +1,7 @@
 """`Memloft.key`: the key that opens the store and its backups."""
 
-from memloft.safety.recovery_key import to_text
-from memloft.safety.rotation import Rotated, rotate
+from memloft.repair.recovery_key import to_text
+from memloft.repair.rotate import Rotated, rotate
 from memloft.store.database import Store
 
 

@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from memloft.api import asking, keeping
-from memloft.api.engine import Engine
+from memloft.api import keeping, searching
 from memloft.api.notes import Notes
 from memloft.notes.sync import SyncReport
 from memloft.progress import Progress, unreported
+from memloft.runtime.engine import Engine
 from memloft.search.results import Explanation, Recall, SearchResult
+from memloft.settings.roles import Caller
 from memloft.store.home import Home
-from memloft.store.roles import Caller
 
 if TYPE_CHECKING:
     from memloft.api.backups import Backups
-    from memloft.api.debugging import Table, Value
     from memloft.api.keys import Key
     from memloft.api.memories import Memories
     from memloft.api.models import Models
+    from memloft.api.sql import Table, Value
     from memloft.api.status import Status
-    from memloft.memories.forgetting import Forgot
-    from memloft.memories.saving import Saved
-    from memloft.safety.compacting import Compacted
-    from memloft.safety.findings import Checkup
+    from memloft.memories.forget import Forgot
+    from memloft.memories.save import Saved
+    from memloft.repair.compact import Compacted
+    from memloft.repair.findings import Checkup
     from memloft.transfer.reports import BackfillReport, ImportReport
 
 
@@ -80,11 +80,11 @@ class Memloft:
         all_folders: bool = False,
     ) -> SearchResult:
         """The best notes and memories. The first search also looks for changed notes."""
-        return asking.search(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+        return searching.search(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
 
     def recall(self, prompt: str, *, session: str, cwd: str | None = None) -> Recall:
         """What a model should be shown with this prompt, which is often nothing."""
-        from memloft.api import deciding
+        from memloft.recall import deciding
 
         return deciding.recall(self._engine, Caller(session, cwd), prompt)
 
@@ -98,7 +98,7 @@ class Memloft:
         all_folders: bool = False,
     ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
-        from memloft.api import deciding
+        from memloft.recall import deciding
 
         return deciding.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
 
@@ -138,7 +138,7 @@ class Memloft:
 
     def watch(self, on_sync: Callable[[SyncReport], None] | None = None) -> None:
         """Keep the index current in the background, until `close`."""
-        from memloft.api.background import Background
+        from memloft.runtime.background import Background
 
         self._engine.background = self._engine.background or Background(self._engine, on_sync)
 
@@ -176,14 +176,14 @@ class Memloft:
 
     def compact(self) -> "Compacted":
         """Give back the space of deleted notes and memories, and remove their last traces."""
-        from memloft.safety.compacting import compact
+        from memloft.repair.compact import compact
 
         self._engine.mirror(self._engine.folders(every=True), self._engine.progress)
         return compact(self._engine.store)
 
     def sql(self, statement: str, parameters: "Sequence[Value]" = ()) -> "Table":
         """Run one read-only statement."""
-        from memloft.api.debugging import run_sql
+        from memloft.api.sql import run_sql
 
         return run_sql(self._engine, statement, parameters)
 

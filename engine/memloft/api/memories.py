@@ -4,17 +4,19 @@ import builtins
 from collections.abc import Callable, Iterable
 from typing import Literal
 
-from memloft.api import asking
-from memloft.api.backing_up import backup_folder
-from memloft.api.engine import Engine
+from memloft.api import searching
+from memloft.backups.schedule import backup_folder
 from memloft.errors import InputError
-from memloft.memories import clearing, curation, forgetting, links, rows
-from memloft.memories.classify import parse_category
-from memloft.memories.forgetting import Removed
+from memloft.memories import clear as clearing
+from memloft.memories import curation, links, rows
+from memloft.memories import forget as forgetting
+from memloft.memories.categories import parse_category
+from memloft.memories.forget import Removed
 from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
 from memloft.memories.projects import project_named, project_names
+from memloft.runtime.engine import Engine
+from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
-from memloft.store.roles import Caller
 
 _MOST_ROWS = 2**31
 # The filters apply after the search, and may reject many of its hits.
@@ -73,9 +75,9 @@ class Memories:
             return [_public(db, memory) for memory in found]
 
     def _matching(self, query: str, wanted: int) -> builtins.list[str]:
-        limit = min(asking.MAX_LIMIT, wanted + _SPARE_MATCHES)
+        limit = min(searching.MAX_LIMIT, wanted + _SPARE_MATCHES)
         return [
-            hit.id for hit in asking.search(self._engine, Caller(), query, limit, memories_only=True).hits
+            hit.id for hit in searching.search(self._engine, Caller(), query, limit, memories_only=True).hits
         ]
 
     def show(self, id: str) -> Memory:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memloft.api.engine import Engine
 from memloft.embeddings import models
 from memloft.notices import notice
+from memloft.runtime.engine import Engine
 
 
 class InstalledModel(Struct, frozen=True, rename="camel"):

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from memloft.api.engine import Engine
 from memloft.errors import InputError
 from memloft.notes.exclusions import composed
 from memloft.notes.folders import Folder, FolderState, known_folders, own_exclusions, require_folder, resolved
 from memloft.notes.spec import chunk_spec
 from memloft.notes.sync import SyncReport, drop_folder, tidy_notes
-from memloft.store.config import storable
+from memloft.runtime.engine import Engine
+from memloft.settings.layers import storable
 from memloft.store.connection import Connection
 
 

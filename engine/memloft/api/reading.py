@@ -4,18 +4,18 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from memloft.api.engine import Engine
 from memloft.errors import InputError, MemloftError
 from memloft.notes.comments import fence_around
 from memloft.notes.labels import level_of
 from memloft.notes.note import parse_note, visible_text
 from memloft.notes.read import SkippedNote, read_text
-from memloft.store.roles import Caller
-from memloft.text.guard import REMOVED, clean_for_model
+from memloft.runtime.engine import Engine
+from memloft.settings.levels import Level
+from memloft.settings.roles import Caller
+from memloft.text.guard.guard import REMOVED, clean_for_model
 from memloft.text.identity import accepted
-from memloft.text.levels import Level
-from memloft.text.redact import mask_secrets, secrets_in
-from memloft.text.stated_secrets import MASK
+from memloft.text.secrets.masking import mask_secrets, secrets_in
+from memloft.text.secrets.stated import MASK
 
 DEFAULT_AROUND = 20
 MOST_AROUND = 200

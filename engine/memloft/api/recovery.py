@@ -4,13 +4,13 @@ from contextlib import closing
 from pathlib import Path
 
 from memloft.api.keys import Key
+from memloft.backups.files import Backup, list_backups, stored_folder
+from memloft.backups.restore import Restored, restore
+from memloft.backups.verify import BackupCheck, is_a_file, verify_backups
 from memloft.errors import StoreDamagedError, StoreError
 from memloft.notices import notice
-from memloft.safety.recovery_key import from_text, import_key, to_text
-from memloft.safety.restoring import Restored, restore
-from memloft.safety.unfinished import finish_interrupted_work
-from memloft.safety.verifying import BackupCheck, is_a_file, verify_backups
-from memloft.store.backup_files import Backup, list_backups, stored_folder
+from memloft.repair.recovery_key import from_text, import_key, to_text
+from memloft.repair.unfinished import finish_interrupted_work
 from memloft.store.database import Store
 from memloft.store.home import Home
 from memloft.store.key import read_key

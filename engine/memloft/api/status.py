@@ -6,14 +6,14 @@ from typing import Literal
 from msgspec import Struct
 
 from memloft.api.backups import Backups
-from memloft.api.engine import Engine
 from memloft.api.notes import FolderStatus, Notes
+from memloft.backups.files import Backup, unreachable_folders
 from memloft.embeddings import models
 from memloft.embeddings.models.loading import require_extra
 from memloft.errors import ModelError
 from memloft.memories.eviction import eviction_notice
-from memloft.safety.findings import disk_problems
-from memloft.store.backup_files import Backup, unreachable_folders
+from memloft.repair.findings import disk_problems
+from memloft.runtime.engine import Engine
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 

@@ -7,21 +7,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from memloft.api.backing_up import back_up
-from memloft.api.engine import Engine
+from memloft.backups.schedule import back_up
 from memloft.errors import InputError, MemloftError
+from memloft.hosts.dsh.backfill import Backfilling
+from memloft.hosts.dsh.dsh_memory import read_dsh_memory
+from memloft.hosts.dsh.dsh_memory_store import SNAPSHOT
+from memloft.hosts.dsh.mention import mark_as_mentioned
+from memloft.hosts.dsh.permission import Permission
 from memloft.memories import links, rows
 from memloft.memories.projects import Project, every_project, project_names
+from memloft.runtime.engine import Engine
 from memloft.store.files import expanded
 from memloft.store.home import dsh_home
-from memloft.transfer.backfilling import Backfilling
-from memloft.transfer.dsh_memory import read_dsh_memory
-from memloft.transfer.dsh_memory_store import SNAPSHOT
 from memloft.transfer.importing import import_source
 from memloft.transfer.json_lines import read_json_lines, write_json_lines
 from memloft.transfer.markdown import write_markdown
-from memloft.transfer.mention import mark_as_mentioned
-from memloft.transfer.permission import Permission
 from memloft.transfer.reading import MAX_FILE_BYTES, decoded, read_file
 from memloft.transfer.record import Source, to_record
 from memloft.transfer.reports import BackfillReport, ImportReport

@@ -8,8 +8,8 @@ from memloft.embeddings import models
 from memloft.embeddings.space import QueryVector, VectorSpace, hashed_space, open_space
 from memloft.errors import MemloftError, ModelError
 from memloft.notices import notice
+from memloft.settings.settings import Settings
 from memloft.store.database import Store
-from memloft.store.settings import Settings
 from memloft.text.times import DAY_SECONDS
 
 RETRY_SECONDS = 30

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memloft.embeddings.quantise import BITS
+from memloft.settings.levels import Level
 from memloft.store.connection import Connection
 from memloft.store.vector_index import blocks_of, item_ids_of, version_of
-from memloft.text.levels import Level
 
 WORTH_CACHING = 10_000
 _WORDS = BITS // 64

@@ -8,16 +8,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from memloft.api import asking, deciding
-from memloft.api.engine import Engine
+from memloft.api import searching
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, Question
 from memloft.progress import Progress, unreported
+from memloft.recall import deciding
+from memloft.runtime.engine import Engine
 from memloft.search.results import Hit
+from memloft.settings.roles import Caller
 from memloft.store.home import Home
-from memloft.store.roles import Caller
 
 # Several hits may be chunks of one document.
 HITS = 3 * DEPTH
@@ -53,7 +54,7 @@ def ask(
         best = (max(documents_of(hit), key=lambda document: relevant.get(document, 0.0)) for hit in hits)
         return list(dict.fromkeys(best))
 
-    found = credited(asking.search(engine, Caller(), question.text, HITS).hits)[:DEPTH]
+    found = credited(searching.search(engine, Caller(), question.text, HITS).hits)[:DEPTH]
     injected = credited(deciding.would_recall(engine, question.text))
     category = None if question.category is None else str(question.category)
     return Answer(str(question.id), question.text, category, relevant, found, injected)

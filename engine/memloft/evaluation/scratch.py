@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from memloft.api import keeping
-from memloft.api.engine import Engine
 from memloft.embeddings.space import open_space
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.sets import Document
 from memloft.progress import Progress, unreported
+from memloft.runtime.engine import Engine
 from memloft.search.results import Hit
+from memloft.settings.roles import Caller
 from memloft.store.database import Store
 from memloft.store.home import Home
 from memloft.store.key import KEY_BYTES
-from memloft.store.roles import Caller
 
 
 @dataclass(frozen=True)

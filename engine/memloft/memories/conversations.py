@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memloft.memories.repository import is_excluded
+from memloft.settings.roles import Caller, Role
+from memloft.settings.settings import Settings
 from memloft.store.connection import Connection, Row
-from memloft.store.roles import Caller, Role
-from memloft.store.settings import Settings
 
 _IN_CONTEXT = "session = ? AND time >= ? AND id NOT IN (SELECT value FROM json_each(?))"
 _RECENTLY_SHOWN = 40

@@ -7,11 +7,11 @@ from msgspec import structs
 
 from memloft.errors import InputError
 from memloft.memories import rows, tombstones
-from memloft.memories.admission import relink
-from memloft.memories.classify import parse_category
-from memloft.memories.drafting import categorise, safe_tags, safe_text
+from memloft.memories.categories import parse_category
+from memloft.memories.draft import categorise, safe_tags, safe_text
 from memloft.memories.memory import StoredMemory
 from memloft.memories.projects import chosen_project_key
+from memloft.memories.revision.admission import relink
 from memloft.store.connection import Connection
 
 FEEDBACK_IMPORTANCE = 0.1

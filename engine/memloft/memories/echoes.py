@@ -8,16 +8,16 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from memloft.memories import rows, turns
-from memloft.memories.admission import similar_memories
-from memloft.memories.compare import Relation, relate
-from memloft.memories.drafting import is_about_the_user
+from memloft.memories.draft import is_about_the_user
 from memloft.memories.memory import StoredMemory
+from memloft.memories.revision.admission import similar_memories
+from memloft.memories.revision.compare import Relation, relate
+from memloft.settings.levels import Level
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import count_terms, match_any
 from memloft.store.marks import wording
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
-from memloft.text.levels import Level
 from memloft.text.sentences import sentence_spans, sentences
 from memloft.text.stop_words import is_stop_term
 from memloft.text.talk import is_only_question

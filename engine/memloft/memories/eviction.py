@@ -6,11 +6,11 @@ Talk goes first, and only a save can push out a saved memory. That, and any larg
 import time
 from pathlib import Path
 
+from memloft.backups.take import take_backup
 from memloft.memories import rows
 from memloft.memories.memory import StoredMemory
+from memloft.settings.layers import require_cap_holds_the_saved
 from memloft.store import facts
-from memloft.store.backing_up import take_backup
-from memloft.store.config import require_cap_holds_the_saved
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.times import DAY_SECONDS, to_iso

@@ -8,8 +8,8 @@ from memloft.store.connection import Connection
 from memloft.store.marks import secrets_of
 from memloft.text.fold import HAN, fold
 from memloft.text.prompts import own_words
-from memloft.text.redact import mask_known, mask_secrets, secrets_in
-from memloft.text.secret_values import is_ordinary_word
+from memloft.text.secrets.masking import mask_known, mask_secrets, secrets_in
+from memloft.text.secrets.values import is_ordinary_word
 from memloft.text.sentences import sentences
 from memloft.text.talk import is_only_question
 

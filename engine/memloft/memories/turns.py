@@ -13,9 +13,9 @@ from msgspec import Struct, structs
 
 from memloft.memories import prompt_marks, rows
 from memloft.memories.memory import StoredMemory
-from memloft.memories.statement import read_statement
+from memloft.memories.revision.statement import read_statement
+from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
-from memloft.store.roles import Caller
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import has_chinese
 from memloft.text.identity import text_hash

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 from memloft.errors import InputError
-from memloft.store.config import full_path, storable
+from memloft.settings.layers import full_path, storable
+from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.settings import Settings
 from memloft.text.times import DAY_SECONDS
 
 UNNAMED_DAYS = 30

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import yaml
 
 from memloft.notes.stated_level import is_level_key, level_of_value, restriction_in
+from memloft.settings.levels import Level
 from memloft.text.fold import HAN
-from memloft.text.levels import Level
 
 # Past any of these the YAML is refused, and its lines are read like broken front matter.
 MAX_YAML_CHARS = 65_536

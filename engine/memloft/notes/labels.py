@@ -5,9 +5,9 @@ from pathlib import PurePath
 
 from memloft.notes.named_level import level_of_name
 from memloft.notes.note import Note
+from memloft.settings.levels import Level
 from memloft.text.dates import find_dates
 from memloft.text.fold import fold_keeping_case
-from memloft.text.levels import Level
 
 # Labels are indexed with every chunk, so a note with thousands of tags must not multiply them.
 MAX_LABEL_CHARS = 400

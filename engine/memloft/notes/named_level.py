@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import PurePath
 
-from memloft.text.levels import Level
+from memloft.settings.levels import Level
 
 _EXACT = re.compile(r"(?:\A|\.)(public|personal|secret)\.(?:md|markdown)\Z", re.IGNORECASE | re.ASCII)
 _COPY = r"(?:copy|conflict|副本|复件|複本|拷贝|拷貝|冲突|衝突)"

@@ -13,7 +13,7 @@ from memloft.notes.front_matter import distinct_names, read_front_matter
 from memloft.notes.named_level import level_of_name
 from memloft.notes.pieces import piece_starts
 from memloft.notes.read import SkippedNote
-from memloft.text.levels import Level
+from memloft.settings.levels import Level
 
 __all__ = ["MAX_NOTE_LINES", "Chunk", "Note", "level_of_name", "parse_note", "visible_text"]
 

@@ -7,10 +7,10 @@ from pathlib import PurePath
 from memloft.notes.named_level import level_of_name
 from memloft.notes.rows import ReadNote, chunk_entry, index_chunks, write_notes
 from memloft.notes.scan import FileState
+from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
 from memloft.store.database import Store
 from memloft.store.keyword_index import PUBLIC_INDEX
-from memloft.text.levels import Level
 
 BATCH_FILES = 100
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from memloft.notes.scan import FileState
+from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
 from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Entry, Tally
 from memloft.store.vector_index import drop_unused_embeddings, remove_vectors
 from memloft.text.identity import passage, text_hash
-from memloft.text.levels import Level
 
 if TYPE_CHECKING:
     from memloft.notes.chunk import Chunk

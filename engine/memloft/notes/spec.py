@@ -1,6 +1,6 @@
 """Names the rules by which a note was cut, so that a change of rules can wait for the user's consent."""
 
-from memloft.store.settings import Settings
+from memloft.settings.settings import Settings
 
 # Raise it whenever the same file would give other chunks.
 RULES_VERSION = 1

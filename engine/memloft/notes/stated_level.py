@@ -2,8 +2,8 @@
 
 import re
 
+from memloft.settings.levels import Level
 from memloft.text.fold import fold
-from memloft.text.levels import Level
 
 # `level` also grades lessons and monsters, so only these keys are sure to be about privacy.
 _PRIVACY_KEYS = ("visibility", "可见性", "可见范围", "密级")

@@ -21,10 +21,10 @@ from memloft.notes.rows import (
 from memloft.notes.scan import FileState, Scan, scan_folder
 from memloft.notes.spec import chunk_spec
 from memloft.progress import Progress, unreported
+from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Tally
-from memloft.store.settings import Settings
 
 # Under half a second of writing, which is the longest that another writer waits.
 BATCH_CHUNKS = 2500

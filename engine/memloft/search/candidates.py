@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from memloft.memories.memory import StoredMemory
 from memloft.search.keyword_budget import Keyword, keyword_queries
 from memloft.search.plan import Plan
+from memloft.settings.levels import Level
+from memloft.settings.settings import SearchSettings
 from memloft.store.connection import Connection, Row, statement
 from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX
-from memloft.store.settings import SearchSettings
 from memloft.text.identity import text_hash
-from memloft.text.levels import Level
 from memloft.text.stop_words import is_stop_term
 
 if TYPE_CHECKING:

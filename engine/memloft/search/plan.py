@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 from memloft.search.intent import Intent, intent_of
 from memloft.search.periods import Period, periods_of, spellings_of
 from memloft.search.typos import corrections
+from memloft.settings.settings import Settings
 from memloft.store.keyword_index import Statistics
-from memloft.store.settings import Settings
 from memloft.text.dates import find_dates
 from memloft.text.fold import fold_keeping_case
 from memloft.text.prompts import without_framing

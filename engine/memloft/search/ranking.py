@@ -10,8 +10,8 @@ from memloft.memories.memory import STARTING_IMPORTANCE, StoredMemory
 from memloft.search.candidates import Candidate
 from memloft.search.evidence import Evidence, weigh
 from memloft.search.plan import Plan
+from memloft.settings.settings import SearchSettings, Settings
 from memloft.store.connection import Row
-from memloft.store.settings import SearchSettings, Settings
 from memloft.text.fold import fold
 from memloft.text.terms import terms
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from memloft.memories.memory import Version
 from memloft.search.evidence import Evidence
+from memloft.search.highlight import matching_spans
 from memloft.search.plan import Plan
-from memloft.text.highlight import matching_spans
 from memloft.text.stop_words import is_stop_term
 from memloft.text.times import to_iso
 

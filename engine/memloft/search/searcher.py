@@ -14,13 +14,13 @@ from memloft.search.plan import Plan, make_plan
 from memloft.search.ranking import rank
 from memloft.search.results import SearchState
 from memloft.search.wording import say
+from memloft.settings.levels import Level
+from memloft.settings.roles import Caller, Role
+from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.keyword_index import Statistics
-from memloft.store.roles import Caller, Role
-from memloft.store.settings import Settings
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
-from memloft.text.levels import Level
 
 if TYPE_CHECKING:
     from memloft.embeddings.active import ModelState

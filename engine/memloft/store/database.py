@@ -97,8 +97,8 @@ class Store:
         with self.read() as db:
             if migrate.format_of(db) == len(migrate.migrations()):
                 return
-        from memloft.store.backing_up import take_backup
-        from memloft.store.backup_files import stored_folder
+        from memloft.backups.files import stored_folder
+        from memloft.backups.take import take_backup
 
         with self.home.lock("backups"):
             with self.read() as db:

@@ -5,9 +5,9 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memloft.backups.files import list_backups
 from memloft.errors import StoreDamagedError, StoreError, StoreKeyError
 from memloft.store import migrate
-from memloft.store.backup_files import list_backups
 from memloft.store.connection import DAMAGED, PAGE_BYTES, connect, connect_with_any, driver, failed_pages
 from memloft.store.files import companions, draft_at, move
 from memloft.store.home import Home

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
-from memloft.text.levels import Level
 
 if TYPE_CHECKING:
     import numpy as np

@@ -13,7 +13,7 @@ from memloft.memories.tombstones import is_forgotten, is_forgotten_id, went_with
 from memloft.progress import Progress
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.text.stated_secrets import MASK
+from memloft.text.secrets.stated import MASK
 from memloft.transfer.lineage import current_ids
 from memloft.transfer.record import Record, Source, derived_id, to_memory
 from memloft.transfer.reports import ImportReport

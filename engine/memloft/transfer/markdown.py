@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from memloft.memories.classify import Category
+from memloft.memories.categories import Category
 from memloft.memories.memory import StoredMemory
 from memloft.text.printable import printable
 from memloft.text.times import to_iso

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, structs
 
 from memloft.errors import InputError
-from memloft.memories.classify import parse_category
-from memloft.memories.drafting import MAX_TAG_CHARS, categorise, safe_tags, safe_text
+from memloft.memories.categories import parse_category
+from memloft.memories.draft import MAX_TAG_CHARS, categorise, safe_tags, safe_text
 from memloft.memories.memory import MOST_ORIGINS, STARTING_IMPORTANCE, Kind, StoredMemory, StoredOrigin
 from memloft.memories.projects import Project
 from memloft.memories.repository import Repository, normalised_remote
 from memloft.text.identity import accepted, passage, text_hash
 from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
-from memloft.text.redact import mask_secrets
+from memloft.text.secrets.masking import mask_secrets
 from memloft.text.times import to_seconds
 
 # Above the limit for saving, because masking can lengthen a text.

@@ -1,0 +1,1 @@
+"""Take, list, verify, scrub and restore backups."""

@@ -1,0 +1,80 @@
+"""Take backups, and let old ones go. The caller holds the home's `backups` lock."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from memloft.backups.files import (
+    DRAFT_NAME,
+    MANUAL,
+    ROUTINE,
+    Backup,
+    described,
+    list_backups,
+    new_name,
+    prepare_folder,
+    unreachable_folders,
+)
+from memloft.backups.snapshot import content_digest, opened_snapshot, write_snapshot
+from memloft.errors import StoreDamagedError, StoreError
+from memloft.notices import notice
+from memloft.store.connection import Connection
+from memloft.store.files import draft_at, explained_file_failures, move, remove_database
+from memloft.store.home import Home
+from memloft.store.marks import secrets_of
+
+
+def take_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:
+    """`db` is inside a transaction. An unplugged drive must not hold up a migration, or stop routine backups."""
+    if reason != MANUAL and folder != home.backups:
+        try:
+            # Made again, it could lie on the wrong disk, hidden as soon as its drive is back.
+            if folder in unreachable_folders(home):
+                raise StoreError(f"The backup folder {folder} is offline.")
+            return _write_backup(home, db, key, folder, reason)
+        except StoreDamagedError:
+            raise
+        except StoreError as error:
+            notice(f"Backing up to {home.backups} instead. {error}")
+            folder = home.backups
+    return _write_backup(home, db, key, folder, reason)
+
+
+def _write_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:
+    with explained_file_failures("write the backup in", folder):
+        path = folder / new_name(reason, list_backups(home, folder))
+        prepare_folder(home, folder)
+        with draft_at(folder / DRAFT_NAME) as draft:
+            write_snapshot(db, draft, key)
+            move(draft, path)
+        return described(path.resolve())
+
+
+def has_changed(db: Connection, latest: Backup | None, keys: Sequence[bytes]) -> bool:
+    if latest is None:
+        return db.execute("SELECT 1 FROM memory_items").fetchone() is not None
+    try:
+        with opened_snapshot(Path(latest.path), keys) as copy:
+            digest: bytes = copy.execute("SELECT digest FROM backup_facts").fetchone()[0]
+    except StoreError:  # one that cannot be read protects nothing
+        return True
+    return digest != content_digest(db)
+
+
+def surplus(backups: Sequence[Backup], keep: int) -> list[Backup]:
+    """Routine and forced ones are counted apart, and the latest for each reason always stays."""
+    routine = [backup for backup in backups if backup.reason == ROUTINE]
+    forced = [backup for backup in backups if backup.reason != ROUTINE]
+    latest = {backup.reason: backup for backup in reversed(backups)}
+    return [backup for backup in routine[keep:] + forced[keep:] if backup is not latest[backup.reason]]
+
+
+def prune(db: Connection, backups: Sequence[Backup], keys: Sequence[bytes], keep: int) -> None:
+    """Only what is surely this store's goes: another store may share the folder, or have been here before."""
+    own = set(secrets_of(db))
+    for backup in surplus(backups, keep):
+        with contextlib.suppress(StoreError, OSError):  # `memloft doctor` names what cannot be read
+            with opened_snapshot(Path(backup.path), keys) as copy:
+                is_own = own.issuperset(secrets_of(copy))
+            if is_own:
+                remove_database(Path(backup.path))

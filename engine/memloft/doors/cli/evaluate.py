@@ -1,0 +1,137 @@
+"""`memloft eval`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memloft.doors.cli.output import one_line, print_json, say
+from memloft.doors.cli.root import home_option, json_option, notes_option, open_loft
+
+if TYPE_CHECKING:
+    from memloft.evaluation.metrics import Answer, Figures
+    from memloft.evaluation.run import Report
+
+_HEADINGS = ("n", "Hit@1", "Hit@2", "MRR", "nDCG@10", "R@10", "hit rate", "false rec")
+
+
+@click.command("eval")
+@click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
+@notes_option
+@click.option(
+    "--set", "changes", multiple=True, metavar="KEY=VALUE", help="A setting for this run. Repeatable."
+)
+@click.option(
+    "--compare", multiple=True, metavar="KEY=VALUE", help="Run again with this setting too. Repeatable."
+)
+@click.option("--misses", default=10, show_default=True, type=click.IntRange(0), help="Most misses listed.")
+@json_option
+@home_option
+def evaluate(
+    path: Path | None,
+    roots: tuple[str, ...],
+    changes: tuple[str, ...],
+    compare: tuple[str, ...],
+    misses: int,
+    as_json: bool,
+) -> None:
+    """Score search and recall on labelled questions.
+
+    PATH is a set's folder, which is scored in a throwaway store, or a file of questions about your own notes,
+    one a line: {"text": "...", "notes": ["path/of/the/answer.md"]}. Without PATH it runs a small self-check.
+
+    \b
+    Example:
+      memloft eval --compare recall.mode=classic
+    """
+    from msgspec import structs
+
+    from memloft.api.loft import engine_of
+    from memloft.evaluation.run import answer_own_questions, answer_set, report_of
+    from memloft.evaluation.sets import SELF_CHECK, read_set
+
+    labelled = read_set(path or SELF_CHECK)
+    if labelled.documents and roots:
+        raise click.UsageError("--notes goes with a file of questions; a set brings its own documents.")
+    runs = [changes, *([changes + compare] if compare else [])]
+    reports = []
+    for assignments, settings in [(run, _settings(run)) for run in runs]:
+        engine = engine_of(open_loft(roots, {} if labelled.documents else settings))
+        if labelled.documents:
+            stored = {s.key: s.value for s in engine.config.list() if s.key.startswith(_RANKING_SETTINGS)}
+            answers = answer_set(labelled, engine.store.home, stored | settings, engine.progress)
+        else:
+            answers = answer_own_questions(labelled, engine)
+        report = report_of(labelled.name, answers)
+        reports.append(structs.replace(report, name=" ".join([report.name, *assignments])))
+    if as_json:
+        return print_json(reports)
+    for report in reports:
+        _print_report(report, misses)
+    if compare:
+        _print_row("change", _HEADINGS)
+        _print_row("", _differences(reports[0].overall, reports[1].overall))
+    return None
+
+
+# The user's own folders, roles and pauses have no bearing on a set.
+_RANKING_SETTINGS = (
+    "search.",
+    "recall.",
+    "model",
+    "embedding.",
+    "chunk.",
+    "memory.recallLimit",
+    "memory.budgetChars",
+)
+
+
+def _settings(assignments: tuple[str, ...]) -> dict[str, Any]:
+    from memloft.settings.layers import parse_value
+
+    if malformed := [assignment for assignment in assignments if "=" not in assignment]:
+        raise click.UsageError(f"{malformed[0]!r} is not KEY=VALUE.")
+    return {key: parse_value(key, value) for key, _, value in (a.partition("=") for a in assignments)}
+
+
+def _values(figures: "Figures") -> list[float | None]:
+    return [getattr(figures, name) for name in figures.__struct_fields__[1:]]
+
+
+def _differences(first: "Figures", second: "Figures") -> list[str]:
+    pairs = zip(_values(first), _values(second), strict=True)
+    return ["", *("-" if a is None or b is None else f"{b - a:+.3f}" for a, b in pairs)]
+
+
+def _print_row(label: str, cells: Sequence[str]) -> None:
+    say(
+        f"{one_line(label, 20):<20}"
+        + "".join(f"{cell:>{max(len(name), 5) + 2}}" for cell, name in zip(cells, _HEADINGS, strict=True))
+    )
+
+
+def _print_report(report: "Report", most_misses: int) -> None:
+    say(one_line(report.name))
+    _print_row("", _HEADINGS)
+    for label, figures in {**report.categories, "all": report.overall}.items():
+        _print_row(
+            label, [str(figures.questions), *("-" if v is None else f"{v:.3f}" for v in _values(figures))]
+        )
+    if report.misses and most_misses:
+        say(f"\nMisses ({min(most_misses, len(report.misses))} of {len(report.misses)}):")
+        for answer in report.misses[:most_misses]:
+            say(one_line(f"{answer.id}: {one_line(answer.text, 70)} — {_what_went_wrong(answer)}"))
+    say()
+
+
+def _what_went_wrong(answer: "Answer") -> str:
+    if not answer.relevant:
+        return f"needs nothing, but recalled {', '.join(answer.injected)}"
+    place = f"ranked {answer.rank}" if answer.rank else "not in the top ten"
+    return (
+        f"{', '.join(list(answer.relevant)[:2])} {place}, {'' if answer.gate_was_right else 'not '}recalled"
+    )
+
+
+COMMANDS = [evaluate]

@@ -1,0 +1,237 @@
+"""The commands that read and correct memories."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memloft.doors.cli.output import counted, one_line, print_json, say, warn
+from memloft.doors.cli.root import home_option, json_option, open_loft
+
+if TYPE_CHECKING:
+    from memloft.results import Memory
+
+SUMMARY_CHARS = 90
+
+
+def _tags_option(command: Any) -> Any:
+    return click.option(
+        "--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Comma-separated tags."
+    )(command)
+
+
+def _project_options(command: Any) -> Any:
+    everywhere = click.option("--global", "project", flag_value="*", help="It holds for all projects.")
+    named = click.option(
+        "--project", metavar="NAME", help="The project that it belongs to, by name or folder."
+    )
+    return named(everywhere(command))
+
+
+def _done(memory: "Memory", as_json: bool, message: str) -> None:
+    return print_json(memory) if as_json else say(message.format(id=f"#{memory.id}"))
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@_tags_option
+@click.option("--replaces", metavar="ID", help="The memory that this one corrects.")
+@_project_options
+@json_option
+@home_option
+def save(
+    text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, project: str | None, as_json: bool
+) -> None:
+    """Remember something. Secrets in it are masked.
+
+    \b
+    Example:
+      memloft save "The staging database listens on 5433" --tags staging,postgres
+    """
+    saved = open_loft().save(
+        " ".join(text), tags=tags, replaces=replaces, project=project, cwd=str(Path.cwd())
+    )
+    if as_json:
+        return print_json(saved)
+    verb = "Merged into" if saved.outcome == "merged" else "Saved"
+    say(
+        f"{verb} #{saved.id} ({saved.category}, {one_line(saved.project or 'all projects')}): {one_line(saved.text)}"
+    )
+    for old in saved.replaced:
+        say(f"It replaces: {one_line(old.text)}\n`memloft revert {old.id}` brings that back.")
+    for old in saved.may_conflict:
+        warn(
+            f"It may conflict with #{old.id}: {one_line(old.text)}\nIf that is now wrong, add `--replaces {old.id}`."
+        )
+    return None
+
+
+@click.command("list")
+@click.argument("query", nargs=-1)
+@click.option("--category", help="In either language, such as preference or 偏好.")
+@click.option("--kind", type=click.Choice(["saved", "captured"], case_sensitive=False))
+@click.option("--project", metavar="NAME", help="A project's name, or a folder in it.")
+@click.option("--conversation", "session", metavar="ID")
+@click.option("--pinned", is_flag=True, default=None, help="Only pinned memories.")
+@click.option("-n", "--limit", default=50, show_default=True)
+@click.option("--offset", default=0, help="Skip this many.")
+@json_option
+@home_option
+def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+    """List memories, newest first, or those that match QUERY, best first.
+
+    \b
+    Example:
+      memloft list --category preference
+    """
+    memories = open_loft().memories.list(" ".join(query), **filters)
+    if as_json:
+        return print_json(memories)
+    for memory in memories:
+        marks = "★ " * memory.pinned + "⊘ " * (memory.blocked or memory.muted)
+        say(
+            f"#{memory.id}  {memory.time[:10]}  {memory.category:<13}  {marks}{one_line(memory.text, SUMMARY_CHARS)}"
+        )
+    if not memories:
+        warn("No memory matches." if query else "No memories.")
+    elif len(memories) == filters["limit"]:
+        warn(f"There may be more: add --offset {filters['offset'] + len(memories)}.")
+    return None
+
+
+@click.command()
+@click.argument("id")
+@json_option
+@home_option
+def show(id: str, as_json: bool) -> None:
+    """Show one memory with its history. The start of an id is enough.
+
+    \b
+    Example:
+      memloft show 3fa9
+    """
+    memory = open_loft().memories.show(id)
+    if as_json:
+        return print_json(memory)
+    others = "".join(f", then {name} {share:.0%}" for name, share in memory.runners_up.items())
+    states = {
+        "pinned": memory.pinned,
+        "blocked": memory.blocked,
+        "not recalled after three useless": memory.muted,
+    }
+    facts = {
+        "id": f"#{memory.id}, {memory.kind}",
+        "replaced by": memory.replaced_by and f"#{memory.replaced_by}",
+        "time": memory.time,
+        "first said": memory.first_said != memory.time and memory.first_said,
+        "changed": memory.changed != memory.time and memory.changed,
+        "category": f"{memory.category} {memory.confidence:.0%}{others}",
+        "because": "; ".join(memory.category_reasons),
+        "tags": ", ".join(memory.tags),
+        "project": memory.project or "all",
+        "conversation": memory.session,
+        "speaker": memory.speaker,
+        "state": ", ".join(name for name, holds in states.items() if holds),
+        "use": f"{counted(memory.recalls, 'recall')}, {counted(memory.merges, 'merge')}, {memory.useful} useful, "
+        f"{memory.useless} useless; importance {memory.importance:.2f}",
+    }
+    say(f"{memory.text}\n")
+    for name, value in facts.items():
+        if value:
+            say(f"{name:<13} {one_line(value)}")
+    for origin in memory.origins[1:]:
+        say(f"{'also said':<13} {origin.time[:10]} {one_line(origin.describe())}")
+    for later in memory.amended_by:
+        say(f"{'may amend it':<13} #{later.id} ({later.time[:10]}) {one_line(later.text)}")
+    for old in memory.history:
+        say(f"{'was':<13} #{old.id} ({old.time[:10]}) {one_line(old.text)}")
+    return None
+
+
+@click.command()
+@click.argument("id")
+@click.argument("text", required=False)
+@_tags_option
+@click.option("--category", help="One of the eight, in either language, or auto.")
+@_project_options
+@json_option
+@home_option
+def edit(
+    id: str, text: str | None, tags: tuple[str, ...], category: str | None, project: str | None, as_json: bool
+) -> None:
+    """Change a memory's text, tags, category or project. The old text stays as history.
+
+    \b
+    Example:
+      memloft edit 3fa9 "The staging database listens on 5434"
+    """
+    if text is None and not tags and category is None and project is None:
+        raise click.UsageError("Give the new text, --tags, --category, --project or --global.")
+    _done(
+        open_loft().memories.edit(id, text=text, tags=tags or None, category=category, project=project),
+        as_json,
+        "Changed {id}.",
+    )
+
+
+@click.command()
+@click.argument("id")
+@json_option
+@home_option
+def revert(id: str, as_json: bool) -> None:
+    """Bring back a version from a memory's history, as listed by `show`.
+
+    \b
+    Example:
+      memloft revert 81c0
+    """
+    _done(open_loft().memories.revert(id), as_json, "{id} is the current version again.")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--off", is_flag=True, help="Unpin it.")
+@json_option
+@home_option
+def pin(id: str, off: bool, as_json: bool) -> None:
+    """Have a memory open every conversation, and never be evicted.
+
+    \b
+    Example:
+      memloft pin 3fa9
+    """
+    _done(open_loft().memories.pin(id, not off), as_json, "Unpinned {id}." if off else "Pinned {id}.")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--off", is_flag=True, help="Unblock it.")
+@json_option
+@home_option
+def block(id: str, off: bool, as_json: bool) -> None:
+    """Keep a memory out of automatic recall.
+
+    \b
+    Example:
+      memloft block 3fa9
+    """
+    _done(open_loft().memories.block(id, not off), as_json, "Unblocked {id}." if off else "Blocked {id}.")
+
+
+@click.command()
+@click.argument("id")
+@click.argument("verdict", type=click.Choice(["useful", "useless"], case_sensitive=False))
+@json_option
+@home_option
+def feedback(id: str, verdict: Any, as_json: bool) -> None:
+    """Say whether a memory helped. Three useless in a row stop its recall.
+
+    \b
+    Example:
+      memloft feedback 3fa9 useful
+    """
+    memory = open_loft().memories.feedback(id, verdict)
+    _done(memory, as_json, f"Marked {{id}} {verdict}." + " It is no longer recalled." * memory.muted)
+
+
+COMMANDS = [save, list_memories, show, edit, revert, pin, block, feedback]

@@ -1,0 +1,140 @@
+"""What every command shares: the home folder, opening the store, and how failures end."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memloft.doors.cli.output import ProgressDisplay, warn
+from memloft.errors import InputError, MemloftError
+
+if TYPE_CHECKING:
+    from memloft.api.loft import Memloft
+    from memloft.api.recovery import Recovery
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EXIT_FAILED = 1
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+# Any other command only looks at or changes what exists, so a mistyped home must not give it an empty store.
+_MAY_START_A_STORE = {
+    "search", "save", "notes add", "sync", "watch", "panel", "mcp", "eval", "import", "backfill",
+    "config get", "config list", "config set", "model list", "model off", "model use",
+}  # fmt: skip
+
+
+def _remember_home(context: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta["home"] = value
+
+
+def home_option(command: Command) -> Command:
+    """It is taken before or after the subcommand."""
+    return click.option(
+        "--home",
+        metavar="DIR",
+        expose_value=False,
+        callback=_remember_home,
+        type=click.Path(file_okay=False),
+        help="The store's folder. Default: $MEMLOFT_HOME, else $DSH_HOME/storages/memloft.",
+    )(command)
+
+
+def json_option(command: Command) -> Command:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+def notes_option(command: Command) -> Command:
+    return click.option(
+        "--notes",
+        "roots",
+        multiple=True,
+        metavar="DIR",
+        type=click.Path(),
+        help="A folder of notes for this command, besides the added ones. Repeatable.",
+    )(command)
+
+
+def chosen_home() -> str | None:
+    return click.get_current_context().meta.get("home")
+
+
+def _command_name(context: click.Context) -> str:
+    return f"{_command_name(context.parent)} {context.command.name}".strip() if context.parent else ""
+
+
+def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> "Memloft":
+    """It is closed when the command ends."""
+    from memloft.api.loft import Memloft, engine_of
+    from memloft.api.notes import require_roots
+    from memloft.store.home import Home
+    from memloft.store.opening import require_store
+
+    context = click.get_current_context()
+    if _command_name(context) not in _MAY_START_A_STORE:
+        require_store(Home.locate(chosen_home()))
+    progress = context.with_resource(ProgressDisplay())
+    overrides = {**(settings or {}), **({"roots": list(roots)} if roots else {})}
+    loft = context.with_resource(Memloft(chosen_home(), settings=overrides, progress=progress))
+    require_roots(engine_of(loft), roots)
+    return loft
+
+
+def open_recovery() -> "Recovery":
+    from memloft.api.recovery import Recovery
+
+    return Recovery(chosen_home())
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(f"memloft: {self.format(record)}")
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a GBK terminal has no emoji
+                stream.reconfigure(errors="replace")
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
+        logging.getLogger("memloft").handlers = [_Notices()]
+        # One small product at a time gains nothing from threads, and starting them slows every command.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # After every row from SQLite, a thread waits this long for a busy one to hand over the interpreter.
+        sys.setswitchinterval(0.0005)
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (MemloftError, OSError) as error:
+            warn(f"Error: {error}")
+            ctx.exit(EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED)
+        except KeyboardInterrupt:
+            ctx.exit(EXIT_INTERRUPTED)
+
+
+@click.group(
+    cls=_Root,
+    name="memloft",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="memloft")
+@home_option
+def main() -> None:
+    """Local, encrypted long-term memory: your Markdown notes and what you told your agent.
+
+    \b
+    Example:
+      memloft notes add ~/notes
+      memloft search "staging database port"
+    """

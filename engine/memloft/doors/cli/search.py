@@ -1,0 +1,177 @@
+"""`memloft search`."""
+
+from pathlib import Path
+from textwrap import dedent
+from typing import TYPE_CHECKING
+
+import click
+
+from memloft.doors.cli.output import counted, one_line, path_text, print_json, say, show, warn
+from memloft.doors.cli.root import home_option, json_option, notes_option, open_loft
+from memloft.text.printable import printable
+
+if TYPE_CHECKING:
+    from memloft.api.loft import Memloft
+    from memloft.results import Explanation, Hit
+
+EXCERPT_CHARS = 320
+EXCERPT_LINES = 6
+BEFORE_MATCH_CHARS = 60
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@notes_option
+@click.option("--all", "all_folders", is_flag=True, help="Also search the folders that other processes name.")
+@click.option("-n", "--limit", default=10, show_default=True, help="Most hits.")
+@click.option("--session", metavar="ID", help="Search with this conversation's role.")
+@click.option(
+    "--explain", is_flag=True, help="Show how each candidate scored, and whether it would be recalled."
+)
+@click.option("--sql", is_flag=True, help="Print the statement that picks the candidates, for `memloft sql`.")
+@json_option
+@home_option
+def search(
+    query: tuple[str, ...],
+    roots: tuple[str, ...],
+    all_folders: bool,
+    limit: int,
+    session: str | None,
+    explain: bool,
+    sql: bool,
+    as_json: bool,
+) -> None:
+    """Search notes and memories.
+
+    Put -- before a query that starts with a dash.
+
+    \b
+    Example:
+      memloft search "部署 端口" --notes ~/notes
+    """
+    if explain and sql:
+        raise click.UsageError("Give --explain or --sql, not both.")
+    loft, text, cwd = open_loft(roots), " ".join(query), str(Path.cwd())
+    if sql:
+        from memloft.api.loft import engine_of
+        from memloft.api.searching import search_statement
+        from memloft.settings.roles import Caller
+
+        statement = search_statement(engine_of(loft), Caller(session, cwd), text, limit, all_folders)
+        return print_json({"sql": statement}) if as_json else say(statement)
+    if explain:
+        explanation = loft.explain(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
+        if as_json:
+            return print_json(explanation)
+        _print_explanation(explanation)
+        return _warn_of(loft, explanation.notes)
+    result = loft.search(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
+    if as_json:
+        return print_json(result)
+    for place, hit in enumerate(result.hits):
+        if place:
+            say()
+        _print_hit(hit)
+    _warn_of(loft, result.notes)
+    if result.state in ("no-match", "empty-index") and (
+        skipped := sum(len(folder.skipped) for folder in loft.notes.list())
+    ):
+        warn(f"{counted(skipped, 'file')} could not be indexed; `memloft notes list` says why.")
+    return None
+
+
+def _warn_of(loft: "Memloft", notes: list[str]) -> None:
+    from memloft.api.loft import engine_of
+
+    already_said = engine_of(loft).model.problem
+    for note in notes:
+        if not (already_said and note.endswith(already_said)):
+            warn(note)
+
+
+def _place(hit: "Hit") -> str:
+    if hit.path is None:
+        return f"#{hit.id}"
+    path = Path(hit.path)
+    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{hit.line}"
+
+
+def _window(hit: "Hit") -> tuple[int, int]:
+    """The part of the text, a few lines at most, that shows the most different matches."""
+
+    def around(position: int) -> tuple[int, int]:
+        start = max(0, min(position - BEFORE_MATCH_CHARS, len(hit.text) - EXCERPT_CHARS))
+        breaks = [at for at in range(start, position) if hit.text[at] == "\n"]
+        if start and breaks:
+            start = breaks.pop(0) + 1
+        if len(breaks) >= EXCERPT_LINES - 1:
+            start = breaks[-2] + 1
+        lines = hit.text[start : start + EXCERPT_CHARS].split("\n")[:EXCERPT_LINES]
+        return start, start + len("\n".join(lines))
+
+    def matches_in(window: tuple[int, int]) -> int:
+        inside = (span for span in hit.highlights if window[0] <= span[0] and span[1] <= window[1])
+        return len({hit.text[begin:finish].casefold() for begin, finish in inside})
+
+    return max((around(begin) for begin, _ in hit.highlights or [(0, 0)]), key=matches_in)
+
+
+def _excerpt(hit: "Hit") -> list[str]:
+    start, end = _window(hit)
+    parts, shown = [], start
+    for begin, finish in hit.highlights:
+        if start <= begin and finish <= end:
+            match = click.style(printable(hit.text[begin:finish]), "yellow", bold=True)
+            parts += [printable(hit.text[shown:begin]), match]
+            shown = finish
+    text = dedent("".join([*parts, printable(hit.text[shown:end])]).expandtabs(4)).strip("\n").rstrip()
+    text = f"{'…' * (start > 0)}{text}{'…' * (end < len(hit.text))}"
+    return [line.rstrip() for line in text.split("\n") if line.strip()]
+
+
+def _print_hit(hit: "Hit", number: str = "") -> None:
+    about = (
+        hit.heading
+        if hit.kind == "note"
+        else ", ".join(filter(None, [hit.category, (hit.time or "")[:10], hit.project]))
+    )
+    place = click.style(path_text(_place(hit)), "cyan")
+    show(f"{number}{place}  {click.style(one_line(about), dim=True)}" if about else f"{number}{place}")
+    for line in _excerpt(hit):
+        show(f"    {line}")
+    for later in hit.amended_by:
+        show(
+            f"    Later, and may amend it: #{later.id} ({later.time[:10]}) {one_line(later.text, EXCERPT_CHARS)}"
+        )
+
+
+def _print_explanation(explanation: "Explanation") -> None:
+    for candidate in explanation.candidates:
+        _print_hit(candidate.hit, f"{candidate.rank or '-'}. ")
+        cosine = "none" if candidate.cosine is None else f"{candidate.cosine:.2f}"
+        arms = ", ".join(f"{arm} #{place}" for arm, place in candidate.arms.items())
+        fused = (
+            f"RRF #{candidate.rrf_rank} ({candidate.rrf:.3f}) from {arms}"
+            if arms
+            else "joined as a neighbour"
+        )
+        lines = [
+            f"score {candidate.hit.score:.3f}, BM25 {candidate.bm25:.2f}, cosine {cosine}, "
+            f"coverage {candidate.coverage:.0%}",
+            fused,
+            *candidate.reasons,
+            *(["would be recalled"] if candidate.injected else []),
+        ]
+        for line in lines:
+            show(click.style(f"    · {one_line(line)}", dim=True))
+        say()
+    gate = explanation.gate
+    say(f"Mode: {explanation.mode}. Embedder: {explanation.model or 'none'}.")
+    say(
+        f"Gate: {'open' if gate.open else 'shut'}, with confidence {gate.confidence:.2f} against {gate.threshold:.2f}."
+    )
+    for reason in gate.reasons:
+        say(f"    · {reason}")
+
+
+COMMANDS = [search]

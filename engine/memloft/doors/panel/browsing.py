@@ -1,0 +1,146 @@
+"""The panel's list: memories a page at a time, narrowed by words and category, and the notes that match."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from memloft.memories import projects
+from memloft.memories.categories import CATEGORY_NAMES_ZH, parse_category
+from memloft.memories.memory import MUTED_AFTER
+from memloft.runtime.engine import Engine
+from memloft.search.highlight import matching_spans
+from memloft.search.results import Hit, hit_of
+from memloft.search.searcher import find
+from memloft.settings.roles import Caller
+from memloft.store.connection import Row
+from memloft.store.keyword_index import match_any
+from memloft.text.fold import fold
+from memloft.text.identity import accepted
+from memloft.text.terms import is_unspaced, runs, terms, word_terms
+from memloft.text.times import to_iso
+
+PAGE_ROWS = 120
+NOTE_HITS = 30
+MAX_QUERY_CHARS = 200
+_SUMMARY_CHARS = 220
+_CHARS_BEFORE_A_MATCH = 24
+_ID = re.compile("#([0-9a-f]{4,})")
+
+# The time and row id of the last memory shown. Unlike an offset, it holds while memories come and go.
+Cursor = tuple[float, int]
+
+
+class ListedMemory(Struct, frozen=True):
+    id: str
+    category: str
+    time: str
+    summary: str
+    highlights: list[tuple[int, int]]
+    project: str | None
+    pinned: bool
+    blocked: bool
+    muted: bool
+
+
+class Page(Struct, frozen=True):
+    rows: list[ListedMemory]
+    next: Cursor | None
+    counts: dict[str, int] | None
+    """Matches in each category. Only the first page has them."""
+
+
+def page(engine: Engine, query: str = "", category: str | None = None, after: Cursor | None = None) -> Page:
+    """Newest first."""
+    condition, values = _matching(query)
+    narrowed = condition
+    if category:
+        narrowed += " AND +category = :category"  # the plus keeps SQLite on the index that gives the order
+        values["category"] = str(parse_category(category))
+    if after:
+        narrowed += " AND (time, id) < (:time, :id)"
+        values["time"], values["id"] = after
+    counts = None
+    with engine.store.read() as db:
+        found = db.execute(
+            f"SELECT * FROM memory_items WHERE {narrowed} ORDER BY time DESC, id DESC LIMIT {PAGE_ROWS + 1}",
+            values,
+        ).fetchall()
+        names = projects.project_names(db)
+        if not after:
+            counting = f"SELECT category, count(*) FROM memory_items WHERE {condition} GROUP BY category"
+            counts = dict(db.execute(counting, values))
+    shown, wanted = found[:PAGE_ROWS], set(terms(query))
+    cursor = (shown[-1]["time"], shown[-1]["id"]) if len(found) > PAGE_ROWS else None
+    return Page([_listed(row, wanted, names.get(row["project_key"])) for row in shown], cursor, counts)
+
+
+def matching_ids(engine: Engine, query: str) -> list[str]:
+    condition, values = _matching(query)
+    with engine.store.read() as db:
+        return [uid for (uid,) in db.execute(f"SELECT uid FROM memory_items WHERE {condition}", values)]
+
+
+def matching_notes(engine: Engine, query: str) -> list[Hit]:
+    """From every process's folders, best first."""
+    situation = engine.situation(Caller(), every_folder=True, wait=0).for_person()
+    if not situation.folders:
+        return []
+    found = find(engine.store, situation, accepted(query, "query", MAX_QUERY_CHARS), NOTE_HITS)
+    notes = [evidence for evidence in found.matches if evidence.candidate.note]
+    return [hit_of(evidence) for evidence in notes[:NOTE_HITS]]
+
+
+def project_names(engine: Engine) -> list[str]:
+    with engine.store.read() as db:
+        return sorted(set(projects.project_names(db).values()))
+
+
+def _matching(query: str) -> tuple[str, dict[str, Any]]:
+    """A condition that holds when each word is in the text or the tags, or names the category or the id."""
+    conditions, values = ["replaced_by IS NULL"], dict[str, Any]()
+    for n, word in enumerate(dict.fromkeys(accepted(query, "query", MAX_QUERY_CHARS).split())):
+        folded = fold(word)
+        ways = [f"instr(lower(text), lower(:word{n}))"]
+        values[f"word{n}"] = word
+        if match := _match_text(folded):
+            ways.insert(0, f"+id IN (SELECT rowid FROM memory_index WHERE memory_index MATCH :match{n})")
+            values[f"match{n}"] = match
+        ways += [
+            f"category = '{category}'"
+            for category, chinese in CATEGORY_NAMES_ZH.items()
+            if folded in (chinese, category, f"{category}s")
+        ]
+        if named := _ID.fullmatch(folded):
+            ways.append(f"uid GLOB '{named[1]}*'")
+        conditions.append(f"({' OR '.join(ways)})")
+    return " AND ".join(conditions), values
+
+
+def _match_text(folded: str) -> str:
+    """The last term is a prefix, because the word may still be being typed."""
+    wanted = [
+        term for _, run in runs(folded) for term in (terms(run) if is_unspaced(run) else word_terms(run)[:1])
+    ]
+    if not wanted:
+        return ""
+    return match_any([wanted]) + ("" if is_unspaced(wanted[-1]) else "*")
+
+
+def _listed(row: Row, wanted: set[str], project: str | None) -> ListedMemory:
+    text = " ".join(row["text"].split())
+    spans = matching_spans(text, wanted) if wanted else []
+    if spans and spans[0][0] > 3 * _CHARS_BEFORE_A_MATCH:
+        cut = spans[0][0] - _CHARS_BEFORE_A_MATCH
+        text, spans = f"…{text[cut:]}", [(start - cut + 1, end - cut + 1) for start, end in spans]
+    return ListedMemory(
+        id=row["uid"],
+        category=row["category"],
+        time=to_iso(row["time"]),
+        summary=text[:_SUMMARY_CHARS],
+        highlights=[span for span in spans if span[1] <= _SUMMARY_CHARS],
+        project=project,
+        pinned=bool(row["pinned"]),
+        blocked=bool(row["blocked"]),
+        muted=row["useless_in_a_row"] >= MUTED_AFTER,
+    )

@@ -1,1 +1,0 @@
-"""The DSH host from outside: its profiles, and the plugin in them."""

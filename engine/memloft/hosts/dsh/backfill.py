@@ -1,0 +1,158 @@
+"""Offer the turns in DSH's logs to capture, as the plugin would have when they ended."""
+
+import time
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+
+from memloft.errors import InputError
+from memloft.hosts.dsh import seen_turns
+from memloft.hosts.dsh.logged_conversations import Logs
+from memloft.hosts.dsh.logged_turns import LoggedTurn
+from memloft.hosts.dsh.permission import Permission
+from memloft.memories import rows
+from memloft.memories.capture.capture import Message, capture
+from memloft.memories.conversations import why_nothing_is_kept
+from memloft.memories.draft import safe_text
+from memloft.memories.repository import repository_around
+from memloft.memories.tombstones import is_forgotten, went_with_its_source
+from memloft.progress import Progress
+from memloft.settings.levels import Level
+from memloft.settings.roles import Caller, Role
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+from memloft.text.chatter import is_chatter
+from memloft.text.frame import without_frames
+from memloft.text.identity import MAX_INPUT_CHARS
+from memloft.text.summary import labelled, summarise, summarise_turn, without_routine_logs
+from memloft.transfer.reports import BackfillReport
+
+
+class Skip(StrEnum):
+    UNFINISHED = "unfinished"
+    NOT_THE_OWNER = "notTheOwner"
+    EXCLUDED = "excluded"
+    MEMORY_OFF = "memoryOff"
+    SAVED_OR_FORGOT = "savedOrForgot"
+    SHOWN_A_SECRET = "shownASecret"
+    POOL_FULL = "poolFull"
+
+
+class Backfilling:
+    def __init__(
+        self, store: Store, permission: Permission, back_up: Callable[[], object], dry_run: bool
+    ) -> None:
+        self._store = store
+        self._permission = permission
+        self._settings = permission.settings
+        self._back_up = back_up
+        self._report = BackfillReport(dry_run)
+        self._shown_a_secret: set[str | None] = set()
+        with store.read() as db:
+            self._secret_notes = _secret_notes(db)
+
+    def run(self, folder: Path, progress: Progress) -> BackfillReport:
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder. Give the `sessions` folder in DSH's home.")
+        logs = Logs(folder, self._report.problems)
+        for done, log in enumerate(logs.conversations):
+            for turn in logs.turns_of(log):
+                progress("Reading conversations", done, len(logs.conversations))
+                self._take(Caller(log.header.id, turn.cwd, turn.name), turn)
+        self._report.conversations = total = len(logs.conversations)
+        progress("Reading conversations", total, total)
+        return self._report
+
+    def _take(self, caller: Caller, turn: LoggedTurn) -> None:
+        report = self._report
+        report.turns += 1
+        if any(map(self._is_secret, turn.cited_notes)):
+            self._shown_a_secret.add(caller.session)
+        elif caller.session in self._shown_a_secret:  # any later reply may repeat it
+            turn.reply = None
+        with self._store.read() as db:
+            if seen_turns.is_marked(db, turn):
+                report.already_seen += 1
+                return
+            reason = self._reason_to_skip(db, caller, turn)
+        if reason:
+            self._skip(reason)
+        elif self._consider(_messages(caller, turn)) and not report.dry_run:
+            with self._store.write(durable=False) as db:
+                seen_turns.mark_seen(db, turn)
+
+    def _consider(self, messages: list[Message]) -> bool:
+        """Whether capture has now had the turn."""
+        texts = [without_frames(safe_text(message.text, MAX_INPUT_CHARS)) for message in messages]
+        summaries = ["" if is_chatter(text) else summarise(without_routine_logs(text)) for text in texts]
+        with self._store.read() as db:
+            if seen_turns.was_captured(db, messages, summaries):
+                self._report.already_seen += 1
+                return True
+            if _was_forgotten(db, messages[0], summaries):
+                self._report.forgotten += 1
+                return False
+            size = rows.pool_size(db)
+        if size + len(messages) > self._settings.memory.max_count:  # capture would evict to make room
+            self._skip(Skip.POOL_FULL)
+            return False
+        if not self._report.dry_run:
+            self._capture(messages)
+        self._report.offered += 1
+        return True
+
+    def _capture(self, messages: list[Message]) -> None:
+        if not self._report.offered:
+            self._back_up()
+        began = time.time()
+        uids = {capture(self._store, self._settings, Role.OWNER, message) for message in messages}
+        with self._store.read() as db:
+            memories = filter(None, (rows.by_uid(db, uid) for uid in uids))
+            self._report.added += sum(memory.stored_at >= began and not memory.merges for memory in memories)
+
+    def _skip(self, reason: Skip) -> None:
+        self._report.skipped[reason.value] = self._report.skipped.get(reason, 0) + 1
+
+    def _reason_to_skip(self, db: Connection, caller: Caller, turn: LoggedTurn) -> Skip | None:
+        role = self._permission.role_of(caller)
+        reasons = {
+            Skip.NOT_THE_OWNER: role is not Role.OWNER,
+            Skip.UNFINISHED: not turn.ended,
+            Skip.MEMORY_OFF: turn.memory_was_off
+            or why_nothing_is_kept(db, Caller(caller.session), role, self._settings),
+            Skip.EXCLUDED: why_nothing_is_kept(db, caller, role, self._settings),
+            Skip.SAVED_OR_FORGOT: turn.changed_memory,
+            Skip.SHOWN_A_SECRET: any(map(self._is_secret, turn.cited_notes)),
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
+
+    def _is_secret(self, cited: str) -> bool:
+        """The folder may have moved since, so only the path below it is compared."""
+        parts = cited.replace("\\", "/").casefold().split("/")
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return parts[-1].endswith(("secret.md", "secret.markdown")) or not self._secret_notes.isdisjoint(
+            endings
+        )
+
+
+def _messages(caller: Caller, turn: LoggedTurn) -> list[Message]:
+    prompts = [Message(caller, "user", prompt.text, prompt.time) for prompt in turn.prompts]
+    return (
+        [*prompts, Message(caller, "assistant", turn.reply.text, turn.reply.time)] if turn.reply else prompts
+    )
+
+
+def _secret_notes(db: Connection) -> set[str]:
+    query = "SELECT path FROM note_files WHERE id IN (SELECT file_id FROM note_chunks WHERE level = ?)"
+    return {path.casefold() for (path,) in db.execute(query, (Level.SECRET,))}
+
+
+def _was_forgotten(db: Connection, opening: Message, summaries: list[str]) -> bool:
+    caller = opening.caller
+    if went_with_its_source(db, caller.session, repository_around(caller.cwd), opening.said_at or 0):
+        return True
+    # Each message may have been stored alone, or the last two as an episode.
+    if any(is_forgotten(db, text) for text in summaries if text):
+        return True
+    halves = summarise_turn(*summaries[-2:]) if len(summaries) > 1 and all(summaries[-2:]) else None
+    return bool(halves and is_forgotten(db, labelled(*halves), halves))

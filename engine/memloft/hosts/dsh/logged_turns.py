@@ -1,0 +1,204 @@
+"""The turns in a session's log, as the plugin would have reported them (plugin/capture.js)."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from memloft.hosts.dsh.session_logs import BadLog, Header, Milliseconds, Name, read_events, shaped
+from memloft.text.fold import fold
+from memloft.text.identity import MAX_INPUT_CHARS, accepted
+
+_GAP = "\n…\n"
+_TURNS_MEMORY_OFF = {"on": False, "off": True, "开": False, "开启": False, "关": True, "关闭": True}
+# How recall and memory_search cite a note, in memloft and in dsh-memory-search.
+_CITATION = re.compile(r"^(?:- )?([^\n]{1,1000}?\.\w{1,10}):\d+(?: — | —$|$)", re.MULTILINE)
+
+
+class Utterance(NamedTuple):
+    id: str
+    text: str
+    time: float
+
+
+@dataclass
+class LoggedTurn:
+    started_at: float
+    cwd: str | None
+    memory_was_off: bool
+    name: str | None = None
+    """The id of the typed prompt that it answers."""
+    prompts: list[Utterance] = field(default_factory=list)
+    reply: Utterance | None = None
+    ended: bool = False
+    reporter: str | None = None
+    """The subagent whose report it answers."""
+    changed_memory: bool = False
+    cited_notes: set[str] = field(default_factory=set)
+
+
+class _Event(Struct):
+    time: Milliseconds
+    data: dict[str, Any] = {}
+    seq: int = 0
+
+
+class _Block(Struct):
+    type: str = ""
+    text: str | None = None
+    content: Any = None
+
+
+class _Source(Struct, rename="camel"):
+    kind: str = ""
+    call_id: str | None = None
+    sender_session_id: str | None = None
+
+
+class _Message(Struct):
+    id: Name
+    content: list[_Block] = []
+    source: _Source | None = None
+
+
+def read_turns(path: Path, header: Header) -> list[LoggedTurn]:
+    """Without those that a fork copied from its parent, whose role and settings decide about them."""
+    reader = _Reader(header)
+    handlers = {
+        "turn/start": reader.start,
+        "turn/end": reader.end,
+        "user/message": reader.user_message,
+        "assistant/message": reader.assistant_message,
+        "tool/call": reader.tool_call,
+        "tool/result": reader.tool_result,
+        "tool/code-dispatch": reader.call_from_code,
+        "tool/ptc-dispatch": reader.call_from_code,
+        "command/run": reader.command,
+        "working-directory/change": reader.move,
+        "session/end-seed": reader.end_of_seed,
+    }
+    for reader.line, event in read_events(path):
+        if handler := handlers.get(str(event.get("type"))):
+            handler(shaped(event, _Event, reader.line))
+    if header.is_seeded and not reader.found_end_of_seed:
+        raise BadLog("it is a fork that does not mark where its own turns begin")
+    return reader.turns
+
+
+class _Reader:
+    def __init__(self, header: Header) -> None:
+        self.turns: list[LoggedTurn] = []
+        self.line = 0
+        self.found_end_of_seed = False
+        self._seed_length = header.seed_length
+        self._cwd = header.cwd
+        self._memory_is_off = False
+        self._searches: set[str] = set()
+        self._leave_turn()
+
+    def _leave_turn(self) -> None:
+        """What happens between turns goes to one that nobody keeps."""
+        self._turn = LoggedTurn(0, None, False)
+
+    def start(self, event: _Event) -> None:
+        self._turn = LoggedTurn(event.time / 1000, self._cwd, self._memory_is_off)
+        if event.seq >= self._seed_length:
+            self.turns.append(self._turn)
+
+    def end(self, event: _Event) -> None:
+        reason = event.data.get("reason")
+        if not isinstance(reason, dict) or reason.get("kind") != "completed":
+            self._turn.reply = None
+        self._turn.ended, self._turn.cwd = True, self._cwd
+        self._leave_turn()
+
+    def user_message(self, event: _Event) -> None:
+        message, turn = shaped(event.data, _Message, self.line), self._turn
+        source = message.source or _Source()
+        if source.kind == "user":
+            turn.name = turn.name or message.id
+            turn.prompts += filter(None, [_utterance(message, event)])
+        else:
+            turn.reporter = turn.reporter or source.sender_session_id
+            self._note_citations(message.content)
+
+    def assistant_message(self, event: _Event) -> None:
+        message = shaped(event.data.get("message"), _Message, self.line)
+        is_step = any(block.type == "tool-call" for block in message.content)
+        self._turn.reply = None if is_step else _utterance(message, event)
+
+    def tool_call(self, event: _Event) -> None:
+        if _tool(event) == "memory_search":
+            self._searches.add(str(event.data.get("callId")))
+        elif _tool(event) == "memory" and _action(event.data.get("arguments")) in ("save", "forget"):
+            self._turn.changed_memory = True
+
+    def tool_result(self, event: _Event) -> None:
+        if not self._searches:
+            return
+        message = shaped(event.data.get("message"), _Message, self.line)
+        if message.source and message.source.call_id in self._searches:
+            self._note_citations(message.content)
+            for block in message.content:  # before format 4 the text lies one level down
+                self._note_citations(shaped(block.content or [], list[_Block], self.line))
+
+    def call_from_code(self, event: _Event) -> None:
+        self.tool_call(event)
+        if _tool(event) == "memory_search":
+            self._note_citations(shaped(event.data.get("content") or [], list[_Block], self.line))
+
+    def command(self, event: _Event) -> None:
+        if event.data.get("name") == "memory":
+            word = fold(str(event.data.get("args"))[:100]).strip()
+            self._memory_is_off = _TURNS_MEMORY_OFF.get(word, self._memory_is_off)
+            self._turn.memory_was_off |= self._memory_is_off
+
+    def move(self, event: _Event) -> None:
+        self._cwd = shaped(event.data, _Place, self.line).cwd
+
+    def end_of_seed(self, event: _Event) -> None:
+        if event.data.get("inherited"):  # a resumed session has the same event without this
+            self.turns.clear()
+            self.found_end_of_seed = True
+
+    def _note_citations(self, blocks: list[_Block]) -> None:
+        self._turn.cited_notes.update(_CITATION.findall(_text_of(blocks)))
+
+
+class _Place(Struct):
+    cwd: Name
+
+
+def _tool(event: _Event) -> str:
+    """Through MCP a tool is named mcp__SERVER__NAME."""
+    return str(event.data.get("name")).rpartition("__")[2]
+
+
+def _action(arguments: Any) -> str:
+    try:
+        return (
+            str((json.loads(arguments) if isinstance(arguments, str) else arguments)["action"])
+            .strip()
+            .lower()
+        )
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return ""  # the model's mistake, so the call did nothing
+
+
+def _text_of(blocks: list[_Block]) -> str:
+    return "\n".join(block.text for block in blocks if block.type == "text" and block.text).strip()
+
+
+def _utterance(message: _Message, event: _Event) -> Utterance | None:
+    text = _text_of(message.content)
+    if len(text) > MAX_INPUT_CHARS:
+        half = (MAX_INPUT_CHARS - len(_GAP)) // 2
+        text = text[:half] + _GAP + text[-half:]
+    return (
+        Utterance(message.id, accepted(text, "text"), event.time / 1000)
+        if text.replace("\0", "").strip()
+        else None
+    )

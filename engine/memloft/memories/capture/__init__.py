@@ -1,0 +1,1 @@
+"""Keep what matters from a turn."""

@@ -1,0 +1,1 @@
+"""How a new memory stands to the old ones: the same, an amendment or a replacement."""

@@ -1,0 +1,94 @@
+"""Keep a fact because someone asked to."""
+
+from msgspec import Struct
+
+from memloft.errors import InputError
+from memloft.memories import prompt_marks, rows, tombstones, turns
+from memloft.memories.conversations import why_nothing_is_kept
+from memloft.memories.draft import categorise, draft, is_about_the_user, place, safe_tags, safe_text
+from memloft.memories.eviction import evict_talk, require_room_for_a_save
+from memloft.memories.memory import Fact, StoredMemory, Version, versions_of
+from memloft.memories.projects import chosen_project_key, project_names
+from memloft.memories.repository import repository_around
+from memloft.memories.revision.admission import Outcome, admit
+from memloft.memories.revision.statement import read_statement
+from memloft.memories.turns import Turn
+from memloft.settings.roles import Caller, Role
+from memloft.settings.settings import Settings
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+
+
+class Saved(Struct, frozen=True, rename="camel"):
+    id: str
+    outcome: Outcome
+    category: str
+    text: str
+    """As stored, with any secret masked."""
+    replaced: list[Version]
+    may_conflict: list[Version]
+    project: str | None
+    """None if it holds for all projects."""
+
+
+def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fact) -> Saved:
+    text, tags = safe_text(fact.text), safe_tags(fact.tags)
+    with store.read() as db:
+        memory = draft("saved", prompt_marks.without_known_secrets(db, caller.parent or caller.session, text))
+    memory.tags = tags
+    categorise(memory)
+    repository = repository_around(caller.cwd)
+    with store.write() as db:
+        if (caller.session is not None or role is not Role.OWNER) and (
+            reason := why_nothing_is_kept(db, caller, role, settings)
+        ):
+            raise InputError(f"Not saved: {reason}.")
+        require_room_for_a_save(db, settings.memory.max_count)
+        named = rows.current_version(db, rows.find(db, fact.replaces)) if fact.replaces else None
+        place(db, memory, caller, repository)
+        _choose_project(db, memory, fact.project, named)
+        turn = turns.turn_in_progress(db, caller, memory.text) if caller.session is not None else None
+        tombstones.lift(db, memory)
+        admitted = admit(
+            db,
+            memory,
+            named,
+            may_replace=lambda old: not fact.is_from_a_model or _prompt_changed(db, turn, old, memory),
+            same_turn=[turn.captured_uid] if turn else [],
+        )
+        memory = admitted.memory
+        if turn:
+            turns.note_save(db, turn, memory)
+        evict_talk(db, settings.memory.max_count, memory.uid)
+        return Saved(
+            memory.uid,
+            admitted.outcome,
+            memory.category,
+            memory.text,
+            versions_of(admitted.replaced),
+            versions_of(admitted.amended),
+            project_names(db).get(memory.project_key),
+        )
+
+
+def _choose_project(
+    db: Connection, memory: StoredMemory, chosen: str | None, old: StoredMemory | None
+) -> None:
+    if chosen is not None:
+        memory.project_key, memory.project_is_manual = chosen_project_key(db, chosen), True
+    elif old:
+        memory.project_key, memory.project_is_manual = old.project_key, old.project_is_manual
+    elif is_about_the_user(memory):
+        memory.project_key = None
+
+
+def _prompt_changed(db: Connection, turn: Turn | None, old: StoredMemory, new: StoredMemory) -> bool:
+    """Whether the user's own words in this turn gave the new value, and spoke of the same thing."""
+    if turn is None:
+        return False
+    was, now = read_statement(old.text), read_statement(new.text)
+    stated = {token.key for token in now.claim if prompt_marks.was_stated(db, turn.word_marks, token.word)}
+    if "not" in was.claim_keys - now.claim_keys:
+        return stated == now.claim_keys
+    value = now.claim_keys - was.claim_keys
+    return value <= stated and (bool(stated - value) or is_about_the_user(old))

@@ -1,0 +1,129 @@
+"""Remove what a deleted row leaves behind: in indexes, in pages, in the WAL and in the backups.
+
+The caller holds the home's `backups` lock.
+"""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from memloft.backups.files import (
+    Backup,
+    damaged_stores,
+    list_backups,
+    remove_drafts,
+    stored_folder,
+    unreachable_folders,
+)
+from memloft.backups.snapshot import Forgotten, opened_snapshot, scrub
+from memloft.errors import StoreError
+from memloft.store.connection import Connection
+from memloft.store.database import Store
+from memloft.store.key import keyring
+
+# Each group is one transaction, so that other writers get a turn in between.
+_TABLES_WITH_WORDS = (
+    ("memory_index_data", "memory_index_idx"),
+    ("memory_items", "projects"),
+    ("term_counts",),
+    ("recall_items", "turns"),
+)
+# Vectors share their table with the notes'. Past this many, rewriting it is left to `compact`.
+MOST_VECTORS_REWRITTEN = 60_000
+_UNUSED_ROWID = 2**62
+
+
+class Unreached(Struct, frozen=True):
+    """A copy that may still hold what was to go."""
+
+    path: str
+    reason: str
+
+    def describe(self) -> str:
+        return f"Not reached: {self.path}. {self.reason}"
+
+
+def rewrite_table(db: Connection, table: str) -> None:
+    """`secure_delete` zeroes a row where it is, but not where it was before SQLite last shuffled its page."""
+    db.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+    db.execute(f"DELETE FROM {table}")
+    db.execute(f"INSERT INTO {table} SELECT * FROM temp.kept")
+    db.execute("DROP TABLE temp.kept")
+
+
+def merge_index(db: Connection, table: str) -> None:
+    """Write an FTS5 index afresh. Until then, a deleted term that began a page stays in its directory."""
+    # An index of one segment would be left as it is, so it is given a second.
+    db.execute(f"INSERT INTO {table} (rowid, body) VALUES (?, '0')", (_UNUSED_ROWID,))
+    db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    if table == "memory_index":
+        db.execute(f"INSERT INTO {table} ({table}, rowid, body) VALUES ('delete', ?, '0')", (_UNUSED_ROWID,))
+    else:
+        db.execute(f"DELETE FROM {table} WHERE rowid = ?", (_UNUSED_ROWID,))
+
+
+def vectors_not_rewritten(store: Store) -> list[Unreached]:
+    with store.read() as db:
+        vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
+    reason = "In a store this large, a stray copy of a vector may remain. Run `memloft compact`."
+    return [Unreached(str(store.home.database), reason)] if vectors > MOST_VECTORS_REWRITTEN else []
+
+
+def _wipe_store(store: Store) -> None:
+    with store.write(durable=False) as db:
+        merge_index(db, "memory_index")
+        groups = [*_TABLES_WITH_WORDS, *([] if vectors_not_rewritten(store) else [("embeddings",)])]
+    with store.between_transactions() as db:
+        db.execute("PRAGMA foreign_keys = OFF")  # only then does emptying a table zero its pages whole
+    try:
+        for tables in groups:
+            store.let_others_write()
+            with store.write(durable=False) as db:
+                for table in tables:
+                    rewrite_table(db, table)
+    finally:
+        store.reconnect()
+
+
+def backups_of(store: Store) -> list[Backup]:
+    with store.read() as db:
+        return list_backups(store.home, stored_folder(store.home, db))
+
+
+def scrub_backups(store: Store) -> list[Unreached]:
+    with store.read() as db:
+        forgotten = Forgotten.known_to(db, sparing=True)
+    keys, unreached = keyring(store.home), []
+    for backup in backups_of(store) if forgotten.tombstones else ():
+        try:
+            with opened_snapshot(Path(backup.path), keys, "change") as copy:
+                scrub(copy, forgotten)
+        except StoreError as error:
+            unreached.append(Unreached(backup.path, str(error)))
+    return unreached
+
+
+def offline_copies(store: Store) -> list[Unreached]:
+    reason = "This backup folder is offline. When it is back, run `memloft doctor --repair`."
+    return [Unreached(str(folder), reason) for folder in unreachable_folders(store.home)]
+
+
+def wal_unless_emptied(store: Store) -> list[Unreached]:
+    reason = "Another program is still reading the old pages. When it has ended, run `memloft compact`."
+    return [] if store.empty_wal() else [Unreached(str(store.home.database), reason)]
+
+
+def wipe_traces(store: Store) -> list[Unreached]:
+    """Returns the copies that it could not reach. The rows themselves are already gone."""
+    home = store.home
+    remove_drafts(home)
+    unreached = scrub_backups(store) + offline_copies(store)
+    reason = "A damaged store was set aside here, and cannot be edited. Delete the folder."
+    unreached += [Unreached(str(folder), reason) for folder in damaged_stores(home)]
+    try:
+        _wipe_store(store)
+        unreached += wal_unless_emptied(store)
+    except StoreError as error:
+        return [*unreached, Unreached(str(home.database), f"{error} Then run `memloft compact`.")]
+    home.unfinished_forgetting.unlink(missing_ok=True)
+    return unreached

@@ -1,0 +1,86 @@
+"""What `doctor` reports, and its checks of the files themselves."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from memloft.backups.files import list_backups, unreachable_folders
+from memloft.backups.snapshot import Forgotten, opened_snapshot, unknown_tombstones
+from memloft.backups.verify import check_backup
+from memloft.store.connection import NEARLY_FULL_BYTES
+from memloft.store.home import Home
+from memloft.store.key import keyring
+
+REPAIR = "Run `memloft doctor --repair`."
+
+
+class Finding(Struct, frozen=True, rename="camel"):
+    check: str
+    problem: str
+    next_step: str
+
+
+class Checkup(Struct, rename="camel"):
+    healthy: bool = True
+    passed: list[str] = []
+    """The checks that found nothing. One that is neither here nor among the findings could not be run."""
+    findings: list[Finding] = []
+    repaired: list[str] = []
+    remarks: list[str] = []
+    """Worth knowing, but no fault."""
+
+    def record(self, check: str, problems: Iterable[tuple[str, str]]) -> None:
+        """Each problem comes with its next step."""
+        found = [Finding(check, *problem) for problem in problems]
+        self.findings += found
+        self.passed += [] if found else [check]
+        self.healthy = not self.findings
+
+
+def key_file_problems(home: Home) -> Iterator[tuple[str, str]]:
+    if (
+        os.name == "posix"
+        and home.key_file.stat().st_mode & 0o044
+        and home.key_file.parent.stat().st_mode & 0o011
+    ):
+        yield f"Other users can read the key {home.key_file}.", f"Run `chmod 600 {home.key_file}`."
+    if home.next_key_file.exists():
+        yield "A key rotation has not finished.", "See that the disk has room, then run `memloft key rotate`."
+
+
+def disk_problems(home: Home) -> Iterator[tuple[str, str]]:
+    if not home.is_writable:
+        yield (
+            f"{home.folder} is read-only, so nothing can be saved.",
+            "Make the folder and its files writable.",
+        )
+    elif (free := shutil.disk_usage(home.folder).free) < NEARLY_FULL_BYTES:
+        yield f"The disk of {home.folder} is full: {free:,} bytes are free.", "Free some space."
+
+
+def backup_problems(home: Home, folder: Path | None, forgotten: Forgotten) -> Iterator[tuple[str, str]]:
+    offline = unreachable_folders(home)
+    for missing in offline:
+        yield (
+            f"The backup folder {missing} is offline.",
+            f"Connect its drive. If it is gone for good, delete its line in {home.backup_folders}.",
+        )
+    if folder and folder not in offline and home.is_writable:
+        nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            yield (
+                f"Backups cannot be written to {folder}.",
+                "Make it writable, or run `memloft config set backup.folder DIR`.",
+            )
+    keys = keyring(home)
+    for backup in list_backups(home, folder):
+        if problem := check_backup(backup, keys).problem:
+            yield problem, "Delete that file, and take a new backup with `memloft backup`."
+            continue
+        with opened_snapshot(Path(backup.path), keys) as copy:
+            holds_memories = copy.execute("SELECT 1 FROM memory_items").fetchone()
+            if holds_memories and unknown_tombstones(copy, forgotten):
+                yield f"{backup.path} may still hold memories that were forgotten.", REPAIR

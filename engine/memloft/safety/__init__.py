@@ -1,1 +1,0 @@
-"""Checking, restoring, repairing, compacting and re-keying a store."""

@@ -1,0 +1,1 @@
+"""What can be set, where a value comes from, and who may see what."""

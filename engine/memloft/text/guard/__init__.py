@@ -1,0 +1,1 @@
+"""Keep stored text from giving a model orders."""

@@ -1,0 +1,74 @@
+"""Masking of secrets: where their shape or a label gives them away, and wherever else they are repeated."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from memloft.text.secrets.listed import as_markdown, listed_secrets
+from memloft.text.secrets.shaped import shaped_secrets
+from memloft.text.secrets.stated import stated_secrets
+from memloft.text.secrets.stretches import MIN_CHARS, stretches
+from memloft.text.secrets.values import MASK, Span, is_ordinary_word
+
+# A mask can uncover a neighbour that was glued to the secret, so masking repeats until nothing changes.
+_MAX_PASSES = 8
+_LONGEST_REPEAT = 256
+# Between two letters or digits, or inside a date or an address, a value is part of something else.
+_EDGE = re.compile(
+    r"(?<![A-Za-z0-9])(?<!\d[-.:])|(?![A-Za-z0-9]|[-.:]\d)|(?<=\s-p)|(?<=\\n)|(?<=[-.:])(?!\d)|(?<!\d)(?=[-.:])"
+)
+
+
+def mask_secrets(text: str, context: str = "") -> str:
+    """Replace each secret by `MASK`, and keep the words that say what it was.
+
+    `context` is the heading trail of a note's chunk, which may hold the label.
+    """
+    return _masked(text, as_markdown(context))[0]
+
+
+def secrets_in(text: str) -> set[str]:
+    """The values that `mask_secrets` would mask."""
+    return _masked(text, "")[1]
+
+
+def mask_known(text: str, is_secret: Callable[[str], bool]) -> str:
+    """Mask every stretch of the text that `is_secret` knows, labelled or not."""
+    return _mask_spans(text, (span for span in stretches(text) if is_secret(text[slice(*span)])))
+
+
+def _masked(text: str, above: str) -> tuple[str, set[str]]:
+    secrets: set[str] = set()
+    for _ in range(_MAX_PASSES):
+        spans = [*shaped_secrets(text), *stated_secrets(text)]
+        listed = ((start - len(above), end - len(above)) for start, end in listed_secrets(above + text))
+        spans += (span for span in listed if span[0] >= 0)
+        found = {value for start, end in spans if MASK not in (value := text[start:end])}
+        secrets |= found
+        masked = _mask_spans(text, [*spans, *_repeats(text, found)])
+        if masked == text:
+            return text, secrets
+        text = masked
+    return MASK, secrets  # each pass still uncovers a secret, so no part can be trusted
+
+
+def _repeats(text: str, found: set[str]) -> Iterator[Span]:
+    """Values are looked up by their first characters, since one search for each would be quadratic."""
+    lengths: dict[str, set[int]] = {}
+    for value in found:
+        if MIN_CHARS <= len(value) <= _LONGEST_REPEAT and not is_ordinary_word(value) and value not in MASK:
+            lengths.setdefault(value[:MIN_CHARS], set()).add(len(value))
+    for start in range(len(text) if lengths else 0):
+        for length in lengths.get(text[start : start + MIN_CHARS], ()):
+            end = start + length
+            if text[start:end] in found and _EDGE.match(text, start) and _EDGE.match(text, end):
+                yield start, end
+
+
+def _mask_spans(text: str, spans: Iterable[Span]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not pieces:
+            pieces += (text[done:start], MASK)
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
