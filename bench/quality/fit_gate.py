@@ -24,7 +24,6 @@ from memloft.evaluation.scratch import Scratch, scratch_store
 from memloft.evaluation.sets import Document, read_set
 from memloft.recall import gate
 from memloft.recall.features import MANY_NOTES
-from memloft.recall.selection import may_be_recalled
 from memloft.search.results import hit_of
 from memloft.search.searcher import find
 from memloft.settings.roles import Caller
@@ -65,7 +64,7 @@ class Case:
 def observe(scratch: Scratch, store: str, author: str, text: str, is_useful, needs_recall: bool) -> Case:
     situation = scratch.engine.situation(Caller())
     found = find(scratch.engine.store, situation, prose_of(text), 1)
-    ranked = [] if is_chatter(text) else [e for e in found.matches if may_be_recalled(e, None, 0)]
+    ranked = [] if is_chatter(text) else found.matches
     has_model = not situation.model.space.is_hashed
     judged = gate.judged_features(found, ranked, has_model)
     vector = np.frombuffer(found.vector.int8, np.int8).astype(float) if has_model else None

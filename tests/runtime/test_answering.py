@@ -10,7 +10,6 @@ import pytest
 
 from memloft import Memloft
 from memloft.api.loft import engine_of
-from memloft.recall import context
 from support.outside import RpcError, Served, eventually, run, write
 
 CAT, ASKING = "My cat is called Marzipanko", "What is my cat called?"
@@ -150,7 +149,7 @@ def test_a_retraction_holds_on_either_side_of_the_lock(stored, recalled_under_lo
         else:
             first = loft.recall(ASKING, session="s")
         with locked(stored):
-            context.retract(engine_of(loft), first.id)
+            engine_of(loft).recall_log.retract(first.id)
             assert CAT in loft.recall(ASKING, session="s").text
     assert logged(stored) == 1
 

@@ -84,9 +84,8 @@ class Memloft:
 
     def recall(self, prompt: str, *, session: str, cwd: str | None = None) -> Recall:
         """What a model should be shown with this prompt, which is often nothing."""
-        from memloft.recall import deciding
 
-        return deciding.recall(self._engine, Caller(session, cwd), prompt)
+        return searching.recall(self._engine, Caller(session, cwd), prompt)
 
     def explain(
         self,
@@ -98,9 +97,8 @@ class Memloft:
         all_folders: bool = False,
     ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
-        from memloft.recall import deciding
 
-        return deciding.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+        return searching.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
 
     def save(
         self,

@@ -12,7 +12,7 @@ from memloft.memories.projects import project_names
 from memloft.runtime.engine import Engine
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
-from memloft.search.results import Hit, SearchResult, hit_of
+from memloft.search.results import Explanation, Hit, Recall, SearchResult, hit_of
 from memloft.search.searcher import find
 from memloft.settings.roles import Caller, Role
 from memloft.store.connection import Connection
@@ -57,10 +57,9 @@ def search(
     ]
     notes = [engine.behind] if engine.behind else []
     if caller.session is not None and shown:
-        from memloft.recall import context  # slow to import, and most commands have no session
-
-        shown, was_whole = context.searched(engine, situation, found, shown, for_model=for_model)
-        notes += [] if was_whole else ["Secret notes are left out until the store can be written to again."]
+        whole, shown = shown, engine.recall_log.record_search(situation, found, shown)
+        if len(shown) < len(whole):
+            notes.append("Secret notes are left out until the store can be written to again.")
     notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
     if any(evidence.candidate.memory for evidence in shown):
         with engine.store.read() as db:
@@ -82,4 +81,30 @@ def search_statement(engine: Engine, caller: Caller, query: str, limit: int, eve
     situation = engine.situation(caller, every_folder=every_folder).for_person()
     return runnable_statement(
         find(engine.store, situation, accepted(query, "query"), checked_limit(limit)).values
+    )
+
+
+def recall(engine: Engine, caller: Caller, prompt: str, *, wait: float | None = None) -> Recall:
+    from memloft.recall.recall import recall
+
+    prompt = accepted(prompt, "prompt")
+    if not engine.settings.recall.enabled:
+        return Recall("", [])
+    return recall(engine.store, engine.recall_log, engine.situation(caller, wait=wait), prompt)
+
+
+def would_recall(engine: Engine, prompt: str) -> list[Hit]:
+    from memloft.recall import explanation
+
+    return explanation.would_recall(engine.store, engine.situation(Caller()), accepted(prompt, "prompt"))
+
+
+def explain(
+    engine: Engine, caller: Caller, query: str, limit: int, *, every_folder: bool = False
+) -> Explanation:
+    from memloft.recall import explanation
+
+    query, limit = accepted(query, "query"), checked_limit(limit)
+    return explanation.explain(
+        engine.store, engine.situation(caller, every_folder=every_folder), query, limit
     )

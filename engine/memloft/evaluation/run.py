@@ -14,7 +14,6 @@ from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, Question
 from memloft.progress import Progress, unreported
-from memloft.recall import deciding
 from memloft.runtime.engine import Engine
 from memloft.search.results import Hit
 from memloft.settings.roles import Caller
@@ -55,7 +54,7 @@ def ask(
         return list(dict.fromkeys(best))
 
     found = credited(searching.search(engine, Caller(), question.text, HITS).hits)[:DEPTH]
-    injected = credited(deciding.would_recall(engine, question.text))
+    injected = credited(searching.would_recall(engine, question.text))
     category = None if question.category is None else str(question.category)
     return Answer(str(question.id), question.text, category, relevant, found, injected)
 

@@ -8,16 +8,14 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from memloft.recall.context import Context
 from memloft.recall.features import PromptReading, meaning_features
 from memloft.search.evidence import Evidence
 from memloft.search.results import GateDecision
 from memloft.search.searcher import Found
-from memloft.settings.settings import Settings
-
-if TYPE_CHECKING:
-    from memloft.embeddings.space import VectorSpace
+from memloft.text.chatter import is_chatter
 
 JUDGED_OF_EACH_KIND = 4
 PROBE = "sounds like the user's own world"
@@ -73,8 +71,11 @@ def contributions(fit: dict[str, Any], features: dict[str, float]) -> dict[str, 
     return parts
 
 
-def judge(found: Found, ranked: list[Evidence], space: "VectorSpace | None", settings: Settings) -> Verdict:
+def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
     """`ranked` holds the matches that may be recalled at all, best first."""
+    if is_chatter(context.prompt):
+        return Verdict([], GateDecision(False, 0.0, 1.0, ["the prompt is only a greeting, thanks or assent"]))
+    space, settings = context.situation.model.space, context.situation.settings
     has_model = bool(space and found.vector and not space.is_hashed)
     # Until a text has its vector, its missing cosine would count against it.
     has_vectors = has_model and all(

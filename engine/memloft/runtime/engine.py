@@ -26,7 +26,7 @@ from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 if TYPE_CHECKING:
     from memloft.embeddings.active import ActiveModel, ModelState
-    from memloft.memories.conversations import Showing
+    from memloft.recall.log import RecallLog
     from memloft.runtime.background import Background
 
 # A search waits for a first index or a loading model only this soon after the start.
@@ -53,8 +53,6 @@ class Engine:
         self.failed_captures = FailedCaptures(home)
         self.progress = progress
         self.background: Background | None = None
-        self.logged_late: dict[int, Showing] = {}
-        """By the provisional ids that their callers were given."""
         self.behind: str | None = None
         """Why the latest search could not first bring the notes up to date."""
         self._refreshed: set[int] = set()
@@ -84,6 +82,12 @@ class Engine:
         from memloft.embeddings.active import ActiveModel  # with numpy, which most commands do not need
 
         return ActiveModel(self.store)
+
+    @cached_property
+    def recall_log(self) -> "RecallLog":
+        from memloft.recall.log import RecallLog  # slow to import, and most commands have no conversation
+
+        return RecallLog(self.store)
 
     def model_state(self, settings: Settings, wait: float | None = 0.0) -> "ModelState":
         """Keywords serve while the store cannot take the built-in embedder's entry."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from memloft.memories.projects import project_key_at
 from memloft.notes.folders import Folder
 from memloft.notes.review import read_reviewed
@@ -43,6 +45,9 @@ class Situation:
     def for_person(self) -> "Situation":
         """For a search whose results a person reads, and no model is sent."""
         return replace(self, is_for_model=False)
+
+    def without_secret_notes(self) -> "Situation":
+        return replace(self, settings=structs.replace(self.settings, share_secret_notes=False))
 
     @property
     def clearance(self) -> Level:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import structs
 
-from memloft.api import keeping
+from memloft.api import keeping, searching
 from memloft.api.backups import Backups
 from memloft.api.memories import Memories
 from memloft.api.notes import Notes
@@ -16,7 +16,6 @@ from memloft.doors.panel import browsing, insight
 from memloft.doors.panel.files import HEADERS, page_files
 from memloft.doors.rpc.methods import MemoryId, Name, Params, method
 from memloft.errors import InputError
-from memloft.recall import deciding
 from memloft.runtime.engine import Engine
 from memloft.settings.roles import Role
 
@@ -103,7 +102,7 @@ def panel_show(engine: Engine, params: MemoryId) -> object:
 
 @panel_method
 def panel_explain(engine: Engine, params: Search) -> object:
-    explanation = deciding.explain(engine, params.caller, params.query, TESTED_CANDIDATES, every_folder=True)
+    explanation = searching.explain(engine, params.caller, params.query, TESTED_CANDIDATES, every_folder=True)
     return structs.replace(explanation, sql="")
 
 

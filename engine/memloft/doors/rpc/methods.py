@@ -12,7 +12,6 @@ from memloft.api.status import take_status
 from memloft.doors.tools.slash_command import run_command
 from memloft.doors.tools.tools import run_tool
 from memloft.errors import InputError
-from memloft.recall import context, deciding
 from memloft.runtime.engine import Engine
 from memloft.settings.roles import Caller
 
@@ -67,7 +66,9 @@ def search(engine: Engine, params: Query) -> object:
 
 @method
 def explain(engine: Engine, params: Query) -> object:
-    return deciding.explain(engine, params.caller, params.query, 10 if params.limit is None else params.limit)
+    return searching.explain(
+        engine, params.caller, params.query, 10 if params.limit is None else params.limit
+    )
 
 
 class Prompt(InConversation, kw_only=True):
@@ -76,7 +77,7 @@ class Prompt(InConversation, kw_only=True):
 
 @method
 def recall(engine: Engine, params: Prompt) -> object:
-    return deciding.recall(engine, params.caller, params.prompt, wait=params.wait)
+    return searching.recall(engine, params.caller, params.prompt, wait=params.wait)
 
 
 class RecallId(Params, kw_only=True):
@@ -85,13 +86,13 @@ class RecallId(Params, kw_only=True):
 
 @method
 def retract(engine: Engine, params: RecallId) -> object:
-    context.retract(engine, params.id)
+    engine.recall_log.retract(params.id)
     return {}
 
 
 @method
 def compacted(engine: Engine, params: InConversation) -> object:
-    context.mark_compacted(engine, params.session)
+    engine.recall_log.compacted(params.session)
     return {}
 
 

@@ -1,0 +1,61 @@
+"""How each candidate for a prompt scored, and whether it would be recalled."""
+
+from memloft.recall.recall import decide
+from memloft.search.candidates import runnable_statement
+from memloft.search.evidence import Evidence
+from memloft.search.results import ExplainedHit, Explanation, GateDecision, Hit, hit_of, reasons_for
+from memloft.search.searcher import Found, Situation, find
+from memloft.settings.roles import Role
+from memloft.store.database import Store
+
+
+def would_recall(store: Store, situation: Situation, prompt: str) -> list[Hit]:
+    """The matches that a recall would give, without what opens every conversation."""
+    decision = decide(store, situation, prompt)
+    admitted = {hit_of(evidence, highlighted=False).id for evidence in decision.verdict.admitted}
+    return [hit for hit in decision.frame.hits if hit.id in admitted]
+
+
+def explain(store: Store, situation: Situation, query: str, limit: int) -> Explanation:
+    decision = decide(store, situation, query, limit)
+    found, gate, notes = decision.found, decision.verdict.decision, list(decision.found.notes)
+    injected = {hit.id for hit in decision.frame.hits}
+    if not situation.settings.recall.enabled:
+        gate, injected = (
+            GateDecision(False, gate.confidence, gate.threshold, ["recall.enabled is false"]),
+            set(),
+        )
+    if found.plan.text != query.strip():
+        notes.append("As in a recall, pasted logs and code, and the middle of a long text, were left out.")
+    is_owner, space = situation.role is Role.OWNER, situation.model.space
+    if is_owner:  # who also sees what no model is sent
+        found = find(store, situation.for_person(), found.plan.text, limit)
+    return Explanation(
+        found.plan.text,
+        situation.settings.recall.mode,
+        space.name if space else None,
+        [
+            _explained(found, evidence, place, injected)
+            for place, evidence in enumerate(found.pool[:limit], 1)
+        ],
+        gate,
+        notes,
+        # The statement names terms from the whole index, which only the owner may learn of.
+        runnable_statement(found.values) if is_owner else "",
+    )
+
+
+def _explained(found: Found, evidence: Evidence, place: int, injected: set[str]) -> ExplainedHit:
+    hit, candidate = hit_of(evidence), evidence.candidate
+    return ExplainedHit(
+        hit,
+        rank=place if evidence.score else None,
+        rrf_rank=candidate.rrf_rank,
+        rrf=round(candidate.rrf, 4),
+        arms=candidate.arms,
+        bm25=round(evidence.bm25, 3),
+        cosine=None if candidate.cosine is None else round(candidate.cosine, 3),
+        coverage=round(evidence.coverage, 3),
+        reasons=reasons_for(found.plan, evidence),
+        injected=hit.id in injected,
+    )
