@@ -1,8 +1,22 @@
 """Failures that a user can act on. Each message gives the cause and the next step."""
 
+from typing import Any
+
+from memloft.messages import message_of
+
 
 class MemloftError(Exception):
     """Base of every error that memloft raises on purpose."""
+
+    @property
+    def code(self) -> str | None:
+        """Names the message, whatever its wording."""
+        return getattr(message_of(self), "code", None)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The values that the message speaks of."""
+        return getattr(message_of(self), "arguments", {})
 
 
 class InputError(MemloftError):

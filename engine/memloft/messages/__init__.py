@@ -1,0 +1,93 @@
+"""Reasons, notices and errors. Each has a code and arguments, and is worded in en.toml and zh.toml."""
+
+import logging
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+Language = Literal["en", "zh"]
+
+log = logging.getLogger("memloft")
+_noticed: set[str] = set()
+
+
+class Message(str):
+    """A string of English that can be worded again in another language. `say` makes one."""
+
+    code: str
+    arguments: dict[str, Any]
+
+
+class _Listed(list[object]):
+    """A list in a wording is joined by its format, as in `{steps: }`, or else by commas."""
+
+    def __format__(self, separator: str) -> str:
+        return (separator or ", ").join(map(str, self))
+
+
+@cache
+def _section(language: Language, name: str) -> dict[str, str]:
+    # Parsing a whole table would slow the start of every command.
+    table = Path(__file__).with_name(f"{language}.toml").read_text("utf-8")
+    return tomllib.loads(table.partition(f"\n[{name}]\n")[2].partition("\n[")[0])
+
+
+def _wording(code: str, arguments: dict[str, Any], language: Language) -> str:
+    section, _, name = code.partition(".")
+    return _section(language, section)[name].format_map(
+        {key: worded(value, language) for key, value in arguments.items()}
+    )
+
+
+def _argument(value: object) -> object:
+    if isinstance(value, BaseException):
+        return message_of(value)
+    if isinstance(value, list | tuple):
+        return [_argument(each) for each in value]
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def say(code: str, /, **arguments: object) -> Message:
+    """An argument may be a message, an error or a list. Anything but those and numbers is kept as text."""
+    arguments = {name: _argument(value) for name, value in arguments.items()}
+    message = Message(_wording(code, arguments, "en"))
+    message.code, message.arguments = code, arguments
+    return message
+
+
+def worded(value: Any, language: Language) -> Any:
+    """A message as plain text in the language. Other text, such as the user's own, stays as it is."""
+    if isinstance(value, list):
+        return _Listed(worded(each, language) for each in value)
+    return _wording(value.code, value.arguments, language) if isinstance(value, Message) else value
+
+
+def message_of(error: BaseException) -> str:
+    """Like `str(error)`, but a message keeps its code."""
+    return error.args[0] if error.args and isinstance(error.args[0], Message) else str(error)
+
+
+def to_data(value: Any) -> Any:
+    """For JSON. The English goes along, for SQL and for a version of memloft that lacks the code."""
+    if isinstance(value, Message):
+        arguments = {name: to_data(each) for name, each in value.arguments.items()}
+        return {"code": value.code, "arguments": arguments, "text": str(value)}
+    return [to_data(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def from_data(value: Any) -> Any:
+    """Reverses `to_data`. Plain text, which is what format 1 stored, stays as it is."""
+    if isinstance(value, dict):
+        try:
+            return say(value["code"], **{name: from_data(each) for name, each in value["arguments"].items()})
+        except KeyError:
+            return value["text"]
+    return [from_data(each) for each in value] if isinstance(value, list) else value
+
+
+def notice(message: str) -> None:
+    """Tell the `memloft` logger, once in this process, of something that is not a failure."""
+    if message not in _noticed:
+        _noticed.add(message)
+        log.warning("%s", message)
