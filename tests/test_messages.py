@@ -35,13 +35,14 @@ def calls():
     """Each `say` in the source: its place, the codes that it can stand for, and the arguments given."""
     found = []
     for path in PACKAGE.rglob("*.py"):
-        if path.parent.name == "messages":
-            continue
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "say":
-                if path.parent.name in ("recall", "search") and len(node.args) > 1:
-                    continue
-                found.append((f"{path}:{node.lineno}", codes(node.args[0]), {k.arg for k in node.keywords}))
+        source = path.read_text("utf-8")
+        # The command line has a `say` of its own, which prints.
+        name = "say" if re.search(r"from memloft.messages import .*\bsay\b", source) else "messages.say"
+        found += [
+            (f"{path}:{node.lineno}", codes(node.args[0]), {keyword.arg for keyword in node.keywords})
+            for node in ast.walk(ast.parse(source))
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == name
+        ]
     return found
 
 
