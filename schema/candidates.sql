@@ -38,7 +38,7 @@ note_date AS (
 ),
 -- The model's vectors, each with the id of its chunk or memory.
 vectors AS NOT MATERIALIZED (
-    SELECT (rowid - (:model << 40)) / 2 AS id, folder_id, level, bits, k
+    SELECT rowid % :model_step / :item_step AS id, folder_id, level, bits, k
     FROM vector_index WHERE model_id = :model
 ),
 -- The bits pick survivors cheaply, and their int8 vectors put those in order.

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memloft import Memloft
+from memloft.api.loft import engine_of
 from support.outside import repository
 
 settings.register_profile(
@@ -65,3 +66,19 @@ def alpha(tmp_path):
 @pytest.fixture
 def beta(tmp_path):
     return repository(tmp_path / "beta")
+
+
+@pytest.fixture
+def engine(loft):
+    return engine_of(loft)
+
+
+@pytest.fixture
+def other_loft(tmp_path):
+    with Memloft(tmp_path / "other-home") as opened:
+        yield opened
+
+
+@pytest.fixture
+def other(other_loft):
+    return engine_of(other_loft)

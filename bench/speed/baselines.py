@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from memloft.embeddings.hashed import DIMENSIONS, HashedEmbedder
+from memloft.embeddings.embedder import DIMENSIONS, HashedEmbedder
 
 from .corpus import Corpus, emptied
 from .measuring import ONE_SHOTS, Figures, announce, megabytes_in, one_shot_figures, seconds_each, warm_up

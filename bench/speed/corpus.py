@@ -71,7 +71,7 @@ class Corpus:
 
     def ready_made(self) -> Path:
         """The chunks as the baselines take them: `texts.jsonl`, and memloft's own vectors as `vectors.f32`."""
-        from memloft.embeddings.hashed import DIMENSIONS, HASHED_IDENTITY, HashedEmbedder
+        from memloft.embeddings.embedder import DIMENSIONS, HASHED_IDENTITY, HashedEmbedder
         from memloft.text.identity import passage
 
         if (folder := self.folder / f"ready-{HASHED_IDENTITY}-{DIMENSIONS}").exists():

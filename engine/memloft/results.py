@@ -6,16 +6,16 @@ from memloft.api.sql import Table
 from memloft.api.status import Counts, ModelStatus, Status
 from memloft.backups.files import Backup
 from memloft.backups.restore import Restored
+from memloft.backups.scrub import Unreached
 from memloft.backups.verify import BackupCheck
-from memloft.memories.echoes import Echo
-from memloft.memories.forget import Forgot, Kept, Removed, Trimmed
+from memloft.forgetting.echoes import Echo
+from memloft.forgetting.forget import Forgot, Kept, Removed, Trimmed
 from memloft.memories.memory import Memory, Origin, Version
 from memloft.memories.save import Saved
-from memloft.memories.traces import Unreached
 from memloft.notes.sync import SyncReport
 from memloft.repair.compact import Compacted
 from memloft.repair.findings import Checkup, Finding
-from memloft.repair.rotate import Rotated
+from memloft.repair.keys import Rotated
 from memloft.search.results import ExplainedHit, Explanation, GateDecision, Hit, Recall, SearchResult
 from memloft.settings.layers import Setting
 from memloft.transfer.reports import BackfillReport, ImportReport, LogProblem

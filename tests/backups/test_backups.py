@@ -8,8 +8,7 @@ import pytest
 
 from memloft import InputError, Memloft, StoreError
 from memloft.api.loft import engine_of
-from memloft.backups.schedule import back_up, back_up_if_due, backup_folder
-from memloft.backups.snapshot import KEPT_TABLES
+from memloft.backups.snapshot import kept_tables
 from memloft.runtime import background
 from memloft.store import migrate
 from support.outside import eventually, write
@@ -43,20 +42,20 @@ def test_every_table_is_either_backed_up_or_known_to_be_derived(loft):
     with engine_of(loft).store.read() as db:
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
     rest = {table for table in tables if not table.startswith(derived)}
-    assert rest - {"term_counts", "index_sizes", "turns", "store_facts"} == set(KEPT_TABLES)
+    assert rest - {"term_counts", "index_sizes", "turns", "store_facts"} == set(kept_tables())
 
 
 def test_a_routine_backup_needs_six_hours_and_a_change(loft):
-    assert back_up_if_due(engine_of(loft)) is None
+    assert engine_of(loft).backup_schedule.back_up_if_due() is None
     loft.save(TEA)
-    first = back_up_if_due(engine_of(loft))
+    first = engine_of(loft).backup_schedule.back_up_if_due()
     age(first, 7)
-    assert back_up_if_due(engine_of(loft)) is None
+    assert engine_of(loft).backup_schedule.back_up_if_due() is None
     loft.save(BIKE)
     age(first, 5)
-    assert back_up_if_due(engine_of(loft)) is None
+    assert engine_of(loft).backup_schedule.back_up_if_due() is None
     age(first, 7)
-    assert back_up_if_due(engine_of(loft)).reason == "routine"
+    assert engine_of(loft).backup_schedule.back_up_if_due().reason == "routine"
 
 
 def test_the_terminal_and_a_running_host_both_take_routine_backups(home, monkeypatch):
@@ -72,21 +71,21 @@ def test_the_terminal_and_a_running_host_both_take_routine_backups(home, monkeyp
 
 
 def test_sixteen_routine_backups_are_kept_and_never_push_out_a_forced_one(loft):
-    forced = back_up(engine_of(loft), "import")
-    routine = [back_up(engine_of(loft), "routine") for _ in range(18)]
+    forced = engine_of(loft).backup_schedule.back_up("import")
+    routine = [engine_of(loft).backup_schedule.back_up("routine") for _ in range(18)]
     assert loft.backups.list() == [*reversed(routine[2:]), forced]
 
 
 def test_the_latest_of_each_reason_outlasts_other_forced_ones(loft):
     loft.config.set("backup.keep", 2)
     for reason in ("clear", "manual", "manual", "manual"):
-        back_up(engine_of(loft), reason)
+        engine_of(loft).backup_schedule.back_up(reason)
     assert [backup.reason for backup in loft.backups.list()] == ["manual", "manual", "clear"]
 
 
 def test_another_stores_backups_in_the_same_folder_are_not_pruned(loft, tmp_path):
     with Memloft(tmp_path / "other") as other:
-        other.config.set("backup.folder", str(backup_folder(engine_of(loft))))
+        other.config.set("backup.folder", str(engine_of(loft).backup_schedule.folder))
         theirs = other.backups.create()
     loft.config.set("backup.keep", 1)
     loft.backups.create()

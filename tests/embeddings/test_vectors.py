@@ -9,7 +9,7 @@ import pytest
 from memloft import Memloft
 from memloft.api.loft import engine_of
 from memloft.embeddings import bit_cache, fill
-from memloft.embeddings.hashed import DIMENSIONS, HashedEmbedder
+from memloft.embeddings.embedder import DIMENSIONS, HashedEmbedder
 from memloft.embeddings.quantise import BITS, to_bits, to_int8
 from memloft.search.searcher import find
 from memloft.settings.levels import Level

@@ -24,7 +24,7 @@ from memloft.errors import InputError
 from memloft.notes.chunk import chunk_markdown
 from memloft.notes.note import level_of_name, parse_note, visible_text
 from memloft.notes.old_chunks import parted
-from memloft.repair.indexes import disagreeing_indexes
+from memloft.search.indexes import disagreeing_indexes
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller, Role
 from support.outside import run, write

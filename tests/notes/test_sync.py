@@ -13,7 +13,7 @@ from memloft import Memloft
 from memloft.api.loft import engine_of
 from memloft.errors import InputError
 from memloft.notes import read, spec, sync
-from memloft.repair.indexes import disagreeing_indexes
+from memloft.search.indexes import disagreeing_indexes
 from memloft.store import keyword_index
 from memloft.text.times import DAY_SECONDS
 from support.outside import write

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import InputError, Memloft, StoreDamagedError, StoreKeyError
-from memloft.repair import rotate as rotation
-from memloft.repair.recovery_key import from_text, to_text
+from memloft.repair import keys as rotation
+from memloft.repair.keys import from_text, to_text
 from support.outside import Served, run
 from support.stores import cli, decrypted_pages, flip, texts
 

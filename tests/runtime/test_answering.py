@@ -16,9 +16,9 @@ CAT, ASKING = "My cat is called Marzipanko", "What is my cat called?"
 SALARY = "My salary at Quillon is 91,400 a year."
 HOLDER = """
 import sys
-from memloft.store.database import Store
+from memloft.backups.take import open_store
 from memloft.store.home import Home
-with Store(Home.locate(sys.argv[1])).write():
+with open_store(Home.locate(sys.argv[1])).write():
     print(flush=True)
     sys.stdin.read()
 """

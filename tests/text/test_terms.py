@@ -81,7 +81,7 @@ def test_tables_in_the_working_directory_are_not_read(tmp_path):
     for name in ("t2s.json", "tw2sp.json", "TSCharacters.ocd2", "TSPhrases.ocd2", "TWPhrasesRev.ocd2"):
         (tmp_path / name).write_text("unrelated")
     script = (
-        "from memloft.text.taiwanese import mainland_spellings as spell;"
+        "from memloft.text.synonyms import mainland_spellings as spell;"
         f"assert spell({'記憶體'!a}) == { {'记忆体': '内存'}!a}"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

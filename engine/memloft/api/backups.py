@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memloft.backups.files import MANUAL, Backup, list_backups
-from memloft.backups.schedule import back_up, backup_folder
 from memloft.errors import StoreDamagedError
 
 if TYPE_CHECKING:
@@ -23,12 +22,12 @@ class Backups:
 
     def _folder_if_readable(self) -> Path | None:
         try:
-            return backup_folder(self._engine)
+            return self._engine.backup_schedule.folder
         except StoreDamagedError:  # which is when the backups are needed
             return None
 
     def create(self) -> Backup:
-        return back_up(self._engine, MANUAL)
+        return self._engine.backup_schedule.back_up(MANUAL)
 
     def list(self) -> builtins.list[Backup]:
         """Newest first, from every folder that has been the backup folder."""

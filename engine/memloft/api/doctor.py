@@ -7,20 +7,18 @@ from contextlib import closing, nullcontext
 from memloft.api.backups import Backups
 from memloft.api.notes import Notes
 from memloft.backups.files import damaged_stores, list_backups
-from memloft.backups.schedule import backup_folder
-from memloft.backups.snapshot import Forgotten
+from memloft.backups.rescue import rebuild_if_nothing_is_lost, rescue
+from memloft.backups.scrub import Forgotten
 from memloft.backups.verify import backups_held_still
 from memloft.errors import ModelError, StoreDamagedError, StoreError, StoreKeyError
-from memloft.memories.traces import wipe_traces
+from memloft.forgetting.traces import wipe_traces
 from memloft.progress import Progress, unreported
 from memloft.repair.findings import REPAIR, Checkup, backup_problems, disk_problems, key_file_problems
-from memloft.repair.indexes import disagreeing_indexes, rebuild_indexes
-from memloft.repair.integrity import store_damage
-from memloft.repair.rebuild import rebuild_if_nothing_is_lost
-from memloft.repair.rescue import rescue
 from memloft.runtime.engine import Engine
+from memloft.search.indexes import disagreeing_indexes, rebuild_indexes
 from memloft.store.connection import explained_failures
 from memloft.store.home import Home
+from memloft.store.integrity import store_damage
 from memloft.store.key import keyring, read_key, retired_key_files
 from memloft.store.opening import NoStoreError, require_store
 
@@ -78,7 +76,7 @@ def _examine_open_store(checkup: Checkup, engine: Engine) -> None:
         checkup.record("store", [])
         with store.read() as db:
             forgotten = Forgotten.known_to(db, sparing=False)
-        checkup.record("backups", backup_problems(home, backup_folder(engine), forgotten))
+        checkup.record("backups", backup_problems(home, engine.backup_schedule.folder, forgotten))
     with store.read() as db:
         wrong = disagreeing_indexes(db)
     checkup.record("indexes", [(f"The rows do not agree with {name}.", REPAIR) for name in wrong])

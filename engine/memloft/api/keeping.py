@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
-from memloft.backups.schedule import backup_folder
 from memloft.errors import InputError, StoreError
 from memloft.memories.memory import Fact
 from memloft.runtime.engine import Engine
@@ -13,7 +12,7 @@ from memloft.settings.roles import Caller, Role
 from memloft.text.times import to_seconds
 
 if TYPE_CHECKING:
-    from memloft.memories.forget import Forgot
+    from memloft.forgetting.forget import Forgot
     from memloft.memories.save import Saved
 
 __all__ = ["Fact", "capture", "forget", "require_owner", "save"]
@@ -26,11 +25,9 @@ def require_owner(engine: Engine, caller: Caller, to: str = "change memories") -
 
 def _after_keeping(engine: Engine, uid: str | None) -> None:
     """The memory itself is stored, so a failure here has not failed the write. The next one tries again."""
-    from memloft.memories.eviction import evict_after_a_backup
-
     with contextlib.suppress(StoreError):
         if uid:
-            evict_after_a_backup(engine.store, engine.settings.memory.max_count, backup_folder(engine), uid)
+            engine.backup_schedule.back_up_and_evict(engine.settings.memory.max_count, uid)
         engine.embed_new_memories()
 
 
@@ -64,7 +61,7 @@ def capture(
 
 
 def forget(engine: Engine, caller: Caller, ids: str | Iterable[str], *, dry_run: bool = False) -> "Forgot":
-    from memloft.memories.forget import forget_memories
+    from memloft.forgetting.forget import forget_memories
 
     require_owner(engine, caller)
     return forget_memories(

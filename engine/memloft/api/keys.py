@@ -1,7 +1,6 @@
 """`Memloft.key`: the key that opens the store and its backups."""
 
-from memloft.repair.recovery_key import to_text
-from memloft.repair.rotate import Rotated, rotate
+from memloft.repair.keys import Rotated, rotate, to_text
 from memloft.store.database import Store
 
 

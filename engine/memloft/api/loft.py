@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from memloft.api.models import Models
     from memloft.api.sql import Table, Value
     from memloft.api.status import Status
-    from memloft.memories.forget import Forgot
+    from memloft.forgetting.forget import Forgot
     from memloft.memories.save import Saved
     from memloft.repair.compact import Compacted
     from memloft.repair.findings import Checkup

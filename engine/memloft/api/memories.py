@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from memloft.api import searching
-from memloft.backups.schedule import backup_folder
 from memloft.errors import InputError
-from memloft.memories import clear as clearing
+from memloft.forgetting import clear as clearing
+from memloft.forgetting import forget as forgetting
+from memloft.forgetting.forget import Removed
 from memloft.memories import curation, links, rows
-from memloft.memories import forget as forgetting
 from memloft.memories.categories import parse_category
-from memloft.memories.forget import Removed
 from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
 from memloft.memories.projects import project_named, project_names
 from memloft.runtime.engine import Engine
@@ -130,7 +129,7 @@ class Memories:
         """Remove every memory, after a backup; `everywhere` deletes the backups too. Notes stay."""
         if everywhere:
             return clearing.clear_everywhere(self._engine.store)
-        return clearing.clear(self._engine.store, backup_folder(self._engine))
+        return clearing.clear(self._engine.store, self._engine.backup_schedule.folder)
 
     def _change(self, id: str, change: Callable[[Connection, StoredMemory], None]) -> Memory:
         with self._engine.store.write() as db:

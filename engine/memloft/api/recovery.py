@@ -6,12 +6,11 @@ from pathlib import Path
 from memloft.api.keys import Key
 from memloft.backups.files import Backup, list_backups, stored_folder
 from memloft.backups.restore import Restored, restore
+from memloft.backups.take import open_store
 from memloft.backups.verify import BackupCheck, is_a_file, verify_backups
 from memloft.errors import StoreDamagedError, StoreError
 from memloft.notices import notice
-from memloft.repair.recovery_key import from_text, import_key, to_text
-from memloft.repair.unfinished import finish_interrupted_work
-from memloft.store.database import Store
+from memloft.repair.keys import finish_interrupted_work, from_text, import_key, to_text
 from memloft.store.home import Home
 from memloft.store.key import read_key
 from memloft.store.opening import require_store
@@ -32,7 +31,7 @@ class Recovery:
     def _backup_folder(self) -> Path | None:
         require_store(self.home)
         try:
-            with closing(Store(self.home)) as store, store.read() as db:
+            with closing(open_store(self.home)) as store, store.read() as db:
                 return stored_folder(self.home, db)
         except StoreError as error:
             notice(str(error))
@@ -47,7 +46,7 @@ class Recovery:
     def export_key(self) -> str:
         require_store(self.home)
         try:
-            with closing(Store(self.home)) as store:
+            with closing(open_store(self.home)) as store:
                 finish_interrupted_work(store)
                 return Key(store).export()
         except StoreDamagedError:  # the backups still need it

@@ -85,7 +85,7 @@ def take_status(engine: Engine) -> Status:
 
 def _model_status(engine: Engine) -> tuple[ModelStatus, str | None]:
     from memloft.embeddings.active import options_of
-    from memloft.embeddings.hashed import HASHED_IDENTITY
+    from memloft.embeddings.embedder import HASHED_IDENTITY
 
     settings = engine.settings
     name, identity = settings.wanted_model or None, HASHED_IDENTITY

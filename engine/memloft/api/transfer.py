@@ -7,12 +7,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from memloft.backups.schedule import back_up
 from memloft.errors import InputError, MemloftError
 from memloft.hosts.dsh.backfill import Backfilling
 from memloft.hosts.dsh.dsh_memory import read_dsh_memory
-from memloft.hosts.dsh.dsh_memory_store import SNAPSHOT
-from memloft.hosts.dsh.mention import mark_as_mentioned
+from memloft.hosts.dsh.dsh_memory_store import SNAPSHOT, mark_as_mentioned
 from memloft.hosts.dsh.permission import Permission
 from memloft.memories import links, rows
 from memloft.memories.projects import Project, every_project, project_names
@@ -104,7 +102,7 @@ def import_bytes(
 def _import(engine: Engine, source: Source, dry_run: bool) -> ImportReport:
     cap = engine.settings.memory.max_count
     return import_source(
-        engine.store, source, cap, engine.progress, lambda: back_up(engine, "import"), dry_run
+        engine.store, source, cap, engine.progress, lambda: engine.backup_schedule.back_up("import"), dry_run
     )
 
 
@@ -114,6 +112,6 @@ def backfill(
     """Capture earlier conversations from DSH's logs, by default those in `$DSH_HOME/sessions`."""
     folder = expanded(sessions_dir) if sessions_dir else dsh_home() / "sessions"
     permission = Permission(engine.settings, {dsh_home(), folder.absolute().parent})
-    return Backfilling(engine.store, permission, lambda: back_up(engine, "import"), dry_run).run(
-        folder, engine.progress
-    )
+    return Backfilling(
+        engine.store, permission, lambda: engine.backup_schedule.back_up("import"), dry_run
+    ).run(folder, engine.progress)

@@ -13,13 +13,12 @@ from msgspec import Struct
 from memloft.errors import InputError, StoreError
 from memloft.store.connection import Connection
 from memloft.store.files import expanded, remove_database, write_whole
-from memloft.store.home import Home
+from memloft.store.home import BACKUP_NAME, Home, other_backup_folders
 from memloft.text.times import to_iso
 
 MANUAL, ROUTINE = "manual", "routine"
 DRAFT_NAME = ".backup.draft"
 _REASON = "[a-z]{1,20}"
-_NAME = re.compile(rf"(\d{{8}}-\d{{6}}-\d{{3}})-({_REASON})\.db")
 _STAMP = "%Y%m%d-%H%M%S-%f"
 
 
@@ -38,7 +37,7 @@ class Backup(Struct, frozen=True, rename="camel"):
 
 def _moment(name: str) -> datetime | None:
     try:
-        named = _NAME.fullmatch(name)
+        named = BACKUP_NAME.fullmatch(name)
         return datetime.strptime(named[1], _STAMP).replace(tzinfo=UTC) if named else None
     except ValueError:
         return None
@@ -69,17 +68,8 @@ def chosen_folder(home: Home, setting: str) -> Path:
     return home.folder / expanded(setting or "backups")
 
 
-def other_folders(home: Home) -> list[Path]:
-    """Every other folder that was given a backup. A damaged store could not tell, so a file lists them."""
-    try:
-        lines = home.backup_folders.read_bytes().splitlines()
-    except FileNotFoundError:
-        return []
-    return [Path(os.fsdecode(line)) for line in lines if line.strip()]
-
-
 def prepare_folder(home: Home, folder: Path) -> None:
-    known = other_folders(home)
+    known = other_backup_folders(home)
     if folder in known and not folder.parent.is_dir():
         raise StoreError(
             f"The backup folder {folder} is offline. Connect its drive, or choose another with "
@@ -91,12 +81,12 @@ def prepare_folder(home: Home, folder: Path) -> None:
 
 
 def all_folders(home: Home, current: Path | None = None) -> list[Path]:
-    folders = [home.backups, *other_folders(home), *filter(None, [current])]
+    folders = [home.backups, *other_backup_folders(home), *filter(None, [current])]
     return list(dict.fromkeys(folder.resolve() for folder in folders))
 
 
 def unreachable_folders(home: Home) -> list[Path]:
-    used = [*other_folders(home), *([home.backups] if home.backups.exists() else [])]
+    used = [*other_backup_folders(home), *([home.backups] if home.backups.exists() else [])]
     return [folder for folder in used if not os.access(folder, os.R_OK | os.X_OK)]
 
 

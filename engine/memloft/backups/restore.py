@@ -11,15 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from memloft.backups.files import Backup, list_backups, stored_folder
-from memloft.backups.snapshot import Forgotten, insert_rows, opened_snapshot, scrub, turn_into_store
-from memloft.backups.take import take_backup
-from memloft.backups.verify import check_backup, find_backup
-from memloft.errors import InputError, StoreDamagedError, StoreError
-from memloft.memories import rows
-from memloft.memories.memory import StoredMemory
-from memloft.memories.projects import drop_unused_projects
-from memloft.repair.choices import (
+from memloft.backups.choices import (
     CHOICE_TABLES,
     Choices,
     adopt,
@@ -29,13 +21,21 @@ from memloft.repair.choices import (
     latest_blocks,
     versions_in,
 )
-from memloft.repair.integrity import store_damage
-from memloft.repair.rebuild import replace_store, rescuing
-from memloft.repair.rescue import Rescued
+from memloft.backups.files import Backup, list_backups, stored_folder
+from memloft.backups.rescue import Rescued, replace_store, rescuing
+from memloft.backups.scrub import Forgotten, scrub
+from memloft.backups.snapshot import insert_rows, opened_snapshot, turn_into_store
+from memloft.backups.take import open_store, take_backup
+from memloft.backups.verify import check_backup, find_backup
+from memloft.errors import InputError, StoreDamagedError, StoreError
+from memloft.memories import rows
+from memloft.memories.memory import StoredMemory
+from memloft.memories.projects import drop_unused_projects
 from memloft.store.connection import Connection, Row, explained_failures
 from memloft.store.database import Store
 from memloft.store.files import draft_at, explained_file_failures
 from memloft.store.home import Home
+from memloft.store.integrity import store_damage
 from memloft.store.key import keyring
 from memloft.store.keyword_index import MEMORY_INDEX, Entry
 from memloft.store.marks import secrets_of
@@ -88,7 +88,7 @@ def restore(
 
 def _opened(home: Home) -> Store | None:
     try:
-        return Store(home)
+        return open_store(home)
     except StoreDamagedError:  # but not a wrong key, with which a sound store would be set aside
         return None
 

@@ -7,18 +7,19 @@ from pathlib import Path
 from memloft.backups.files import (
     DRAFT_NAME,
     MANUAL,
-    ROUTINE,
     Backup,
     described,
     list_backups,
     new_name,
     prepare_folder,
+    stored_folder,
     unreachable_folders,
 )
 from memloft.backups.snapshot import content_digest, opened_snapshot, write_snapshot
 from memloft.errors import StoreDamagedError, StoreError
 from memloft.notices import notice
 from memloft.store.connection import Connection
+from memloft.store.database import Store
 from memloft.store.files import draft_at, explained_file_failures, move, remove_database
 from memloft.store.home import Home
 from memloft.store.marks import secrets_of
@@ -61,20 +62,19 @@ def has_changed(db: Connection, latest: Backup | None, keys: Sequence[bytes]) ->
     return digest != content_digest(db)
 
 
-def surplus(backups: Sequence[Backup], keep: int) -> list[Backup]:
-    """Routine and forced ones are counted apart, and the latest for each reason always stays."""
-    routine = [backup for backup in backups if backup.reason == ROUTINE]
-    forced = [backup for backup in backups if backup.reason != ROUTINE]
-    latest = {backup.reason: backup for backup in reversed(backups)}
-    return [backup for backup in routine[keep:] + forced[keep:] if backup is not latest[backup.reason]]
-
-
-def prune(db: Connection, backups: Sequence[Backup], keys: Sequence[bytes], keep: int) -> None:
+def remove_own_backups(db: Connection, backups: Sequence[Backup], keys: Sequence[bytes]) -> None:
     """Only what is surely this store's goes: another store may share the folder, or have been here before."""
     own = set(secrets_of(db))
-    for backup in surplus(backups, keep):
+    for backup in backups:
         with contextlib.suppress(StoreError, OSError):  # `memloft doctor` names what cannot be read
             with opened_snapshot(Path(backup.path), keys) as copy:
                 is_own = own.issuperset(secrets_of(copy))
             if is_own:
                 remove_database(Path(backup.path))
+
+
+def open_store(home: Home) -> Store:
+    """One in an older format is backed up before it is migrated."""
+    return Store(
+        home, lambda store, db: take_backup(home, db, store.key, stored_folder(home, db), "migration")
+    )

@@ -10,10 +10,10 @@ from msgspec import Struct
 from memloft.backups.files import Backup, described, list_backups
 from memloft.backups.snapshot import count_memories, opened_snapshot
 from memloft.errors import InputError, StoreError
-from memloft.repair.integrity import cipher_damage, structure_damage
 from memloft.store import migrate
 from memloft.store.files import expanded
 from memloft.store.home import Home
+from memloft.store.integrity import cipher_damage, structure_damage
 from memloft.store.key import keyring
 
 

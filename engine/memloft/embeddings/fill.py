@@ -11,6 +11,7 @@ from filelock import Timeout
 from memloft.embeddings.quantise import to_bits, to_int8
 from memloft.embeddings.space import VectorSpace
 from memloft.progress import Progress, unreported
+from memloft.settings.levels import Level
 from memloft.store.database import Store
 from memloft.store.vector_index import MEMORY_FOLDER, add_vectors, count_waiting, waiting_rows
 from memloft.text.identity import passage
@@ -76,7 +77,7 @@ class Fill:
     def _fill(self, folder_id: int, limit: int, part_done: Callable[[int], None]) -> int:
         model_id = self._space.model_id
         with self._store.read() as db:
-            rows = waiting_rows(db, model_id, folder_id, limit)
+            rows = waiting_rows(db, model_id, folder_id, limit, Level.PERSONAL)
             texts = {row["text_hash"]: passage(row["heading"], row["text"]) for row in rows}
             known = db.execute(
                 """SELECT text_hash, vector FROM json_each(?)
@@ -102,16 +103,16 @@ class Fill:
             # Rows may have been deleted, or embedded by another process, meanwhile.
             rows = list(
                 takewhile(
-                    lambda row: row["text_hash"] in vectors, waiting_rows(db, model_id, folder_id, limit)
+                    lambda row: row["text_hash"] in vectors,
+                    waiting_rows(db, model_id, folder_id, limit, Level.PERSONAL),
                 )
             )
             db.executemany(
                 "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)",
                 ((row["text_hash"], model_id, vectors[row["text_hash"]]) for row in rows),
             )
-            add_vectors(
-                db, model_id, folder_id, ((row["id"], row["level"], bits[row["text_hash"]]) for row in rows)
-            )
+            entries = ((row["id"], row["level"], bits[row["text_hash"]]) for row in rows)
+            add_vectors(db, model_id, folder_id, entries)
             if rows:
                 db.execute(
                     "INSERT OR REPLACE INTO vector_progress VALUES (?, ?, ?)",

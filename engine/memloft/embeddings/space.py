@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from memloft.embeddings.bit_cache import BitCache
-from memloft.embeddings.embedder import Embedder, Vectors
-from memloft.embeddings.hashed import DIMENSIONS, HASHED_IDENTITY, HashedEmbedder
+from memloft.embeddings.embedder import DIMENSIONS, HASHED_IDENTITY, Embedder, HashedEmbedder, Vectors
 from memloft.embeddings.quantise import to_bits, to_int8
 from memloft.store.database import Store
 from memloft.text.times import DAY_SECONDS

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memloft.api import keeping
+from memloft.backups.take import open_store
 from memloft.embeddings.space import open_space
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.sets import Document
@@ -102,7 +103,7 @@ def _embed(engine: Engine, user: Home, progress: Progress) -> None:
     if model.space.is_hashed:
         engine.sync(engine.folders(), progress)
         return
-    with closing(Store(_scratch_home(user.folder / "eval-cache", user))) as cache:
+    with closing(open_store(_scratch_home(user.folder / "eval-cache", user))) as cache:
         kept = open_space(cache, model.space.name, model.space.identity, model.space.embedder)
         _copy_vectors(cache, kept.model_id, engine.store, model.space.model_id)
         try:

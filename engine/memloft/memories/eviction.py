@@ -3,14 +3,13 @@
 Talk goes first, and only a save can push out a saved memory. That, and any large eviction, follows a backup.
 """
 
+import json
 import time
-from pathlib import Path
+from collections.abc import Callable
 
-from memloft.backups.take import take_backup
 from memloft.memories import rows
 from memloft.memories.memory import StoredMemory
 from memloft.settings.layers import require_cap_holds_the_saved
-from memloft.store import facts
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.times import DAY_SECONDS, to_iso
@@ -72,21 +71,25 @@ def _surplus(db: Connection, cap: int, newest_uid: str) -> list[StoredMemory]:
     return doomed
 
 
-def evict_after_a_backup(store: Store, cap: int, backup_folder: Path, newest_uid: str) -> None:
-    """Whatever is still over the cap once a write has ended."""
+def evict_after_a_backup(
+    store: Store, cap: int, back_up: Callable[[Connection], str], newest_uid: str
+) -> None:
+    """Whatever is still over the cap once a write has ended. `back_up` returns the name of its backup."""
     with store.read() as db:
         if not _surplus(db, cap, newest_uid):
             return
     with store.home.lock("backups"), store.write() as db:
         if doomed := _surplus(db, cap, newest_uid):
-            backup = take_backup(store.home, db, store.key, backup_folder, "eviction")
+            backup = back_up(db)
             rows.delete(db, doomed)
             saved = sum(memory.kind == "saved" for memory in doomed)
-            facts.put(db, "eviction", [time.time(), saved, len(doomed) - saved, backup.name])
+            fact = json.dumps([time.time(), saved, len(doomed) - saved, backup])
+            db.execute("INSERT OR REPLACE INTO store_facts VALUES ('eviction', ?)", (fact,))
 
 
 def eviction_notice(db: Connection) -> str | None:
-    when, saved, captured, backup = facts.get(db, "eviction") or (0, 0, 0, "")
+    row = db.execute("SELECT value FROM store_facts WHERE name = 'eviction'").fetchone()
+    when, saved, captured, backup = json.loads(row[0]) if row else (0, 0, 0, "")
     if when < time.time() - NOTICE_SECONDS:
         return None
     return (

@@ -8,8 +8,8 @@ from memloft.recall.context import Context
 from memloft.search.evidence import Evidence
 from memloft.search.results import Hit, hit_of
 from memloft.search.wording import say
-from memloft.text.frame import CLOSING, OPENING
 from memloft.text.guard.guard import clean_for_model, for_model
+from memloft.text.talk import CLOSING, OPENING
 
 # Less of a text than this is not worth showing.
 SHORTEST_EXCERPT = 40

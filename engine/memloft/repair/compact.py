@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
-from memloft.memories.traces import Unreached, merge_index, scrub_backups, wal_unless_emptied
+from memloft.backups.scrub import Unreached, scrub_backups
+from memloft.forgetting.traces import merge_index, wal_unless_emptied
 from memloft.notes.rows import sweep_released_texts
-from memloft.repair.indexes import recreate_table
+from memloft.search.indexes import recreate_table
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.files import companions

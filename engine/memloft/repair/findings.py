@@ -8,7 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from memloft.backups.files import list_backups, unreachable_folders
-from memloft.backups.snapshot import Forgotten, opened_snapshot, unknown_tombstones
+from memloft.backups.scrub import Forgotten, unknown_tombstones
+from memloft.backups.snapshot import opened_snapshot
 from memloft.backups.verify import check_backup
 from memloft.store.connection import NEARLY_FULL_BYTES
 from memloft.store.home import Home

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock, Timeout
 
-from memloft.backups.schedule import back_up_if_due, is_backup_due
 from memloft.errors import MemloftError
 from memloft.notes.folders import Folder
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notes.watch import FolderWatch
 from memloft.notices import log, notice
-from memloft.repair.unfinished import finish_interrupted_work
+from memloft.repair.keys import finish_interrupted_work
 from memloft.text.times import DAY_SECONDS
 
 if TYPE_CHECKING:
@@ -167,12 +166,12 @@ class Background:
             return
         engine = self._engine
         finish_interrupted_work(engine.store)
-        if is_backup_due(engine):
+        if engine.backup_schedule.is_due():
             with engine.store.read() as db:
                 state = db, db.execute("PRAGMA data_version").fetchone()[0]
             # Telling whether anything has changed reads every memory, so it waits for a commit.
             if state != self._backed_up_state:
-                back_up_if_due(engine)
+                engine.backup_schedule.back_up_if_due()
                 self._backed_up_state = state
         interval = engine.settings.backup.interval_hours * 3600
         self._next_backup_check = time.monotonic() + min(

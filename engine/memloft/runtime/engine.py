@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
+from memloft.backups.schedule import BackupSchedule
+from memloft.backups.take import open_store
 from memloft.errors import ModelError, StoreDamagedError, StoreError
 from memloft.memories.capture.failures import FailedCaptures
 from memloft.memories.eviction import drop_old_bookkeeping
@@ -15,12 +17,12 @@ from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notices import notice
 from memloft.progress import Progress, unreported
-from memloft.repair.unfinished import finish_interrupted_work
+from memloft.repair.keys import finish_interrupted_work
 from memloft.search.searcher import Situation
 from memloft.settings.layers import Config, check_overrides, layers_of
 from memloft.settings.roles import Caller, Role, Roles
 from memloft.settings.settings import Settings
-from memloft.store.database import MOMENT_SECONDS, SHORT_WAIT_SECONDS, Store
+from memloft.store.database import MOMENT_SECONDS, SHORT_WAIT_SECONDS
 from memloft.store.home import Home
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
@@ -44,7 +46,7 @@ def _ids(folders: list[Folder]) -> set[int]:
 class Engine:
     def __init__(self, home: Home, overrides: Mapping[str, Any], progress: Progress = unreported) -> None:
         checked = check_overrides(overrides)  # before a store is made for a command that cannot run
-        self.store = Store(home)
+        self.store = open_store(home)
         with self.store.waiting_at_most(SHORT_WAIT_SECONDS):
             finish_interrupted_work(self.store)
         self._incarnation = self.store.incarnation
@@ -72,6 +74,10 @@ class Engine:
     def look_again(self) -> None:
         """After a restore, the next search checks the folders and vectors as the first one did."""
         self._refreshed = set()
+
+    @property
+    def backup_schedule(self) -> BackupSchedule:
+        return BackupSchedule(self.store, self.settings, self.shared_settings)
 
     @property
     def shared_settings(self) -> Settings:
@@ -257,9 +263,7 @@ class Engine:
 
     def _back_up_if_due(self) -> None:
         """Someone who only uses the terminal has no background work to do it."""
-        from memloft.backups.schedule import back_up_if_due
-
         try:
-            back_up_if_due(self)
+            self.backup_schedule.back_up_if_due()
         except StoreError as error:
             notice(f"The routine backup failed. {error}")

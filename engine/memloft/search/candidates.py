@@ -14,6 +14,7 @@ from memloft.settings.levels import Level
 from memloft.settings.settings import SearchSettings
 from memloft.store.connection import Connection, Row, statement
 from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX
+from memloft.store.vector_index import ITEM_STEP, MODEL_STEP
 from memloft.text.identity import text_hash
 from memloft.text.stop_words import is_stop_term
 
@@ -80,6 +81,8 @@ def parameters(
         "category": plan.intent.category if plan.intent else None,
         "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
         "model": space.model_id if space else None,
+        "model_step": MODEL_STEP,
+        "item_step": ITEM_STEP,
         "vector": vector.int8 if vector else None,
         "bits": vector.bits if vector else None,
         "survivors": survivors,

@@ -7,7 +7,7 @@ carries on after another has restored the store or rotated its key.
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
@@ -71,7 +71,8 @@ class _Patience(threading.local):
 
 
 class Store:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, before_migrating: Callable[["Store", Connection], object]) -> None:
+        """`backups.take.open_store` opens one, and has it backed up before its format changes."""
         self.home = home
         self._links: dict[threading.Thread, _Link] = {}
         self._patience = _Patience()
@@ -88,22 +89,19 @@ class Store:
                 if not home.database.exists():
                     with home.lock("open"):
                         make_store_if_missing(home)
-                self._migrate()
+                self._migrate(before_migrating)
         except BaseException:
             self.close()
             raise
 
-    def _migrate(self) -> None:
+    def _migrate(self, before_migrating: Callable[["Store", Connection], object]) -> None:
         with self.read() as db:
             if migrate.format_of(db) == len(migrate.migrations()):
                 return
-        from memloft.backups.files import stored_folder
-        from memloft.backups.take import take_backup
-
         with self.home.lock("backups"):
             with self.read() as db:
                 if 0 < migrate.format_of(db) < len(migrate.migrations()):
-                    take_backup(self.home, db, self.key, stored_folder(self.home, db), "migration")
+                    before_migrating(self, db)
             migrate.run_scripts(db, migrate.migrations())
 
     @property

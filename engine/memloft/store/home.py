@@ -1,6 +1,7 @@
 """Where a store's files are."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,8 @@ from filelock import BaseFileLock, FileLock
 
 from memloft.errors import StoreError
 from memloft.store.files import READ_ONLY, expanded
+
+BACKUP_NAME = re.compile(r"(\d{8}-\d{6}-\d{3})-([a-z]{1,20})\.db")
 
 
 def dsh_home() -> Path:
@@ -86,3 +89,22 @@ class Home:
         """An OS lock, which the system frees when its holder dies."""
         self.require_writable()
         return FileLock(self.locks / f"{name}.lock", thread_local=False)
+
+
+def other_backup_folders(home: Home) -> list[Path]:
+    """Every other folder that was given a backup. A damaged store could not tell, so a file lists them."""
+    try:
+        lines = home.backup_folders.read_bytes().splitlines()
+    except FileNotFoundError:
+        return []
+    return [Path(os.fsdecode(line)) for line in lines if line.strip()]
+
+
+def backup_files(home: Home) -> list[Path]:
+    """They tell a store that was lost from one that was never made."""
+    folders = [
+        folder
+        for folder in (home.backups, *other_backup_folders(home))
+        if os.access(folder, os.R_OK | os.X_OK)
+    ]
+    return [path for folder in folders for path in folder.glob("*.db") if BACKUP_NAME.fullmatch(path.name)]

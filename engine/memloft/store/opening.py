@@ -5,12 +5,11 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memloft.backups.files import list_backups
 from memloft.errors import StoreDamagedError, StoreError, StoreKeyError
 from memloft.store import migrate
 from memloft.store.connection import DAMAGED, PAGE_BYTES, connect, connect_with_any, driver, failed_pages
 from memloft.store.files import companions, draft_at, move
-from memloft.store.home import Home
+from memloft.store.home import Home, backup_files
 from memloft.store.key import keyring, make_key_if_missing
 
 
@@ -20,7 +19,7 @@ class NoStoreError(StoreError):
 
 def require_store(home: Home) -> None:
     """A store of which only the backups are left counts, since it can be restored."""
-    if not (home.database.exists() or home.next_database.exists() or list_backups(home)):
+    if not (home.database.exists() or home.next_database.exists() or backup_files(home)):
         raise NoStoreError(
             f"No store there: {home.folder}. Check --home and MEMLOFT_HOME. "
             "`memloft notes add`, `memloft save` or the plugin's first run starts one."
@@ -35,7 +34,7 @@ def make_store_if_missing(home: Home) -> None:
         _set_aside(home)
         move(home.next_database, home.database)
         return
-    if list_backups(home):  # an empty store would hide the loss
+    if backup_files(home):  # an empty store would hide the loss
         keyring(home)
         raise StoreDamagedError(
             f"{home.database} is missing, but its backups remain. Run `memloft restore`, "
@@ -79,9 +78,9 @@ def _set_aside(home: Home) -> Path | None:
 
 
 def key_opens_a_backup(home: Home, keys: Sequence[bytes]) -> bool:
-    for backup in list_backups(home):
+    for path in backup_files(home):
         with suppress(driver.Error, StoreError):
-            connect_with_any(Path(backup.path), keys)[0].close()
+            connect_with_any(path, keys)[0].close()
             return True
     return False
 

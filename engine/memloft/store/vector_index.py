@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
 
 if TYPE_CHECKING:
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
 
 MEMORY_FOLDER = 0
 # From the top, a rowid holds the model's id, the chunk's or memory's id, and a bit that is set for a memory.
-_MODEL_STEP, _ITEM_STEP = 1 << 40, 2
+MODEL_STEP, ITEM_STEP = 1 << 40, 2
 
 _THROUGH = (
     "coalesce((SELECT through_id FROM vector_progress WHERE model_id = :model AND folder_id = :folder), 0)"
@@ -31,9 +30,9 @@ def count_waiting(db: Connection, model_id: int | None, folder_ids: Sequence[int
     )
 
 
-def waiting_rows(db: Connection, model_id: int, folder_id: int, limit: int) -> list[Row]:
+def waiting_rows(db: Connection, model_id: int, folder_id: int, limit: int, memory_level: int) -> list[Row]:
     source = (
-        f"{int(Level.PERSONAL)} AS level, '' AS heading {_NEW_MEMORIES}"
+        f"{memory_level:d} AS level, '' AS heading {_NEW_MEMORIES}"
         if folder_id == MEMORY_FOLDER
         else f"level, heading {_NEW_CHUNKS}"
     )
@@ -44,11 +43,11 @@ def waiting_rows(db: Connection, model_id: int, folder_id: int, limit: int) -> l
 
 
 def _rowid(model_id: int, folder_id: int, item_id: int) -> int:
-    return model_id * _MODEL_STEP + item_id * _ITEM_STEP + (folder_id == MEMORY_FOLDER)
+    return model_id * MODEL_STEP + item_id * ITEM_STEP + (folder_id == MEMORY_FOLDER)
 
 
 def item_ids_of(rowids: "NDArray[np.int64]") -> "NDArray[np.int64]":
-    return rowids % _MODEL_STEP // _ITEM_STEP
+    return rowids % MODEL_STEP // ITEM_STEP
 
 
 def add_vectors(

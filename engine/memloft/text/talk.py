@@ -6,6 +6,10 @@ from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
 from memloft.text.sentences import sentences
 
+# The tag around recalled text, by which capture knows our own words.
+OPENING = "<memloft-recall>"
+CLOSING = "</memloft-recall>"
+_FRAMED = re.compile(f"{OPENING}.*?(?:{CLOSING}|\\Z)", re.DOTALL)
 _ASKING = (
     r"(?:^|[,;:] ?|\b(?:please|pls|just|now|and|also|then|so|ok|okay|actually|kindly|let's)"
     r" |\b(?:can|could|would|will) you |\byou (?:can|should|must|may) |\b(?:want|need|like) you to )"
@@ -122,6 +126,10 @@ _OWN_WORLD = re.compile(
     r"|咱)(?!们?(?:想问|想知道|问|想请教|忘|不记得|记不|不知道|不确定|不明白|有个问题|好奇))..."
     r"|^[^如假要若].{1,20}(?:是|用的|改成|已经).{2}"
 )
+
+
+def without_frames(text: str) -> str:
+    return _FRAMED.sub("", text).strip()
 
 
 def asks_to_forget(text: str) -> bool:

@@ -14,8 +14,7 @@ from memloft.progress import Progress
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.secrets.stated import MASK
-from memloft.transfer.lineage import current_ids
-from memloft.transfer.record import Record, Source, derived_id, to_memory
+from memloft.transfer.record import Record, Source, current_ids, derived_id, to_memory
 from memloft.transfer.reports import ImportReport
 
 _SAME_MOMENT_SECONDS = 0.001

@@ -8,7 +8,7 @@ from memloft.memories.categories import Category
 from memloft.memories.memory import StoredMemory
 from memloft.text.printable import printable
 from memloft.text.times import to_iso
-from memloft.transfer.lineage import current_ids
+from memloft.transfer.record import current_ids
 
 _MARKUP = re.compile(r"[\\`*\[\]<&|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)[.)](?= |$)")
 

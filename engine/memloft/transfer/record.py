@@ -259,3 +259,18 @@ def _tags_without_secrets(record: Record, masked_text: str) -> list[str]:
 
 def _masked(text: str | None, what: str, limit: int) -> str | None:
     return text and mask_secrets(accepted(text, what, limit))
+
+
+def current_ids(successors: Mapping[str, str | None]) -> dict[str, str]:
+    """For each id, the one at the end of its chain of replacements, which may lie outside the mapping."""
+    ends: dict[str, str] = {}
+    for start in successors:
+        chain: set[str] = set()
+        uid = start
+        while uid not in ends and (successor := successors.get(uid)):
+            if uid in chain:
+                raise InputError(f"The history of #{uid} runs in a circle. Correct its `replacedBy`.")
+            chain.add(uid)
+            uid = successor
+        ends |= dict.fromkeys([start, *chain], ends.get(uid, uid))
+    return ends

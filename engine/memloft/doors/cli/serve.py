@@ -27,7 +27,7 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     """
     from memloft.api.loft import Memloft, engine_of
     from memloft.doors.rpc.server import Server
-    from memloft.hosts.dsh.mention import mention_dsh_memory
+    from memloft.hosts.dsh.dsh_memory_store import mention_dsh_memory
     from memloft.text.words import load_dictionaries_meanwhile
 
     try:

@@ -9,10 +9,20 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from memloft.embeddings.models import gguf_file, names, onnx_build, sources
+from memloft.embeddings.models import gguf_file, onnx_build, sources
 from memloft.embeddings.models.loading import ensure_extra, find, load, start
 from memloft.embeddings.models.manifest import BUILD_VERSION, Checksum, Manifest, Recipe
-from memloft.embeddings.models.model import MULTILINGUAL, MULTILINGUAL_ON_HUB, Model, Options, Runtime
+from memloft.embeddings.models.model import (
+    MULTILINGUAL,
+    MULTILINGUAL_ON_HUB,
+    Model,
+    Options,
+    Runtime,
+    canonical,
+    folder_of,
+    is_gguf,
+    is_local,
+)
 from memloft.embeddings.models.recipe import read_recipe
 from memloft.errors import ModelError
 
@@ -20,11 +30,11 @@ _DOWNLOADS = "download"
 
 
 def install_model(name: str, models_dir: Path) -> Model:
-    name = names.canonical(name)
-    if names.is_gguf(name):
+    name = canonical(name)
+    if is_gguf(name):
         return _use_in_place(Path(name))
-    folder = names.folder_of(name, models_dir.absolute())
-    if names.is_local(name):
+    folder = folder_of(name, models_dir.absolute())
+    if is_local(name):
         return _install_folder(name, folder)
     with _locked(folder):
         model = _working(name, folder)
@@ -49,7 +59,7 @@ def _install_folder(name: str, folder: Path) -> Model:
         raise ValueError("it is not multilingual, a hub name (owner/model), a folder or a .gguf file")
     is_multilingual = onnx_build.holds_multilingual(source)
     weights = sources.choose_weights(sources.local_files(source), always_build=is_multilingual)
-    if names.is_gguf(weights[0]):
+    if is_gguf(weights[0]):
         return _use_in_place(source / weights[0])
     ensure_extra(Runtime.ONNX)
     with _locked(folder):
@@ -60,12 +70,12 @@ def _install_from_hub(name: str, folder: Path) -> Model:
     ensure_extra(Runtime.ONNX)  # the hub's client comes with it
     hub = sources.HubModel(MULTILINGUAL_ON_HUB if name == MULTILINGUAL else name)
     weights = sources.choose_weights(hub.files, always_build=name == MULTILINGUAL)
-    if names.is_gguf(weights[0]):
+    if is_gguf(weights[0]):
         ensure_extra(Runtime.GGUF)
     source = folder / _DOWNLOADS
     hub.download(weights, source)  # finished files stay for the next try if this fails or is killed
     try:
-        if names.is_gguf(weights[0]):
+        if is_gguf(weights[0]):
             return _install_gguf(name, folder, source / weights[0])
         return _install_onnx(name, folder, source, weights, name == MULTILINGUAL)
     finally:

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memloft import extras
-from memloft.embeddings.models.model import Model, Options, Runtime, failing_as, use_command
+from memloft.embeddings.models.model import (
+    Model,
+    Options,
+    Runtime,
+    canonical,
+    failing_as,
+    folder_of,
+    is_gguf,
+    use_command,
+)
 from memloft.errors import ModelError
 
 if TYPE_CHECKING:
@@ -16,16 +25,16 @@ _EXTRAS = {Runtime.ONNX: "semantic", Runtime.GGUF: "gguf"}
 
 
 def find(name: str, models_dir: Path) -> Model:
-    from memloft.embeddings.models import gguf_file, names
+    from memloft.embeddings.models import gguf_file
     from memloft.embeddings.models.manifest import MANIFEST, Manifest
 
     with failing_as(f"find the model {name[:200]}"):
         # A stored hub name keeps its meaning in a working folder that has a subfolder of that name.
-        if not (names.folder_of(name, models_dir) / MANIFEST).exists():
-            name = names.canonical(name)
-        if names.is_gguf(name):
+        if not (folder_of(name, models_dir) / MANIFEST).exists():
+            name = canonical(name)
+        if is_gguf(name):
             return gguf_file.describe(Path(name))
-        folder = names.folder_of(name, models_dir.absolute())
+        folder = folder_of(name, models_dir.absolute())
         if not (folder / MANIFEST).exists():
             raise ModelError(f"The model {name} is not installed. Run: {use_command(name)}")
     try:

@@ -1,6 +1,8 @@
-"""What memloft knows about a model without loading it."""
+"""What memloft knows about a model without loading it: what its name stands for, and where it is."""
 
+import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,9 +11,12 @@ from pathlib import Path
 
 from memloft.errors import ModelError
 from memloft.extras import shell_line
+from memloft.store.files import expanded
 
 MULTILINGUAL = "multilingual"
 MULTILINGUAL_ON_HUB = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+_LONGEST_NAME = 4096
 
 
 class Runtime(StrEnum):
@@ -58,3 +63,34 @@ def failing_as(operation: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
         raise ModelError(f"Cannot {operation}: {cause}") from error
+
+
+def canonical(name: str) -> str:
+    """`multilingual`, a hub name or an absolute path. A folder that exists wins over a hub name."""
+    name = name.strip()
+    if not name or len(name) > _LONGEST_NAME or "\0" in name:
+        raise ModelError("Name a model: multilingual, a hub name (owner/model), a folder or a .gguf file.")
+    on_hub = name.removeprefix("https://huggingface.co/").rstrip("/")
+    if on_hub.casefold() in (MULTILINGUAL, MULTILINGUAL_ON_HUB.casefold()):
+        return MULTILINGUAL
+    path = expanded(name)
+    if _HUB_NAME.fullmatch(on_hub) and not is_gguf(name) and not path.exists():
+        return on_hub
+    # A link keeps its own name: in the hub's cache, `model.gguf` points at a file with no suffix.
+    return str(path.parent.resolve() / path.name if is_gguf(name) else path.resolve())
+
+
+def is_gguf(name: str) -> bool:
+    return name.casefold().endswith(".gguf")
+
+
+def is_local(name: str) -> bool:
+    return Path(name).is_absolute()
+
+
+def folder_of(name: str, models_dir: Path) -> Path:
+    if name == MULTILINGUAL:
+        return models_dir / name
+    key = name if is_local(name) else name.casefold()
+    label = re.sub(r"[^a-z0-9]+", "-", Path(key).name.casefold()).strip("-")[:40] or "model"
+    return models_dir / f"{label}-{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:8]}"

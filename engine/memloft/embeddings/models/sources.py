@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from memloft.embeddings.models.names import is_gguf
+from memloft.embeddings.models.model import is_gguf
 from memloft.embeddings.models.recipe import RECIPE_FILES, read_json, read_recipe
 from memloft.errors import ModelError
 

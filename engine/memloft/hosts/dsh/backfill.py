@@ -1,20 +1,21 @@
 """Offer the turns in DSH's logs to capture, as the plugin would have when they ended."""
 
+import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
 
 from memloft.errors import InputError
-from memloft.hosts.dsh import seen_turns
-from memloft.hosts.dsh.logged_conversations import Logs
-from memloft.hosts.dsh.logged_turns import LoggedTurn
+from memloft.hosts.dsh.logged_turns import LoggedTurn, Logs
 from memloft.hosts.dsh.permission import Permission
 from memloft.memories import rows
 from memloft.memories.capture.capture import Message, capture
 from memloft.memories.conversations import why_nothing_is_kept
 from memloft.memories.draft import safe_text
 from memloft.memories.repository import repository_around
+from memloft.memories.revision.admission import similar_memories
+from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.tombstones import is_forgotten, went_with_its_source
 from memloft.progress import Progress
 from memloft.settings.levels import Level
@@ -22,10 +23,69 @@ from memloft.settings.roles import Caller, Role
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.chatter import is_chatter
-from memloft.text.frame import without_frames
-from memloft.text.identity import MAX_INPUT_CHARS
+from memloft.text.identity import MAX_INPUT_CHARS, passage, text_hash
 from memloft.text.summary import labelled, summarise, summarise_turn, without_routine_logs
+from memloft.text.talk import without_frames
 from memloft.transfer.reports import BackfillReport
+
+_SAME_MOMENT_SECONDS = 0.002
+
+
+def _mark(turn: LoggedTurn) -> int:
+    """By message id alone, so that it holds for a copy of the turn in another log."""
+    first = turn.prompts[0] if turn.prompts else turn.reply
+    return text_hash(json.dumps(["back-filled", first and first.id]))
+
+
+def mark_seen(db: Connection, turn: LoggedTurn) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO capture_receipts (fingerprint, stored_at) VALUES (?, ?)",
+        (_mark(turn), time.time()),
+    )
+
+
+def _has_receipt(db: Connection, fingerprint: int | None) -> bool:
+    return bool(db.execute("SELECT 1 FROM capture_receipts WHERE fingerprint = ?", (fingerprint,)).fetchone())
+
+
+def is_marked(db: Connection, turn: LoggedTurn) -> bool:
+    return _has_receipt(db, _mark(turn))
+
+
+def was_captured(db: Connection, messages: Sequence[Message], summaries: Sequence[str]) -> bool:
+    """`summaries` are what would be stored of the messages."""
+    if any(_has_receipt(db, message.fingerprint) for message in messages):
+        # With only the prompt's receipt, the reply was lost on its way and is still to be offered.
+        return _has_receipt(db, messages[-1].fingerprint) or _was_answered(db, messages[-1])
+    # Receipts are not exported, so the memories themselves are asked too.
+    return any(_left_a_memory(db, *pair) for pair in zip(messages, summaries, strict=True))
+
+
+def _was_answered(db: Connection, message: Message) -> bool:
+    query = "SELECT 1 FROM turns WHERE session = ? AND name = ? AND (replied OR sealed IS NOT NULL)"
+    return bool(db.execute(query, (message.caller.session, message.caller.turn)).fetchone())
+
+
+def _left_a_memory(db: Connection, message: Message, summary: str) -> bool:
+    """A memory bears the time at which it was last said, and counts how often it was said again."""
+    since = (message.said_at or 0) - _SAME_MOMENT_SECONDS
+    until = since + 2 * _SAME_MOMENT_SECONDS
+    query = """SELECT 1 FROM memory_items WHERE session = ?1 AND time >= ?2
+               AND (time <= ?3 OR (merges AND ?4 <> '' AND instr(text, ?4)))"""
+    values = (message.caller.session, since, until, summary)
+    if db.execute(query, values).fetchone():
+        return True
+    if message.role != "user" or not summary:
+        return False
+    alike = rows.select(db, "text_hash = ?", text_hash(passage("", summary))) + similar_memories(db, summary)
+    return any(
+        (
+            (memory.merges and memory.time >= since)
+            or any(since <= origin.time <= until for origin in memory.origins)
+        )
+        and relate(memory.statement or "", summary) is Relation.DUPLICATE
+        for memory in alike
+    )
 
 
 class Skip(StrEnum):
@@ -71,7 +131,7 @@ class Backfilling:
         elif caller.session in self._shown_a_secret:  # any later reply may repeat it
             turn.reply = None
         with self._store.read() as db:
-            if seen_turns.is_marked(db, turn):
+            if is_marked(db, turn):
                 report.already_seen += 1
                 return
             reason = self._reason_to_skip(db, caller, turn)
@@ -79,14 +139,14 @@ class Backfilling:
             self._skip(reason)
         elif self._consider(_messages(caller, turn)) and not report.dry_run:
             with self._store.write(durable=False) as db:
-                seen_turns.mark_seen(db, turn)
+                mark_seen(db, turn)
 
     def _consider(self, messages: list[Message]) -> bool:
         """Whether capture has now had the turn."""
         texts = [without_frames(safe_text(message.text, MAX_INPUT_CHARS)) for message in messages]
         summaries = ["" if is_chatter(text) else summarise(without_routine_logs(text)) for text in texts]
         with self._store.read() as db:
-            if seen_turns.was_captured(db, messages, summaries):
+            if was_captured(db, messages, summaries):
                 self._report.already_seen += 1
                 return True
             if _was_forgotten(db, messages[0], summaries):

@@ -1,11 +1,13 @@
 """The files of the dsh-memory plugin: decrypt its snapshot and replay its journal. Nothing is written."""
 
 import base64
+import contextlib
 from pathlib import Path
 from typing import Any
 
 from memloft.errors import InputError
-from memloft.store.home import dsh_home
+from memloft.notices import notice
+from memloft.store.home import Home, dsh_home
 from memloft.transfer.reading import MAX_LINES, decoded, numbered_lines, parsed, read_file
 
 SNAPSHOT = "memories.json"
@@ -14,6 +16,7 @@ _ASSOCIATED_DATA = b"dsh-memory:v2"
 _KEY_BYTES = 32
 
 Fields = dict[str, Any]
+_MARKER = "dsh-memory-mentioned"
 
 
 def usual_folder() -> Path:
@@ -138,3 +141,22 @@ class _Cipher:
         if len(key := read_file(self._key_file)) != _KEY_BYTES:
             raise InputError(f"{self._key_file} has {len(key):,} bytes; dsh-memory's key has {_KEY_BYTES}.")
         return key
+
+
+def mention_dsh_memory(home: Home) -> None:
+    folder = usual_folder()
+    with contextlib.suppress(OSError):  # a hint must not stop the engine
+        if holds_a_store(folder) and mark_as_mentioned(home):
+            notice(
+                f"dsh-memory has a store in {folder}. To bring its memories along and leave it as it is: "
+                f'memloft import "{folder}" --home "{home.folder}"'
+            )
+
+
+def mark_as_mentioned(home: Home) -> bool:
+    """True for only one process, ever."""
+    try:
+        (home.folder / _MARKER).touch(mode=0o600, exist_ok=False)
+    except OSError:
+        return False
+    return True

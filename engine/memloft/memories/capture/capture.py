@@ -22,11 +22,10 @@ from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.chatter import is_chatter
-from memloft.text.frame import without_frames
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.secrets.masking import mask_secrets
 from memloft.text.summary import SUMMARY_CHARS, summarise, summarise_turn, without_routine_logs
-from memloft.text.talk import admits_ignorance, asks_to_forget, is_only_question
+from memloft.text.talk import admits_ignorance, asks_to_forget, is_only_question, without_frames
 
 SOUGHT_CHARS = 2000
 LIVE_SECONDS = 60

@@ -17,7 +17,7 @@ from memloft.hosts.dsh import bundle
 from memloft.hosts.dsh.install import install_plugin, plugin_findings, uninstall_plugin
 from support.outside import write
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 STOCK = ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app"]
 
 

@@ -3,23 +3,14 @@
 The caller holds the home's `backups` lock.
 """
 
-from pathlib import Path
-
-from msgspec import Struct
-
 from memloft.backups.files import (
-    Backup,
     damaged_stores,
-    list_backups,
     remove_drafts,
-    stored_folder,
-    unreachable_folders,
 )
-from memloft.backups.snapshot import Forgotten, opened_snapshot, scrub
+from memloft.backups.scrub import Unreached, offline_copies, scrub_backups
 from memloft.errors import StoreError
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.key import keyring
 
 # Each group is one transaction, so that other writers get a turn in between.
 _TABLES_WITH_WORDS = (
@@ -31,16 +22,6 @@ _TABLES_WITH_WORDS = (
 # Vectors share their table with the notes'. Past this many, rewriting it is left to `compact`.
 MOST_VECTORS_REWRITTEN = 60_000
 _UNUSED_ROWID = 2**62
-
-
-class Unreached(Struct, frozen=True):
-    """A copy that may still hold what was to go."""
-
-    path: str
-    reason: str
-
-    def describe(self) -> str:
-        return f"Not reached: {self.path}. {self.reason}"
 
 
 def rewrite_table(db: Connection, table: str) -> None:
@@ -83,29 +64,6 @@ def _wipe_store(store: Store) -> None:
                     rewrite_table(db, table)
     finally:
         store.reconnect()
-
-
-def backups_of(store: Store) -> list[Backup]:
-    with store.read() as db:
-        return list_backups(store.home, stored_folder(store.home, db))
-
-
-def scrub_backups(store: Store) -> list[Unreached]:
-    with store.read() as db:
-        forgotten = Forgotten.known_to(db, sparing=True)
-    keys, unreached = keyring(store.home), []
-    for backup in backups_of(store) if forgotten.tombstones else ():
-        try:
-            with opened_snapshot(Path(backup.path), keys, "change") as copy:
-                scrub(copy, forgotten)
-        except StoreError as error:
-            unreached.append(Unreached(backup.path, str(error)))
-    return unreached
-
-
-def offline_copies(store: Store) -> list[Unreached]:
-    reason = "This backup folder is offline. When it is back, run `memloft doctor --repair`."
-    return [Unreached(str(folder), reason) for folder in unreachable_folders(store.home)]
 
 
 def wal_unless_emptied(store: Store) -> list[Unreached]:

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hosts.dsh.host_logs import LONG_AGO, Log
 from memloft.api.backups import Backups
 from memloft.api.transfer import backfill, export, import_bytes
 from memloft.doors.rpc.methods import call
 from memloft.errors import InputError
 from support.outside import run, write
 from support.pool import json_values, stored, texts
-from transfer.host_logs import LONG_AGO, Log
 
 OSPREY = "Our Osprey billing database runs on the host pg-tallinn-04."
 KESTREL = "The Kestrel service deploys from the release branch every Friday."

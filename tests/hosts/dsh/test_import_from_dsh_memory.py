@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hosts.dsh.old_stores import KEY, encrypted_store, envelope, event, plaintext_store
 from memloft.api.memories import Memories
 from memloft.api.transfer import import_path
 from memloft.errors import InputError
-from memloft.hosts.dsh.mention import mention_dsh_memory
+from memloft.hosts.dsh.dsh_memory_store import mention_dsh_memory
 from memloft.text.placeholders import ENGLISH
 from memloft.text.times import to_seconds
 from support.outside import Served
 from support.pool import json_values, stored, texts
-from transfer.old_stores import KEY, encrypted_store, envelope, event, plaintext_store
 
 FULL = {
     "id": "0a1b2c3d",
@@ -191,7 +191,7 @@ def test_serve_mentions_the_store_the_first_time_only(home, folder):
 
 def test_nothing_is_mentioned_without_a_store_or_after_its_import(engine, folder, monkeypatch):
     said = []
-    monkeypatch.setattr("memloft.hosts.dsh.mention.notice", said.append)
+    monkeypatch.setattr("memloft.hosts.dsh.dsh_memory_store.notice", said.append)
     mention_dsh_memory(engine.store.home)
     import_path(engine, plaintext_store(folder, [FULL]))
     mention_dsh_memory(engine.store.home)

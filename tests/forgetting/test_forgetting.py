@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from memloft import InputError, Memloft
 from memloft.api.loft import engine_of
-from memloft.memories import forget as forgetting
+from memloft.forgetting import forget as forgetting
 from memloft.memories import rows, tombstones
 from memloft.memories.conversations import mark_compacted
 from memloft.store import database
@@ -180,7 +180,7 @@ def test_replies_are_kept_again_once_the_conversation_is_compacted(loft):
 
 
 def test_vectors_too_many_to_rewrite_are_named(loft, monkeypatch):
-    monkeypatch.setattr("memloft.memories.traces.MOST_VECTORS_REWRITTEN", 0)
+    monkeypatch.setattr("memloft.forgetting.traces.MOST_VECTORS_REWRITTEN", 0)
     fact, _ = fill(loft, [FACT, "My bicycle is a green Brompton"])
     loft.sync()
     assert "stray copy of a vector" in loft.forget(fact).describe()

@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from memloft.backups.files import damaged_stores, unreachable_folders
+from memloft.backups.scrub import Unreached, backups_of
 from memloft.backups.take import take_backup
-from memloft.memories.forget import Removed, leaving_no_trace
-from memloft.memories.traces import Unreached, backups_of
+from memloft.forgetting.forget import Removed, leaving_no_trace
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.files import remove_database

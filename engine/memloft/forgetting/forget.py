@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from msgspec import Struct, structs
 
 from memloft.backups.files import Backup
+from memloft.backups.scrub import Unreached
 from memloft.errors import InputError
+from memloft.forgetting.echoes import Echo, echoes_of, talk_without
+from memloft.forgetting.traces import vectors_not_rewritten, wipe_traces
 from memloft.memories import rows, tombstones, turns
 from memloft.memories.conversations import compacted_at, drop_reasons
 from memloft.memories.draft import categorise
-from memloft.memories.echoes import Echo, echoes_of, talk_without
 from memloft.memories.memory import Origin, StoredMemory, StoredOrigin, Version, origins_of, versions_of
 from memloft.memories.projects import drop_unused_projects, project_named, project_names
-from memloft.memories.traces import Unreached, vectors_not_rewritten, wipe_traces
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
