@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memloft.backups.scrub import Forgotten
-from memloft.backups.snapshot import insert_rows, kept_tables
+from memloft.backups.snapshot import drop_dangling_links, insert_rows, kept_tables
 from memloft.memories.projects import drop_unused_projects
 from memloft.search.indexes import rebuild_indexes
 from memloft.store import migrate
@@ -182,10 +182,7 @@ def _fill(db: Connection, backup: Connection | None, rescued: Rescued) -> None:
         """UPDATE memory_items SET replaced_by = NULL
            WHERE replaced_by IS NOT NULL AND replaced_by NOT IN (SELECT uid FROM memory_items)"""
     )
-    db.execute(
-        """DELETE FROM amendments WHERE older_uid NOT IN (SELECT uid FROM memory_items)
-                                     OR newer_uid NOT IN (SELECT uid FROM memory_items)"""
-    )
+    drop_dangling_links(db)
     # A project whose row is lost still keeps its memories apart, and can be named to move them.
     db.execute(
         """INSERT OR IGNORE INTO projects (key, name, paths)

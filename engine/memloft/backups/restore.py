@@ -172,7 +172,7 @@ def _in_place(store: Store, backup: Backup, keys: Sequence[bytes], folder: Path)
         forgotten, held = Forgotten.known_to(db, sparing=True), versions_in(db)
     foreign = _another_stores_choices(home, backups, keys, forgotten.secrets)
     with _contents(home, backup, keys, forgotten) as copy:
-        wanted = rows.select(copy, "1 ORDER BY id")
+        wanted = rows.every(copy)
         blocks = latest_blocks(held, copy, backups, keys)
         # Cutting terms is the slow part, so it is done before other writers have to wait.
         entries = {m.uid: rows.memory_entry(m) for m in wanted if m.uid not in forgotten.spared}
@@ -192,8 +192,8 @@ def _in_place(store: Store, backup: Backup, keys: Sequence[bytes], folder: Path)
 def _put_back_memories(db: Connection, wanted: list[StoredMemory], entries: dict[str, Entry]) -> None:
     """Rows that are the same stay as they are, with their vectors."""
     uids = {memory.uid for memory in wanted}
-    rows.delete(db, [memory for memory in rows.select(db, "1") if memory.uid not in uids])
-    present = {memory.uid: memory for memory in rows.select(db, "1")}
+    rows.delete(db, [memory for memory in rows.every(db) if memory.uid not in uids])
+    present = {memory.uid: memory for memory in rows.every(db)}
     for memory in wanted:
         if (now := present.get(memory.uid)) and now != structs.replace(memory, id=now.id):
             rows.put(db, memory)

@@ -106,7 +106,11 @@ def turn_into_store(copy: Connection, path: Path) -> None:
     )
     migrate.require_known_format(migrate.format_of(copy), path)
     migrate.run_scripts(copy, migrate.migrations())
-    copy.execute(
+    drop_dangling_links(copy)
+
+
+def drop_dangling_links(db: Connection) -> None:
+    db.execute(
         """DELETE FROM amendments WHERE older_uid NOT IN (SELECT uid FROM memory_items)
                                      OR newer_uid NOT IN (SELECT uid FROM memory_items)"""
     )

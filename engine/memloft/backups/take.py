@@ -17,6 +17,7 @@ from memloft.backups.files import (
 )
 from memloft.backups.snapshot import content_digest, opened_snapshot, write_snapshot
 from memloft.errors import StoreDamagedError, StoreError
+from memloft.memories import rows
 from memloft.notices import notice
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -53,7 +54,7 @@ def _write_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: 
 
 def has_changed(db: Connection, latest: Backup | None, keys: Sequence[bytes]) -> bool:
     if latest is None:
-        return db.execute("SELECT 1 FROM memory_items").fetchone() is not None
+        return not rows.is_empty(db)
     try:
         with opened_snapshot(Path(latest.path), keys) as copy:
             digest: bytes = copy.execute("SELECT digest FROM backup_facts").fetchone()[0]

@@ -1,6 +1,5 @@
 """Give vectors to the rows that have none. Every batch is saved, so a kill loses at most one."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -13,7 +12,15 @@ from memloft.embeddings.space import VectorSpace
 from memloft.progress import Progress, unreported
 from memloft.settings.levels import Level
 from memloft.store.database import Store
-from memloft.store.vector_index import MEMORY_FOLDER, add_vectors, count_waiting, waiting_rows
+from memloft.store.vector_index import (
+    MEMORY_FOLDER,
+    add_vectors,
+    count_waiting,
+    drop_model,
+    embeddings_of,
+    models_unused_since,
+    waiting_rows,
+)
 from memloft.text.identity import passage
 from memloft.text.times import DAY_SECONDS
 
@@ -79,12 +86,7 @@ class Fill:
         with self._store.read() as db:
             rows = waiting_rows(db, model_id, folder_id, limit, Level.PERSONAL)
             texts = {row["text_hash"]: passage(row["heading"], row["text"]) for row in rows}
-            known = db.execute(
-                """SELECT text_hash, vector FROM json_each(?)
-                   CROSS JOIN embeddings ON text_hash = value AND model_id = ?""",
-                (json.dumps(list(texts)), model_id),
-            )
-            vectors: dict[int, bytes] = dict(known)
+            vectors = embeddings_of(db, model_id, list(texts))
         if not rows:
             return 0
         unknown = sorted(texts.keys() - vectors.keys(), key=lambda text_hash: len(texts[text_hash]))
@@ -107,27 +109,13 @@ class Fill:
                     waiting_rows(db, model_id, folder_id, limit, Level.PERSONAL),
                 )
             )
-            db.executemany(
-                "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)",
-                ((row["text_hash"], model_id, vectors[row["text_hash"]]) for row in rows),
-            )
-            entries = ((row["id"], row["level"], bits[row["text_hash"]]) for row in rows)
-            add_vectors(db, model_id, folder_id, entries)
-            if rows:
-                db.execute(
-                    "INSERT OR REPLACE INTO vector_progress VALUES (?, ?, ?)",
-                    (model_id, folder_id, rows[-1]["id"]),
-                )
+            add_vectors(db, model_id, folder_id, rows, vectors, bits)
         return len(unknown)
 
 
 def drop_unused_models(store: Store) -> None:
     with store.read() as db:
-        unused = db.execute(
-            "SELECT id FROM vector_models WHERE used_at < ?", (time.time() - UNUSED_MODEL_SECONDS,)
-        ).fetchall()
-    for (model_id,) in unused:
+        unused = models_unused_since(db, time.time() - UNUSED_MODEL_SECONDS)
+    for model_id in unused:
         with store.write(durable=False) as db:
-            for table in ("vector_index", "vector_progress", "embeddings"):
-                db.execute(f"DELETE FROM {table} WHERE model_id = ?", (model_id,))
-            db.execute("DELETE FROM vector_models WHERE id = ?", (model_id,))
+            drop_model(db, model_id)

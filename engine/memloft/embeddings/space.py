@@ -11,6 +11,7 @@ from memloft.embeddings.bit_cache import BitCache
 from memloft.embeddings.embedder import DIMENSIONS, HASHED_IDENTITY, Embedder, HashedEmbedder, Vectors
 from memloft.embeddings.quantise import to_bits, to_int8
 from memloft.store.database import Store
+from memloft.store.vector_index import add_model, find_model, touch_model
 from memloft.text.times import DAY_SECONDS
 
 # Unrelated on purpose: they show what a model's vectors share whatever the text.
@@ -86,18 +87,13 @@ def hashed_space(store: Store) -> VectorSpace:
 
 def open_space(store: Store, name: str, identity: str, embedder: Embedder) -> VectorSpace:
     with store.read() as db:
-        row = db.execute("SELECT * FROM vector_models WHERE identity = ?", (identity,)).fetchone()
+        row = find_model(db, identity)
     if row is not None and row["used_at"] < time.time() - DAY_SECONDS:
-        touch = "UPDATE vector_models SET used_at = ? WHERE identity = ?"
-        store.write_soon(lambda db: db.execute(touch, (time.time(), identity)))
+        store.write_soon(lambda db: touch_model(db, identity))
     if row is None:
         centre, unrelated = _calibration(identity, embedder)
         with store.write(durable=False) as db:
-            row = db.execute(
-                """INSERT INTO vector_models (identity, used_at, centre, unrelated) VALUES (?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET used_at = excluded.used_at RETURNING *""",
-                (identity, time.time(), centre.astype("<f4").tobytes(), unrelated),
-            ).fetchone()
+            row = add_model(db, identity, centre.astype("<f4").tobytes(), unrelated)
     centre = np.frombuffer(row["centre"], "<f4")
     return VectorSpace(row["id"], name, identity, embedder, centre, row["unrelated"], time.time())
 

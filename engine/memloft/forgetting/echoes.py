@@ -14,7 +14,7 @@ from memloft.memories.revision.admission import similar_memories
 from memloft.memories.revision.compare import Relation, relate
 from memloft.settings.levels import Level
 from memloft.store.connection import Connection
-from memloft.store.keyword_index import count_terms, match_any
+from memloft.store.keyword_index import Statistics, count_terms, match_any
 from memloft.store.marks import wording
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
@@ -64,11 +64,9 @@ def _is_quotable(said: str) -> bool:
 
 
 def _talk_that_may_say(db: Connection, said: str) -> list[StoredMemory]:
-    matching = "id IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?)"
     found = similar_memories(db, said)
-    found += rows.select(db, matching, match_any([_telling_terms(said)[:_MOST_QUOTED_TERMS]]))
-    # History is in no index, so it is sought as it was written.
-    return found + rows.select(db, "replaced_by IS NOT NULL AND instr(text, ?)", said)
+    found += rows.matching(db, match_any([_telling_terms(said)[:_MOST_QUOTED_TERMS]]))
+    return found + rows.history_with(db, said)
 
 
 def talk_without(
@@ -129,17 +127,17 @@ def echoes_of(db: Connection, said: str, left: Mapping[str, str], clearance: Lev
     """`left` gives what will be left of the memories that are being forgotten or trimmed."""
     telling = _telling_terms(said) or terms(said)
     counts = {term: sum(count) for term, count in count_terms(db, telling).items()}
-    items = db.execute("SELECT total(items) FROM index_sizes WHERE name <> 'public_notes'").fetchone()[0]
+    items = sum(size for size, _ in Statistics(db).sizes().values())
     weights = {term: math.log(2 + items / max(counts.get(term, 0), 1)) for term in telling}
     query = match_any([term] for term in sorted(counts, key=counts.__getitem__)[:RAREST_TERMS])
-    best = "SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rank LIMIT ?"
     found = [
         Echo(memory.uid, "memory", left.get(memory.uid, memory.text))
-        for memory in rows.select(db, f"id IN ({best.format('memory_index')})", query, CANDIDATES)
+        for memory in rows.matching(db, query, CANDIDATES)
     ]
     chunks = db.execute(
-        f"""SELECT min(c.id), c.text, f.real_path, c.line FROM note_chunks c JOIN note_files f ON f.id = c.file_id
-            WHERE c.id IN ({best.format("note_index")}) AND c.level <= ?
+        """SELECT min(c.id), c.text, f.real_path, c.line FROM note_chunks c JOIN note_files f ON f.id = c.file_id
+            WHERE c.id IN (SELECT rowid FROM note_index WHERE note_index MATCH ? ORDER BY rank LIMIT ?)
+              AND c.level <= ?
             GROUP BY f.real_path, c.line""",
         (query, CANDIDATES, clearance),
     )

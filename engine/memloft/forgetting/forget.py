@@ -225,8 +225,7 @@ def _account_of(db: Connection, erasure: _Erasure) -> Removed:
     current = [memory for memory in erasure.gone.values() if not memory.replaced_by]
     kept = {uid: memory for uid, memory in erasure.rewritten.items() if not memory.replaced_by}
     for memory in current:
-        same_or_reinstated = "replaced_by = ? OR (text_hash = ? AND replaced_by IS NULL)"
-        for other in rows.select(db, same_or_reinstated, memory.uid, memory.text_hash):
+        for other in rows.same_or_replaced(db, memory):
             if other.uid not in erasure.gone:
                 kept.setdefault(other.uid, other)
     names = project_names(db)
@@ -254,7 +253,7 @@ def forget_project(store: Store, name: str, *, dry_run: bool) -> Removed:
     def plan(db: Connection) -> _Erasure:
         project = project_named(db, name)
         memories = {memory.uid: memory for memory in rows.said_in(db, project.key)}
-        own = {memory.uid: memory for memory in rows.select(db, "project_key = ?", project.key)}
+        own = {memory.uid: memory for memory in rows.of_project(db, project.key)}
         shared = [memory for uid, memory in memories.items() if uid not in own]
         erasure = _without_source(shared, lambda origin: origin.project_key == project.key)
         # What was put in another project, or in all, on purpose belongs there now.

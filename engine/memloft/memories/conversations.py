@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memloft.memories import tombstones
 from memloft.memories.repository import is_excluded
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
@@ -43,12 +44,9 @@ class Showing:
                AND NOT EXISTS (SELECT 1 FROM memory_items WHERE uid = memory_uid) RETURNING memory_uid""",
             (self.event_id,),
         ).fetchall()
-        if gone:
-            from memloft.memories import tombstones  # which imports this module
-
-            # Whoever forgot it meanwhile could not know that this conversation had been shown it.
-            if any(tombstones.is_forgotten_id(db, uid) for (uid,) in gone):
-                tombstones.bury(db, (), [tombstones.witness(self.session)])
+        # Whoever forgot it meanwhile could not know that this conversation had been shown it.
+        if any(tombstones.is_forgotten_id(db, uid) for (uid,) in gone):
+            tombstones.bury(db, (), [tombstones.witness(self.session)])
 
 
 @dataclass
@@ -183,3 +181,16 @@ def _count_recalls(db: Connection, event_id: int, change: int) -> None:
            WHERE uid IN (SELECT memory_uid FROM recall_items WHERE event_id = ?)""",
         (change, event_id),
     )
+
+
+def drop_recalls(db: Connection, before: float) -> None:
+    db.execute("DELETE FROM recall_events WHERE time < ?", (before,))
+
+
+def keep_only_switches(db: Connection) -> None:
+    db.execute("DELETE FROM conversations WHERE NOT capture_off")
+
+
+def still_knows(db: Connection, session: str) -> bool:
+    """Its model could say the forgotten thing in any words, which no hash would recognise."""
+    return tombstones.buried_since(db, [tombstones.witness(session)], compacted_at(db, session))

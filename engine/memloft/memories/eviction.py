@@ -7,7 +7,7 @@ import json
 import time
 from collections.abc import Callable
 
-from memloft.memories import rows
+from memloft.memories import conversations, rows, turns
 from memloft.memories.memory import StoredMemory
 from memloft.settings.layers import require_cap_holds_the_saved
 from memloft.store.connection import Connection
@@ -23,51 +23,31 @@ UNANSWERED_SECONDS = 7 * DAY_SECONDS
 MARKS_SECONDS = 7 * DAY_SECONDS
 NOTICE_SECONDS = 30 * DAY_SECONDS
 
-_EVICTABLE = "replaced_by IS NULL AND NOT pinned AND rule IS NOT 'standing'"
-
-
-def _least_valuable(db: Connection, kind: str, count: int, newest_uid: str) -> list[StoredMemory]:
-    return rows.select(
-        db,
-        f"""id IN (
-            SELECT id FROM memory_items WHERE {_EVICTABLE} AND kind = ?4 AND uid <> ?1
-            -- What amends another memory goes last, or the outdated one would be left to stand alone.
-            ORDER BY uid IN (SELECT newer_uid FROM amendments),
-                importance  -- which feedback and merges have moved
-                - 0.2 * only_asks - 0.1 * min(useless_in_a_row, 3) + 0.02 * min(recalls, 10)
-                + 0.3 / (1 + max(?2 - time, 0) / (90 * 86400.0)),  -- halved at 90 days
-                id
-            LIMIT ?3)""",
-        newest_uid,
-        time.time(),
-        count,
-        kind,
-    )
-
-
-def _saved_count(db: Connection) -> int:
-    return rows.count(db, "kind = 'saved' AND replaced_by IS NULL")
-
 
 def require_room_for_a_save(db: Connection, cap: int) -> None:
     """A process may have been started with a cap that was never checked against the store."""
-    if rows.pool_size(db) > cap and rows.count(db, f"{_EVICTABLE} AND kind = 'saved'") > cap:
+    if rows.pool_size(db) > cap and rows.evictable_saved_count(db) > cap:
         require_cap_holds_the_saved(db, cap)
 
 
 def evict_talk(db: Connection, cap: int, newest_uid: str) -> None:
     """The everyday eviction, inside the write that added a memory."""
     if 0 < (excess := rows.pool_size(db) - cap) <= ROUTINE_EXCESS:
-        rows.delete(db, _least_valuable(db, "captured", excess + int(cap * SLACK), newest_uid))
+        rows.delete(db, rows.least_valuable(db, "captured", excess + int(cap * SLACK), newest_uid))
 
 
 def _surplus(db: Connection, cap: int, newest_uid: str) -> list[StoredMemory]:
     if (excess := rows.pool_size(db) - cap) <= 0:
         return []
-    doomed = _least_valuable(db, "captured", excess, newest_uid)
+    doomed = rows.least_valuable(db, "captured", excess, newest_uid)
     newest = rows.by_uid(db, newest_uid)
-    if newest and newest.kind == "saved" and len(doomed) < excess and (over := _saved_count(db) - cap) > 0:
-        doomed += _least_valuable(db, "saved", over + int(cap * SLACK), newest_uid)
+    if (
+        newest
+        and newest.kind == "saved"
+        and len(doomed) < excess
+        and (over := rows.saved_count(db) - cap) > 0
+    ):
+        doomed += rows.least_valuable(db, "saved", over + int(cap * SLACK), newest_uid)
     return doomed
 
 
@@ -100,13 +80,6 @@ def eviction_notice(db: Connection) -> str | None:
 
 def drop_old_bookkeeping(db: Connection) -> None:
     now = time.time()
-    db.execute("DELETE FROM turns WHERE started_at < ?", (now - BOOKKEEPING_SECONDS,))
-    db.execute(
-        """UPDATE turns SET word_marks = NULL, secret_marks = NULL
-           WHERE coalesce(word_marks, secret_marks) NOT NULL
-             AND session IN (SELECT session FROM turns GROUP BY session HAVING max(started_at) < ?)""",
-        (now - MARKS_SECONDS,),
-    )
-    db.execute("DELETE FROM recall_events WHERE time < ?", (now - BOOKKEEPING_SECONDS,))
-    unanswered = "only_asks AND speaker IS NULL AND NOT pinned AND stored_at < ?"
-    rows.delete(db, rows.select(db, unanswered, now - UNANSWERED_SECONDS))
+    turns.drop_old(db, now - BOOKKEEPING_SECONDS, now - MARKS_SECONDS)
+    conversations.drop_recalls(db, now - BOOKKEEPING_SECONDS)
+    rows.delete(db, rows.unanswered(db, now - UNANSWERED_SECONDS))

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from memloft.errors import InputError
 from memloft.memories.repository import Repository, repository_around
+from memloft.memories.rows import move_to_project
 from memloft.store.connection import Connection
 from memloft.store.files import expanded
 from memloft.text.fold import fold
@@ -112,12 +113,7 @@ def _put(db: Connection, project: Project) -> None:
 
 
 def _absorb(db: Connection, key: str, twin_key: str) -> None:
-    db.execute(
-        """UPDATE memory_items SET project_key = iif(project_key = :twin, :key, project_key),
-                                   origins = replace(origins, json_quote(:twin), json_quote(:key))
-           WHERE project_key = :twin OR instr(origins, json_quote(:twin))""",
-        {"key": key, "twin": twin_key},
-    )
+    move_to_project(db, key, twin_key)
     db.execute("DELETE FROM projects WHERE key = ?", (twin_key,))
 
 

@@ -15,6 +15,7 @@ from memloft.text.fold import fold
 from memloft.text.identity import passage, text_hash
 
 SHORTEST_PREFIX = 4
+_EVICTABLE = "replaced_by IS NULL AND NOT pinned AND rule IS NOT 'standing'"
 _COLUMNS = StoredMemory.__struct_fields__
 _INSERT = f"INSERT INTO memory_items ({', '.join(_COLUMNS)}) VALUES ({', '.join(f':{c}' for c in _COLUMNS)})"
 
@@ -32,7 +33,7 @@ def select(db: Connection, condition: str, *values: object) -> list[StoredMemory
     ]
 
 
-def count(db: Connection, condition: str, *values: object) -> int:
+def _count(db: Connection, condition: str, *values: object) -> int:
     return int(db.execute(f"SELECT count(*) FROM memory_items WHERE {condition}", values).fetchone()[0])
 
 
@@ -77,6 +78,102 @@ def current_version(db: Connection, memory: StoredMemory) -> StoredMemory:
     while memory.replaced_by and (successor := by_uid(db, memory.replaced_by)):
         memory = successor
     return memory
+
+
+def every(db: Connection) -> list[StoredMemory]:
+    """With the earlier versions, in the order of their rows."""
+    return select(db, "1 ORDER BY id")
+
+
+def current(db: Connection, limit: int = -1, offset: int = 0, **columns: object) -> list[StoredMemory]:
+    """Newest first, those with the given value in each of the named columns."""
+    conditions = " AND ".join(["replaced_by IS NULL", *(f"{column} IS ?" for column in columns)])
+    return select(
+        db, f"{conditions} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?", *columns.values(), limit, offset
+    )
+
+
+def pinned(db: Connection) -> list[StoredMemory]:
+    return select(db, "pinned")
+
+
+def of_project(db: Connection, key: str) -> list[StoredMemory]:
+    return select(db, "project_key = ?", key)
+
+
+def with_hash(db: Connection, hashed: int) -> list[StoredMemory]:
+    """The current ones come before the earlier versions."""
+    return select(db, "text_hash = ? ORDER BY replaced_by IS NOT NULL", hashed)
+
+
+def current_with_hash(db: Connection, hashed: int, limit: int) -> list[StoredMemory]:
+    return select(db, "text_hash = ? AND replaced_by IS NULL LIMIT ?", hashed, limit)
+
+
+def same_or_replaced(db: Connection, memory: StoredMemory) -> list[StoredMemory]:
+    """The current ones with its text, and those that it replaced."""
+    return select(
+        db, "replaced_by = ? OR (text_hash = ? AND replaced_by IS NULL)", memory.uid, memory.text_hash
+    )
+
+
+def history_with(db: Connection, words: str) -> list[StoredMemory]:
+    """History is in no index, so it is sought as it was written."""
+    return select(db, "replaced_by IS NOT NULL AND instr(text, ?)", words)
+
+
+def unanswered(db: Connection, before: float) -> list[StoredMemory]:
+    return select(db, "only_asks AND speaker IS NULL AND NOT pinned AND stored_at < ?", before)
+
+
+def matching(db: Connection, match: str, best: int = -1) -> list[StoredMemory]:
+    ranked = "SELECT rowid FROM memory_index WHERE memory_index MATCH ? ORDER BY rank LIMIT ?"
+    return select(db, f"id IN ({ranked})", match, best)
+
+
+def best_of_newest_matches(
+    db: Connection, match: str, newest: int, limit: int, project_key: str | None
+) -> list[StoredMemory]:
+    """Those of other projects come last."""
+    found = db.execute(
+        """SELECT m.* FROM (
+               SELECT * FROM (SELECT rowid AS id, rank FROM memory_index WHERE memory_index MATCH ?1
+                              ORDER BY rowid DESC LIMIT ?2) ORDER BY rank, id DESC LIMIT 4 * ?3) alike
+           JOIN memory_items m USING (id) ORDER BY coalesce(project_key <> ?4, 0), rank, id DESC LIMIT ?3""",
+        (match, newest, limit, project_key),
+    )
+    return [StoredMemory.from_row(row) for row in found]
+
+
+def least_valuable(db: Connection, kind: str, count: int, newest_uid: str) -> list[StoredMemory]:
+    return select(
+        db,
+        f"""id IN (
+            SELECT id FROM memory_items WHERE {_EVICTABLE} AND kind = ?4 AND uid <> ?1
+            -- What amends another memory goes last, or the outdated one would be left to stand alone.
+            ORDER BY uid IN (SELECT newer_uid FROM amendments),
+                importance  -- which feedback and merges have moved
+                - 0.2 * only_asks - 0.1 * min(useless_in_a_row, 3) + 0.02 * min(recalls, 10)
+                + 0.3 / (1 + max(?2 - time, 0) / (90 * 86400.0)),  -- halved at 90 days
+                id
+            LIMIT ?3)""",
+        newest_uid,
+        time.time(),
+        count,
+        kind,
+    )
+
+
+def saved_count(db: Connection) -> int:
+    return _count(db, "kind = 'saved' AND replaced_by IS NULL")
+
+
+def evictable_saved_count(db: Connection) -> int:
+    return _count(db, f"{_EVICTABLE} AND kind = 'saved'")
+
+
+def is_empty(db: Connection) -> bool:
+    return not db.execute("SELECT 1 FROM memory_items").fetchone()
 
 
 def history_of(db: Connection, uid: str) -> list[StoredMemory]:
@@ -132,6 +229,26 @@ def mark_changed(db: Connection, uids: Iterable[str]) -> None:
     db.executemany(
         "UPDATE memory_items SET changed_at = ? WHERE uid = ?", ((time.time(), uid) for uid in uids)
     )
+
+
+def move_to_project(db: Connection, key: str, old_key: str) -> None:
+    db.execute(
+        """UPDATE memory_items SET project_key = iif(project_key = :old, :key, project_key),
+                                   origins = replace(origins, json_quote(:old), json_quote(:key))
+           WHERE project_key = :old OR instr(origins, json_quote(:old))""",
+        {"key": key, "old": old_key},
+    )
+
+
+def delete_all(db: Connection) -> int:
+    """Table by table, which is far quicker than row by row. Returns how many were current."""
+    gone = db.execute("SELECT id, text_hash FROM memory_items WHERE replaced_by IS NULL").fetchall()
+    for table in ("memory_items", "amendments"):
+        db.execute(f"DELETE FROM {table}")
+    MEMORY_INDEX.clear(db)
+    remove_vectors(db, MEMORY_FOLDER, [row["id"] for row in gone])
+    drop_unused_embeddings(db, {row["text_hash"] for row in gone})
+    return len(gone)
 
 
 def delete(db: Connection, memories: Iterable[StoredMemory]) -> None:

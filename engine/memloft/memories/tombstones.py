@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable
 
 from memloft.memories import rows
-from memloft.memories.conversations import compacted_at
 from memloft.memories.memory import StoredMemory
 from memloft.memories.repository import Repository
 from memloft.store.connection import Connection
@@ -18,12 +17,12 @@ def _ways_to_know(text: str, halves: Iterable[str]) -> list[Subject]:
 
 def is_forgotten(db: Connection, text: str, halves: Iterable[str] = ()) -> bool:
     """Whether the text was forgotten, was half of a forgotten turn, or is a turn with such a half."""
-    return _buried_since(db, _ways_to_know(text, halves), 0)
+    return buried_since(db, _ways_to_know(text, halves), 0)
 
 
 def is_forgotten_id(db: Connection, uid: str, changed_at: float = 0) -> bool:
     """A memory keeps its id when it is reworded or trimmed, so an old copy may have other words."""
-    return _buried_since(db, [(Trait.ID, uid)], changed_at)
+    return buried_since(db, [(Trait.ID, uid)], changed_at)
 
 
 def went_with_its_source(
@@ -31,7 +30,7 @@ def went_with_its_source(
 ) -> bool:
     """Whether its whole conversation or project has been forgotten since it was said."""
     sources = [(Trait.PROJECT, name) for name in repository.identities] if repository else []
-    return _buried_since(db, [*sources, *([(Trait.CONVERSATION, session)] if session else [])], said_at)
+    return buried_since(db, [*sources, *([(Trait.CONVERSATION, session)] if session else [])], said_at)
 
 
 def witness(session: str) -> Subject:
@@ -39,12 +38,7 @@ def witness(session: str) -> Subject:
     return Trait.CONVERSATION, f"{session}\0witness"
 
 
-def still_knows(db: Connection, session: str) -> bool:
-    """Its model could say the forgotten thing in any words, which no hash would recognise."""
-    return _buried_since(db, [witness(session)], compacted_at(db, session))
-
-
-def _buried_since(db: Connection, subjects: list[Subject], since: float) -> bool:
+def buried_since(db: Connection, subjects: list[Subject], since: float) -> bool:
     query = "SELECT 1 FROM tombstones WHERE mark = ? AND forgotten_at >= ?"
     return any(db.execute(query, (mark, since)).fetchone() for mark in marks(secrets_of(db), subjects))
 
@@ -60,7 +54,7 @@ def bury(db: Connection, memories: Iterable[StoredMemory], also: Iterable[Subjec
     subjects = list(also)
     for memory in memories:
         subjects.append((Trait.ID, memory.uid))
-        if not rows.count(db, "text_hash = ?", memory.text_hash):  # or another project still says it
+        if not rows.with_hash(db, memory.text_hash):  # or another project still says it
             subjects += words_of(memory.text, memory.statement)
             subjects += [(Trait.HALF, wording(half)) for half in memory.halves]
     now = time.time()

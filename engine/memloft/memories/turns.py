@@ -15,7 +15,7 @@ from memloft.memories import prompt_marks, rows
 from memloft.memories.memory import StoredMemory
 from memloft.memories.revision.statement import read_statement
 from memloft.settings.roles import Caller
-from memloft.store.connection import Connection
+from memloft.store.connection import Connection, Row
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import has_chinese
 from memloft.text.identity import text_hash
@@ -219,3 +219,28 @@ def store_turn(db: Connection, turn: Turn) -> None:
     turn.id = db.execute(
         f"INSERT OR REPLACE INTO turns VALUES ({', '.join('?' * len(values))})", values
     ).lastrowid
+
+
+def drop_old(db: Connection, before: float, marks_before: float) -> None:
+    """The marks go sooner, once their whole conversation has been quiet."""
+    db.execute("DELETE FROM turns WHERE started_at < ?", (before,))
+    db.execute(
+        """UPDATE turns SET word_marks = NULL, secret_marks = NULL
+           WHERE coalesce(word_marks, secret_marks) NOT NULL
+             AND session IN (SELECT session FROM turns GROUP BY session HAVING max(started_at) < ?)""",
+        (marks_before,),
+    )
+
+
+def receipt_of(db: Connection, fingerprint: int | None) -> Row | None:
+    """It holds the uid of the memory that the message became, if it became one."""
+    query = "SELECT memory_uid FROM capture_receipts WHERE fingerprint = ?"
+    return next(db.execute(query, (fingerprint,)), None)
+
+
+def add_receipt(db: Connection, fingerprint: int, uid: str | None) -> None:
+    db.execute("INSERT INTO capture_receipts VALUES (?, ?, ?)", (fingerprint, uid, time.time()))
+
+
+def drop_receipts(db: Connection) -> None:
+    db.execute("DELETE FROM capture_receipts")

@@ -89,7 +89,7 @@ def _is_copy(one: Evidence, other: Evidence) -> bool:
 def _pinned(db: Connection, found: Found) -> list[Evidence]:
     """Those that bear on the prompt first, then the most important."""
     scores = {e.candidate.memory.uid: e.score for e in found.pool if e.candidate.memory}
-    memories = [memory for memory in rows.select(db, "pinned") if not (memory.blocked or memory.muted)]
+    memories = [memory for memory in rows.pinned(db) if not (memory.blocked or memory.muted)]
     memories.sort(key=lambda memory: (-scores.get(memory.uid, 0.0), -memory.importance, -memory.time))
     chosen = [weigh(found.plan, memory_candidate(memory)) for memory in memories[:PINNED_LIMIT]]
     for evidence, memory in zip(chosen, memories, strict=False):

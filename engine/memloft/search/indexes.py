@@ -86,9 +86,10 @@ def recreate_table(db: Connection, table: str) -> None:
 def rebuild_indexes(db: Connection) -> None:
     """The fill then enters the vectors again, and has to embed only those that are missing."""
     db.execute("DELETE FROM term_counts")
-    for index in (MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX):
-        db.execute(f"INSERT INTO {index.table} ({index.table}) VALUES ('delete-all')")
-        db.execute("INSERT OR REPLACE INTO index_sizes VALUES (?, 0, 0)", (index.name,))
+    indexes = (MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX)
+    for index in indexes:
+        index.clear(db)
+    for index in indexes:
         entries = _entries(db, index)
         while batch := list(islice(entries, _BATCH_ROWS)):
             index.add(db, batch)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from memloft.memories.projects import project_key_at
+from memloft.memories.rows import is_empty
 from memloft.notes.folders import Folder
 from memloft.notes.review import read_reviewed
 from memloft.search.candidates import Scope, fetch_candidates, parameters
@@ -121,7 +122,7 @@ def _outcome(
 
 
 def _holds_anything(db: Connection, scope: Scope) -> bool:
-    return bool(db.execute("SELECT 1 FROM memory_items").fetchone()) or any(
+    return not is_empty(db) or any(
         db.execute("SELECT 1 FROM note_chunks WHERE folder_id = ?", (folder,)).fetchone()
         for folder in scope.folder_ids
     )

@@ -83,6 +83,12 @@ class KeywordIndex:
             (changes,),
         )
 
+    def clear(self, db: Connection) -> None:
+        db.execute(f"INSERT INTO {self.table} ({self.table}) VALUES ('delete-all')")
+        db.execute(f"UPDATE term_counts SET {self.name} = 0 WHERE {self.name} <> 0")
+        db.execute("DELETE FROM term_counts WHERE notes <= 0 AND memories <= 0")
+        db.execute("INSERT OR REPLACE INTO index_sizes VALUES (?, 0, 0)", (self.name,))
+
     def merge_some(self, db: Connection) -> bool:
         """A step towards one segment, in which a query finds each term at once. False when it is there."""
         before = db.total_changes

@@ -1,6 +1,8 @@
-"""Rows of the vec0 table: which are still to come, and which nothing needs any more."""
+"""The tables of vectors: the models, their embeddings, and the vec0 index with the rows still to come."""
 
-from collections.abc import Iterable, Sequence
+import json
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from memloft.store.connection import Connection, Row
@@ -50,14 +52,30 @@ def item_ids_of(rowids: "NDArray[np.int64]") -> "NDArray[np.int64]":
     return rowids % MODEL_STEP // ITEM_STEP
 
 
+def embeddings_of(db: Connection, model_id: int, text_hashes: list[int]) -> dict[int, bytes]:
+    query = "SELECT text_hash, vector FROM json_each(?) CROSS JOIN embeddings ON text_hash = value AND model_id = ?"
+    return dict(db.execute(query, (json.dumps(text_hashes), model_id)))
+
+
 def add_vectors(
-    db: Connection, model_id: int, folder_id: int, rows: Iterable[tuple[int, int, bytes]]
+    db: Connection,
+    model: int,
+    folder: int,
+    rows: list[Row],
+    int8: Mapping[int, bytes],
+    bits: Mapping[int, bytes],
 ) -> None:
-    """Each row is a chunk's or memory's id, its level and its sign bits."""
+    """For the first of the `waiting_rows`. Both forms of a vector are given by the hash of its text."""
+    db.executemany(
+        "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)",
+        ((row["text_hash"], model, int8[row["text_hash"]]) for row in rows),
+    )
     db.executemany(
         "INSERT INTO vector_index (rowid, model_id, folder_id, level, bits) VALUES (?, ?, ?, ?, vec_bit(?))",
-        ((_rowid(model_id, folder_id, item), model_id, folder_id, level, bits) for item, level, bits in rows),
+        ((_rowid(model, folder, r["id"]), model, folder, r["level"], bits[r["text_hash"]]) for r in rows),
     )
+    if rows:
+        db.execute("INSERT OR REPLACE INTO vector_progress VALUES (?, ?, ?)", (model, folder, rows[-1]["id"]))
 
 
 def remove_vectors(db: Connection, folder_id: int, item_ids: Iterable[int]) -> None:
@@ -97,3 +115,30 @@ def drop_unused_embeddings(db: Connection, text_hashes: Iterable[int]) -> None:
            AND NOT EXISTS (SELECT 1 FROM memory_items WHERE text_hash = :hash AND replaced_by IS NULL)""",
         ({"hash": text_hash} for text_hash in text_hashes),
     )
+
+
+def find_model(db: Connection, identity: str) -> Row | None:
+    return next(db.execute("SELECT * FROM vector_models WHERE identity = ?", (identity,)), None)
+
+
+def add_model(db: Connection, identity: str, centre: bytes, unrelated: float) -> Row:
+    row: Row = db.execute(
+        """INSERT INTO vector_models (identity, used_at, centre, unrelated) VALUES (?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET used_at = excluded.used_at RETURNING *""",
+        (identity, time.time(), centre, unrelated),
+    ).fetchone()
+    return row
+
+
+def touch_model(db: Connection, identity: str) -> None:
+    db.execute("UPDATE vector_models SET used_at = ? WHERE identity = ?", (time.time(), identity))
+
+
+def models_unused_since(db: Connection, moment: float) -> list[int]:
+    return [model for (model,) in db.execute("SELECT id FROM vector_models WHERE used_at < ?", (moment,))]
+
+
+def drop_model(db: Connection, model_id: int) -> None:
+    for table in ("vector_index", "vector_progress", "embeddings"):
+        db.execute(f"DELETE FROM {table} WHERE model_id = ?", (model_id,))
+    db.execute("DELETE FROM vector_models WHERE id = ?", (model_id,))

@@ -179,13 +179,11 @@ class _Plan:
         return uid, stored
 
     def _twin(self, memory: StoredMemory) -> StoredMemory | None:
-        same_words = rows.select(
-            self._db,
-            "text_hash = ? AND speaker IS ? AND kind IN (?, 'saved') ORDER BY replaced_by IS NOT NULL",
-            memory.text_hash,
-            memory.speaker,
-            memory.kind,
-        )
+        same_words = [
+            old
+            for old in rows.with_hash(self._db, memory.text_hash)
+            if old.speaker == memory.speaker and old.kind in (memory.kind, "saved")
+        ]
         project = self._project_keys.get(memory.project_key) or memory.project_key
         same_words = [old for old in same_words if old.project_key in (project, None)][:1]
         # Words that were corrected here, but said there since, are news.

@@ -77,7 +77,7 @@ def _left_a_memory(db: Connection, message: Message, summary: str) -> bool:
         return True
     if message.role != "user" or not summary:
         return False
-    alike = rows.select(db, "text_hash = ?", text_hash(passage("", summary))) + similar_memories(db, summary)
+    alike = rows.with_hash(db, text_hash(passage("", summary))) + similar_memories(db, summary)
     return any(
         (
             (memory.merges and memory.time >= since)

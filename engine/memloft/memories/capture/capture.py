@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memloft.errors import InputError
-from memloft.memories import links, prompt_marks, rows, tombstones, turns
+from memloft.memories import conversations, links, prompt_marks, rows, tombstones, turns
 from memloft.memories.capture.restated import answers_anew, answers_from, without_restated
 from memloft.memories.capture.routine import is_routine_order, only_reports_done
 from memloft.memories.conversations import compacted_at, recently_shown_texts, why_nothing_is_kept
@@ -76,10 +76,7 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
     memory = _drafted(message, text) if is_kept and text and not forgetting and not is_chatter(text) else None
 
     with store.write(durable=False) as db:
-        receipt = db.execute(
-            "SELECT memory_uid FROM capture_receipts WHERE fingerprint = ?", (message.fingerprint,)
-        ).fetchone()
-        if receipt:
+        if receipt := turns.receipt_of(db, message.fingerprint):
             return str(receipt[0]) if rows.by_uid(db, receipt[0]) else None
         if memory and _may_repeat_the_forgotten(db, message, memory):
             memory = None
@@ -105,16 +102,14 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
             turn.replied = True
         turns.store_turn(db, turn)
         if message.fingerprint is not None:
-            db.execute(
-                "INSERT INTO capture_receipts VALUES (?, ?, ?)", (message.fingerprint, uid, time.time())
-            )
+            turns.add_receipt(db, message.fingerprint, uid)
         if uid:
             evict_talk(db, settings.memory.max_count, uid)
         return uid
 
 
 def _may_repeat_the_forgotten(db: Connection, message: Message, memory: StoredMemory) -> bool:
-    if message.role == "assistant" and tombstones.still_knows(db, message.caller.session or ""):
+    if message.role == "assistant" and conversations.still_knows(db, message.caller.session or ""):
         return True
     return not message.is_said_anew and tombstones.is_forgotten(db, memory.text)
 
@@ -135,7 +130,7 @@ def _what_is_new(db: Connection, message: Message, reply: str) -> str:
     known = recently_shown_texts(db, turn.session)
     if prompt and prompt.only_asks and not message.speaker and answers_from(prompt.text, reply, known):
         return ""
-    known += [memory.text for memory in [*saved, *rows.select(db, "uid = ?", turn.repeated_uid)]]
+    known += [memory.text for memory in [*saved, rows.by_uid(db, turn.repeated_uid)] if memory]
     similar = [
         memory
         for memory in similar_memories(db, reply[:SOUGHT_CHARS])
@@ -179,8 +174,7 @@ def _admitted(db: Connection, message: Message, turn: Turn, memory: StoredMemory
 def _keep_prompt(db: Connection, message: Message, turn: Turn, memory: StoredMemory) -> str:
     tombstones.lift(db, memory)
     is_retraction = len(memory.text) <= ELLIPTICAL_CHARS and amendments.is_retraction(memory.text)
-    latest = "session = ? AND replaced_by IS NULL AND speaker IS ? ORDER BY time DESC, id DESC LIMIT 1"
-    just_said = rows.select(db, latest, turn.session, memory.speaker) if is_retraction else []
+    just_said = rows.current(db, 1, session=turn.session, speaker=memory.speaker) if is_retraction else []
     stored = _admitted(db, message, turn, memory)
     for earlier in just_said:
         if earlier.uid != stored.uid and abs(memory.time - earlier.time) <= EPISODE_SECONDS:

@@ -57,17 +57,9 @@ def similar_memories(
             break
         rarest.append(term)
     # When even the rarest term is common, only the newest of its rows are worth ranking.
-    ids = db.execute(
-        """SELECT id FROM (
-               SELECT * FROM (SELECT rowid AS id, rank FROM memory_index WHERE memory_index MATCH ?1
-                              ORDER BY rowid DESC LIMIT ?2) ORDER BY rank, id DESC LIMIT 4 * ?3) alike
-           JOIN memory_items USING (id) ORDER BY coalesce(project_key <> ?4, 0), rank, id DESC LIMIT ?3""",
-        (match_any([term] for term in rarest), SIMILAR_POSTINGS, SIMILAR_MEMORIES, project_key),
-    ).fetchall()
-    same = rows.select(
-        db, "text_hash = ? AND replaced_by IS NULL LIMIT ?", text_hash(passage("", text)), SAME_TEXTS
-    )
-    alike = [memory for (row_id,) in ids for memory in rows.select(db, "id = ?", row_id)]
+    match = match_any([term] for term in rarest)
+    alike = rows.best_of_newest_matches(db, match, SIMILAR_POSTINGS, SIMILAR_MEMORIES, project_key)
+    same = rows.current_with_hash(db, text_hash(passage("", text)), SAME_TEXTS)
     return list({memory.uid: memory for memory in same + alike}.values())
 
 
