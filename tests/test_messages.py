@@ -9,6 +9,7 @@ import string
 import tomllib
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import memloft
@@ -104,3 +105,10 @@ def test_stored_english_and_a_code_that_has_gone_are_shown_as_they_were_stored()
 def test_an_error_has_its_messages_code_and_arguments(nested):
     error = InputError(nested)
     assert (str(error), error.code, error.arguments["path"]) == (nested, "a.outer", "{x}.md")
+
+
+def test_a_message_is_encoded_and_shown_as_any_string_is(nested):
+    text = str(nested)
+    assert msgspec.json.encode([nested]) == msgspec.json.encode([text])
+    assert msgspec.to_builtins(worded([nested], "en")) == [text]
+    assert (json.dumps(nested), repr(nested), hash(nested)) == (json.dumps(text), repr(text), hash(text))

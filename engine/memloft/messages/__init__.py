@@ -2,21 +2,36 @@
 
 import logging
 import tomllib
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 Language = Literal["en", "zh"]
+_LONGEST_ARGUMENT = 1000  # An error may quote input of any size.
 
 log = logging.getLogger("memloft")
 _noticed: set[str] = set()
 
 
-class Message(str):
-    """A string of English that can be worded again in another language. `say` makes one."""
+class Message(StrEnum):
+    """A string that can be worded again in another language. `say` makes one.
+
+    Users encode results with msgspec, which takes no subclass of `str` but an enum. So this is an enum without
+    fixed members, whose instances are made as they are needed, like the combinations of an `enum.Flag`.
+    """
 
     code: str
     arguments: dict[str, Any]
+
+    __repr__ = str.__repr__
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return from_data, (to_data(self),)
+
+    def given(self, **arguments: object) -> "Message":
+        """The same message with some of its arguments replaced."""
+        return say(self.code, **self.arguments | arguments)
 
 
 class _Listed(list[object]):
@@ -33,11 +48,13 @@ def _section(language: Language, name: str) -> dict[str, str]:
     return tomllib.loads(table.partition(f"\n[{name}]\n")[2].partition("\n[")[0])
 
 
-def _wording(code: str, arguments: dict[str, Any], language: Language) -> str:
+def _message(code: str, arguments: dict[str, Any], language: Language) -> Message:
     section, _, name = code.partition(".")
-    return _section(language, section)[name].format_map(
-        {key: worded(value, language) for key, value in arguments.items()}
-    )
+    values = {key: worded(value, language) for key, value in arguments.items()}
+    text = _section(language, section)[name].format_map(values)
+    message = str.__new__(Message, text)
+    vars(message).update(_value_=text, code=code, arguments=arguments)
+    return message
 
 
 def _argument(value: object) -> object:
@@ -50,17 +67,14 @@ def _argument(value: object) -> object:
 
 def say(code: str, /, **arguments: object) -> Message:
     """An argument may be a message, an error or a list. Anything but those and numbers is kept as text."""
-    arguments = {name: _argument(value) for name, value in arguments.items()}
-    message = Message(_wording(code, arguments, "en"))
-    message.code, message.arguments = code, arguments
-    return message
+    return _message(code, {name: _argument(value) for name, value in arguments.items()}, "en")
 
 
 def worded(value: Any, language: Language) -> Any:
-    """A message as plain text in the language. Other text, such as the user's own, stays as it is."""
+    """A message, or a list of them, in the language. Other text, such as the user's own, stays as it is."""
     if isinstance(value, list):
         return _Listed(worded(each, language) for each in value)
-    return _wording(value.code, value.arguments, language) if isinstance(value, Message) else value
+    return _message(value.code, value.arguments, language) if isinstance(value, Message) else value
 
 
 def message_of(error: BaseException) -> str:
@@ -73,6 +87,8 @@ def to_data(value: Any) -> Any:
     if isinstance(value, Message):
         arguments = {name: to_data(each) for name, each in value.arguments.items()}
         return {"code": value.code, "arguments": arguments, "text": str(value)}
+    if isinstance(value, str):
+        return value[:_LONGEST_ARGUMENT]
     return [to_data(each) for each in value] if isinstance(value, list | tuple) else value
 
 
