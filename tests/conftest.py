@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
+from support.inside import engine_of
 from support.outside import repository
 
 settings.register_profile(

@@ -19,7 +19,7 @@ from support.outside import Served
 PINNED = Path(__file__).with_name("public_surface.txt")
 MANUAL = (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")
 PARTS = ("notes", "memories", "config", "model", "backups", "key")
-PROTOCOL = [name for name in METHODS if name not in ("tool", "command") and not name.startswith("panel_")]
+PROTOCOL = [name for name in METHODS if name not in ("tool", "command")]
 
 
 def plain(annotation):
@@ -41,6 +41,8 @@ def plain(annotation):
 
 
 def signature(function):
+    if isinstance(function, property):
+        return ""
     found = inspect.signature(function)
     parts = []
     for parameter in list(found.parameters.values())[1:]:
@@ -53,9 +55,10 @@ def signature(function):
 
 
 def methods(loft):
-    for label, part in {"loft": loft, **{f"loft.{name}": getattr(loft, name) for name in PARTS}}.items():
+    parts = {f"loft.{name}": getattr(loft, name) for name in PARTS}
+    for label, part in {"loft": loft, "conversation": loft.conversation(), **parts}.items():
         for name in dir(part):
-            if not name.startswith("_") and not (part is loft and name in PARTS):
+            if not name.startswith("_") and not (part is loft and name in (*PARTS, "read_tables")):
                 yield label, name, getattr(type(part), name)
 
 
@@ -84,11 +87,11 @@ def test_every_type_that_is_returned_can_be_imported(loft):
         line.rpartition("-> " if "->" in line else ": ")[2] for line in surface(loft) if "." in line
     ]
     named = set(re.findall(r"\b[A-Z]\w+", " ".join(a for a in annotations if not a.startswith("memloft."))))
-    assert named - {"None", "Any", "Iterator"} == set(results.__all__)
+    assert named - {"None", "Any", "Iterator", "Path", "Conversation"} == set(results.__all__)
 
 
 def test_the_manual_names_every_method_and_error_and_no_other(loft):
-    rows = re.findall(r"^\| `(loft[.\w]*)` \| (.*) \|$", MANUAL, re.MULTILINE)
+    rows = re.findall(r"^\| `(loft[.\w]*|conversation)` \| (.*) \|$", MANUAL, re.MULTILINE)
     documented = {(label, name) for label, names in rows for name in re.findall(r"`(\w+)`", names)}
     assert documented == {(label, name) for label, name, _ in methods(loft)}
     table = MANUAL.partition("### Methods")[2].partition("A hit is")[0]

@@ -62,7 +62,7 @@ class Case:
 
 
 def observe(scratch: Scratch, store: str, author: str, text: str, is_useful, needs_recall: bool) -> Case:
-    situation = scratch.engine.situation(Caller())
+    situation = scratch.engine.situation(Caller(), scratch.engine.get_current())
     found = find(scratch.engine.store, situation, prose_of(text), 1)
     ranked = [] if is_chatter(text) else found.matches
     has_model = not situation.model.space.is_hashed

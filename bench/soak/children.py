@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.memories import rows
 from memloft.memories.draft import draft, place
 from memloft.settings.roles import Caller
@@ -53,7 +52,7 @@ def sentence(chance: random.Random, words: int = 6) -> str:
 def fill(loft: Memloft, texts: Iterable[str], session: str | None = None) -> list[str]:
     """In one transaction. Returns the ids."""
     ids = []
-    with engine_of(loft).store.write() as db:
+    with loft._engine.store.write() as db:
         for text in texts:
             memory = draft("saved", text)
             place(db, memory, Caller(session), None)
@@ -64,7 +63,7 @@ def fill(loft: Memloft, texts: Iterable[str], session: str | None = None) -> lis
 
 
 def texts_in(loft: Memloft) -> set[str]:
-    with engine_of(loft).store.read() as db:
+    with loft._engine.store.read() as db:
         return {text for (text,) in db.execute("SELECT text FROM memory_items")}
 
 

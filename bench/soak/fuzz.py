@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 
 from memloft import InputError, Memloft
-from memloft.api.loft import engine_of
 from memloft.api.transfer import import_bytes
 from memloft.doors.rpc.server import Code, Server
 from memloft.notes.note import parse_note
@@ -95,8 +94,8 @@ def _mask(text: str) -> None:
 
 def run(folder: Path, chance: random.Random, quick: bool) -> Iterator[str]:
     with Memloft(folder / "fuzzed") as loft:
-        engine = engine_of(loft)
-        server = Server(lambda: engine)
+        engine = loft._engine
+        server = Server(lambda: loft)
         loft.save("My bicycle is a green Brompton", tags=["bike"])
         record = json.loads(list(loft.export())[-1])
 

@@ -15,7 +15,6 @@ from children import Child, Tell, fill, sentence, texts_in, warm_up
 
 from memloft import Memloft, MemloftError
 from memloft.api.doctor import run_doctor
-from memloft.api.loft import engine_of
 from memloft.backups.restore import restore
 from memloft.store import migrate
 from memloft.store.home import Home
@@ -151,7 +150,7 @@ def _new_store(folder: Path, chance: random.Random) -> Ledger:
         loft.config.set("backup.keep", 1)
         loft.notes.add(ledger.notes)
         fill(loft, ledger.kept)
-        with engine_of(loft).store.write() as db:
+        with loft._engine.store.write() as db:
             db.execute("INSERT INTO conversations (session) VALUES ('migrations')")
     return ledger
 
@@ -192,7 +191,7 @@ def _check(kind: str, ledger: Ledger, tally: Counter[str]) -> Iterator[str]:
         for folder in ledger.home.glob("damaged-*"):
             shutil.rmtree(folder)
     yield from (finding.problem for finding in findings)
-    with Memloft(ledger.home) as loft, engine_of(loft).store.read() as db:
+    with Memloft(ledger.home) as loft, loft._engine.store.read() as db:
         held = texts_in(loft)
         chunks = {text for (text,) in db.execute("SELECT text FROM note_chunks")}
         (counted,) = db.execute(

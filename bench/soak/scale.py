@@ -9,7 +9,6 @@ from pathlib import Path
 from children import Child, Tell, fill, sentence, warm_up
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 
 MEMORIES, NOTES, BACKUPS = 25_000, 500, 16
 CHUNKS_A_NOTE = 20
@@ -29,7 +28,7 @@ def _keep_writing(tell: Tell, folder: Path) -> None:
         waits = []
         while not (folder / "end").exists():
             started = time.monotonic()
-            with engine_of(loft).store.write(durable=False) as db:
+            with loft._engine.store.write(durable=False) as db:
                 db.execute("INSERT OR REPLACE INTO conversations (session) VALUES ('bystander')")
             waits.append((started, time.monotonic()))
             time.sleep(0.05)

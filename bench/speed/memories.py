@@ -20,7 +20,6 @@ from pathlib import Path
 from typing import Any
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.memories import rows
 from memloft.memories.draft import draft, place
 from memloft.settings.roles import Caller
@@ -55,7 +54,7 @@ def generated_texts(chance: random.Random) -> Iterator[str]:
 def fill(home: Path, texts: list[str]) -> None:
     """Straight into the rows and indexes, without comparing or classifying."""
     with Memloft(home) as loft:
-        with engine_of(loft).store.write(durable=False) as db:
+        with loft._engine.store.write(durable=False) as db:
             for number, text in enumerate(texts):
                 said_at = time.time() - 1200 * (len(texts) - number)
                 memory = draft("captured" if number % 4 else "saved", text, said_at)

@@ -21,7 +21,6 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.doors.panel.web import PanelServer
 from memloft.memories import rows
 from memloft.memories.memory import StoredMemory
@@ -49,7 +48,7 @@ def fill(loft: Memloft, first: int, end: int) -> None:
     facts = [json.loads(line) for line in lines]
     clauses = [clause for fact in facts for clause in re.split("[，；]|[,;] ", fact["text"])]
     chance = random.Random(first)
-    with engine_of(loft).store.write() as db:
+    with loft._engine.store.write() as db:
         for number in range(first, end):
             fact, said = chance.choice(facts), time.time() - number * 900
             is_episode = chance.random() < 0.3
@@ -73,7 +72,7 @@ def fill(loft: Memloft, first: int, end: int) -> None:
 
 @contextmanager
 def serving(loft: Memloft) -> Iterator[str]:
-    server = PanelServer(engine_of(loft))
+    server = PanelServer(loft)
     thread = threading.Thread(target=server.run)
     thread.start()
     try:

@@ -16,8 +16,7 @@ from typing import Any
 from unittest.mock import patch
 
 from memloft import Memloft
-from memloft.api import searching
-from memloft.api.loft import engine_of
+from memloft.api import conversation
 from memloft.embeddings.bit_cache import BitCache
 from memloft.notes import note, read, rows, sync
 from memloft.search import candidates, keyword_budget, searcher
@@ -39,7 +38,7 @@ SEARCHING = {
     "Scanning the sign bits": (BitCache, "nearest"),
     "The statement and its rows": (searcher, "fetch_candidates"),
     "Evidence and ranking": (searcher, "rank"),
-    "Highlights": (searching, "hit_of"),
+    "Highlights": (conversation, "hit_of"),
 }
 WITHOUT_KEYWORDS = {"note_words": '""', "note_synonyms": '""'}
 COMPARED_QUERIES = 60
@@ -66,12 +65,15 @@ def timing(stages: dict[str, tuple[object, str]]) -> Iterator[dict[str, float]]:
 
 
 def search_stages(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
-    engine = engine_of(loft)
+    engine = loft._engine
     with timing(SEARCHING) as spent:
         for query in queries:
             loft.search(query)
     figures = {name: f"{1000 * spent[name] / len(queries):.1f} ms" for name in SEARCHING}
-    values = [searcher.find(engine.store, engine.situation(Caller()), query, 10).values for query in queries]
+    values = [
+        searcher.find(engine.store, engine.situation(Caller(), engine.get_current()), query, 10).values
+        for query in queries
+    ]
     for name, changes, is_cold in (
         ("The statement, keyword arms alone", {"vector": None, "nearest": None}, False),
         ("The statement, vector arm alone", WITHOUT_KEYWORDS, False),

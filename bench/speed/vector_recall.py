@@ -13,7 +13,7 @@ from statistics import mean
 
 import numpy as np
 
-from memloft.api.loft import Memloft, engine_of
+from memloft.api.loft import Memloft
 from memloft.embeddings.embedder import Embedder, Vectors
 from memloft.runtime.engine import Engine
 from memloft.search.searcher import find
@@ -61,7 +61,9 @@ def _record(engine: Engine) -> Recording:
 
 def _vector_arm(engine: Engine, query: str) -> list[int]:
     """Chunks in the arm's order, from the search's own statement and values, less the cut after fusion."""
-    values = find(engine.store, engine.situation(Caller()), query, TOP).values | {"notes_kept": sys.maxsize}
+    values = find(engine.store, engine.situation(Caller(), engine.get_current()), query, TOP).values | {
+        "notes_kept": sys.maxsize
+    }
     with engine.store.read() as db:
         rows = db.execute(statement("candidates"), values).fetchall()
     places = {row["id"]: json.loads(row["arms"]).get("vector") for row in rows}
@@ -70,7 +72,7 @@ def _vector_arm(engine: Engine, query: str) -> list[int]:
 
 def shares_kept(loft: Memloft, notes: Path, queries: Sequence[str]) -> list[tuple[float, float]]:
     """For each query, the share of the exact top 10 that is in the arm at all, and in the arm's own top 10."""
-    engine = engine_of(loft)
+    engine = loft._engine
     recording = _record(engine)
     loft.notes.add(notes)
     with engine.store.read() as db:
@@ -130,7 +132,7 @@ def main() -> None:
             Memloft(Path(work, "home"), settings={"model": model}) as loft,
         ):
             if model:
-                engine_of(loft).store.home.models.symlink_to(arguments.models.resolve())
+                loft._engine.store.home.models.symlink_to(arguments.models.resolve())
             shares = shares_kept(loft, _write_notes(Path(work, "notes"), texts), queries)
             chunks = loft.status().counts.chunks
         in_arm, in_top = map(mean, zip(*shares, strict=True))

@@ -1,5 +1,7 @@
 """The types that `Memloft` returns, for annotations. Their fields are public; where they are defined is not."""
 
+from memloft.api.conversation import ConversationState, Recalled
+from memloft.api.excerpts import Excerpt
 from memloft.api.models import InstalledModel
 from memloft.api.notes import FolderStatus, SkippedFile
 from memloft.api.sql import Table
@@ -26,8 +28,10 @@ __all__ = [
     "BackupCheck",
     "Checkup",
     "Compacted",
+    "ConversationState",
     "Counts",
     "Echo",
+    "Excerpt",
     "ExplainedHit",
     "Explanation",
     "Finding",
@@ -43,6 +47,7 @@ __all__ = [
     "ModelStatus",
     "Origin",
     "Recall",
+    "Recalled",
     "Removed",
     "Restored",
     "Rotated",

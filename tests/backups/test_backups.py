@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from memloft import InputError, Memloft, StoreError
-from memloft.api.loft import engine_of
 from memloft.backups.snapshot import kept_tables
 from memloft.runtime import background
 from memloft.store import migrate
+from support.inside import engine_of
 from support.outside import eventually, write
 from support.stores import cli, fill, filler, flip, texts
 

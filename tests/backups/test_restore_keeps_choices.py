@@ -6,9 +6,8 @@ import subprocess
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
-from memloft.doors.tools.slash_command import run_command
-from memloft.settings.roles import Caller
+from memloft.doors.slash_command import run_command
+from support.inside import engine_of
 from support.outside import write
 from support.stores import cli, flip, page_holding, texts
 
@@ -26,7 +25,7 @@ def choices(loft):
 
 
 def switch(loft, session, word):
-    run_command(engine_of(loft), Caller(session), word)
+    run_command(loft, loft.conversation(session), word)
 
 
 @pytest.fixture

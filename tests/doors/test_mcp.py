@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from memloft.api.loft import engine_of
 from memloft.doors.cli import main
 from memloft.doors.mcp.toolbox import Toolbox
 from memloft.settings.roles import Role
@@ -61,7 +60,7 @@ def connected(server, **options):
 def in_process(loft, role=Role.OWNER, cwd="/", read_only=False):
     from memloft.doors.mcp.server import build_server
 
-    return connected(build_server(Toolbox(engine_of(loft), role, str(cwd), read_only=read_only)))
+    return connected(build_server(Toolbox(loft, role, str(cwd), read_only=read_only)))
 
 
 def over_stdio(home, *flags, env=None, **options):

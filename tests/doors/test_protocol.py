@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.doors.rpc import methods
 from memloft.doors.rpc.server import MAX_BATCH, MAX_LINE_BYTES, Code, Server
 from support.outside import MEMLOFT, RpcError, Served, eventually, run, write
@@ -22,7 +21,7 @@ def request(method, params=None, **fields):
 def exchange(home, *lines):
     """The answers to the lines, from a server that must still answer after them."""
     sink = io.BytesIO()
-    Server(lambda: engine_of(Memloft(home))).serve(io.BytesIO(b"\n".join([*lines, PING])), sink)
+    Server(lambda: Memloft(home)).serve(io.BytesIO(b"\n".join([*lines, PING])), sink)
     *answers, last = map(json.loads, sink.getvalue().splitlines())
     assert (last["id"], "result" in last) == ("ping", True)
     return answers
@@ -189,7 +188,7 @@ def requests(draw):
     requests() | requests().flatmap(lambda line: st.binary(max_size=3).map(line[: len(line) // 2].__add__))
 )
 def test_no_request_is_an_internal_error(loft, line):
-    answer = Server(lambda: engine_of(loft)).answer(line)
+    answer = Server(lambda: loft).answer(line)
     assert "result" in answer or answer["error"]["code"] in (Code.BAD_INPUT, Code.PARSE_ERROR), answer
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from embeddings.models.tiny_bert import write_model
 from memloft import Memloft, notices
-from memloft.api.loft import engine_of
 from memloft.embeddings import fill, models
 from memloft.embeddings.models.onnx_embedder import OnnxEmbedder
+from support.inside import engine_of
 from support.outside import Served, eventually, write
 
 KILLED_IN_ITS_THIRD_BATCH = """
@@ -125,7 +125,7 @@ def test_a_query_is_answered_in_the_middle_of_a_batch_and_says_it_is_partial(lof
             released.wait(60)
 
     monkeypatch.setattr(fill, "MODEL_BATCH", 10)
-    monkeypatch.setattr("memloft.runtime.engine.STARTING_SECONDS", 0)
+    monkeypatch.setattr("memloft.runtime.background.STARTING_SECONDS", 0)
     watch_batches(monkeypatch, hold_the_second)
     loft.watch()
     try:
@@ -145,7 +145,7 @@ def test_a_loading_model_leaves_keywords_and_delays_nothing(home, tiny, monkeypa
         uid = loft.save("The staging port is 8080").id
         loft.model.use(tiny[0])
         monkeypatch.setattr(models, "load", lambda *arguments: (released.wait(60), load(*arguments))[1])
-        monkeypatch.setattr("memloft.runtime.engine.STARTING_SECONDS", 0)
+        monkeypatch.setattr("memloft.runtime.background.STARTING_SECONDS", 0)
         loft.watch()
         try:
             assert [hit.id for hit in loft.recall("What is the staging port?", session="a").hits] == [uid]

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.embeddings import bit_cache, fill
 from memloft.embeddings.embedder import DIMENSIONS, HashedEmbedder
 from memloft.embeddings.quantise import BITS, to_bits, to_int8
 from memloft.search.searcher import find
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller
+from support.inside import engine_of
 from support.outside import write
 
 
@@ -69,7 +69,7 @@ def test_the_bits_in_memory_are_as_near_as_those_that_vec0_finds(loft, vault, cl
         write_sentences(vault, name, 400, seed)
     loft.notes.add(vault)
     engine = engine_of(loft)
-    situation = engine.situation(Caller())
+    situation = engine.situation(Caller(), engine.get_current())
     space, folder = situation.model.space, situation.folders[0].id
 
     def compare(wanted):
@@ -103,7 +103,7 @@ def test_a_process_with_the_bits_in_memory_finds_what_another_has_indexed(loft, 
     engine = engine_of(loft)
 
     def nearest(query):
-        found = find(engine.store, engine.situation(Caller()), query, 10)
+        found = find(engine.store, engine.situation(Caller(), engine.get_current()), query, 10)
         best = next(e.candidate.text for e in found.pool if e.candidate.arms.get("vector") == 1)
         return best, len(json.loads(found.values["nearest"] or "[]"))
 

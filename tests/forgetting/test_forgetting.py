@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import InputError, Memloft
-from memloft.api.loft import engine_of
 from memloft.forgetting import forget as forgetting
 from memloft.memories import rows, tombstones
 from memloft.memories.conversations import mark_compacted
 from memloft.store import database
 from memloft.store.marks import wording
+from support.inside import engine_of
 from support.outside import write
 from support.stores import cli, everything_readable, fill, filler, texts, word
 from support.talking import Conversation, in_every_order

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.errors import InputError, StoreError
+from support.inside import engine_of
 from support.outside import write
 from support.talking import Conversation, ask, in_every_order, texts
 

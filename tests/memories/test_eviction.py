@@ -1,7 +1,7 @@
 import pytest
 
 from memloft import InputError, Memloft
-from memloft.api.loft import engine_of
+from support.inside import engine_of
 from support.stores import fill, filler
 from support.talking import texts
 

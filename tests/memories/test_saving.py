@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.errors import InputError, StoreError
 from memloft.memories import tombstones
+from support.inside import engine_of
 from support.outside import RpcError, Served
 from support.talking import Conversation, texts
 

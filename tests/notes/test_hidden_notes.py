@@ -16,8 +16,6 @@ import msgspec
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
-from memloft.api.reading import read_around
 from memloft.doors.panel.browsing import matching_notes
 from memloft.doors.rpc.methods import call
 from memloft.errors import InputError
@@ -26,7 +24,7 @@ from memloft.notes.note import level_of_name, parse_note, visible_text
 from memloft.notes.old_chunks import parted
 from memloft.search.indexes import disagreeing_indexes
 from memloft.settings.levels import Level
-from memloft.settings.roles import Caller, Role
+from support.inside import engine_of
 from support.outside import run, write
 
 # In each note, "hush" or 悄悄 is hidden, and the line that has "padlock" or 挂锁 is not.
@@ -58,7 +56,7 @@ EAGER = {"recall": {"eagerness": 1, "limit": 100, "budgetChars": 100_000}}
 
 
 def ask(loft, method, **params):
-    return json.loads(msgspec.json.encode(call(engine_of(loft), method, params)))
+    return json.loads(msgspec.json.encode(call(loft, method, params)))
 
 
 def tool(loft, query, limit=20, session="s"):
@@ -98,16 +96,16 @@ def test_only_the_owners_own_search_finds_secret_notes_and_comments(home, vault)
         loft.notes.add(vault)
         assert_who_sees_what(loft)
         for hits in (
-            msgspec.to_builtins(matching_notes(engine_of(loft), "悄悄")),
+            msgspec.to_builtins(matching_notes(loft, "悄悄")),
             ask(loft, "search", query="悄悄")["hits"],
         ):
             assert {"工资.secret - 副本.md", "chinese.public.md"} <= {Path(hit["path"]).name for hit in hits}
         for name, text in NOTES.items():
             if name in SECRET:
                 with pytest.raises(InputError, match="No note"):
-                    read_around(engine_of(loft), Caller(), str(vault / name))
+                    loft.conversation().read(str(vault / name))
             else:
-                read = read_around(engine_of(loft), Caller(), str(vault / name))
+                read = loft.conversation().read(str(vault / name))
                 assert read.text.rstrip() == visible_text(text).rstrip()
                 assert "hush" not in read.text
                 assert "悄悄" not in read.text
@@ -118,9 +116,9 @@ def test_a_setting_shares_secret_notes_but_never_comments(loft, vault):
     loft.notes.add(vault)
     loft.config.set("shareSecretNotes", True)
     assert {Path(hit["path"]).name for query in ("hush", "悄悄") for hit in tool(loft, query)} == set(SECRET)
-    assert "hush" in read_around(engine_of(loft), Caller(), str(vault / "pay.md")).text
+    assert "hush" in loft.conversation().read(str(vault / "pay.md")).text
     with pytest.raises(InputError):
-        read_around(engine_of(loft), Caller(role=Role.GUEST), str(vault / "pay.md"))
+        loft.conversation(role="guest").read(str(vault / "pay.md"))
 
 
 @pytest.mark.parametrize("with_another_folder", [False, True])
@@ -176,8 +174,8 @@ def test_an_excerpt_from_inside_a_key_is_masked_and_lines_keep_their_numbers(lof
     body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7\n" * 9
     path = write(vault, "a.md", f"-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\nLast line")
     loft.notes.add(vault)
-    assert "MIIE" not in read_around(engine_of(loft), Caller(), str(path), 5, 1).text
-    assert read_around(engine_of(loft), Caller(), str(path), 12, 0).text == "Last line"
+    assert "MIIE" not in loft.conversation().read(str(path), line=5, around=1).text
+    assert loft.conversation().read(str(path), line=12, around=0).text == "Last line"
 
 
 @pytest.fixture(scope="module")

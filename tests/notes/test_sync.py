@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.errors import InputError
 from memloft.notes import read, spec, sync
 from memloft.search.indexes import disagreeing_indexes
 from memloft.store import keyword_index
 from memloft.text.times import DAY_SECONDS
+from support.inside import engine_of
 from support.outside import write
 
 NOTE = "# Garden\n\nThe tomatoes are by the fence.\n\nThe compost is turned on Sundays.\n"

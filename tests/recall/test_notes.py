@@ -1,6 +1,5 @@
 import pytest
 
-from memloft.api.loft import engine_of
 from memloft.doors.rpc.methods import call
 from support.outside import write
 from support.terminal import EXAMPLES
@@ -77,19 +76,19 @@ def test_nothing_is_repeated_until_the_conversation_is_compacted(examples):
     assert first.hits
     assert examples.recall(QUESTION, session="s").text == ""
     assert examples.recall(QUESTION, session="another").text == first.text
-    call(engine_of(examples), "compacted", {"session": "s"})
+    call(examples, "compacted", {"session": "s"})
     assert examples.recall(QUESTION, session="s").text == first.text
 
 
 def test_what_the_tool_returned_is_not_recalled(examples):
     tool = {"session": "s", "name": "memory_search", "arguments": {"query": QUESTION}}
-    assert "5433" in call(engine_of(examples), "tool", tool)["hits"][0]["text"]
+    assert "5433" in call(examples, "tool", tool)["hits"][0]["text"]
     assert examples.recall(QUESTION, session="s").text == ""
 
 
 def test_a_retracted_recall_is_offered_again(examples):
     late = examples.recall(QUESTION, session="s")
-    call(engine_of(examples), "retract", {"id": late.id})
+    call(examples, "retract", {"id": late.id})
     assert examples.recall(QUESTION, session="s").text == late.text != ""
 
 
@@ -120,7 +119,7 @@ def test_the_model_gets_cleaned_text_and_the_store_keeps_the_original(loft, vaul
     loft.config.set("recall.eagerness", 1)
     recalled = loft.recall(QUESTION, session="s").text.removesuffix("</memloft-recall>")
     tool = {"session": "t", "name": "memory_search", "arguments": {"query": QUESTION}}
-    for sent in (recalled, str(call(engine_of(loft), "tool", tool))):
+    for sent in (recalled, str(call(loft, "tool", tool))):
         assert "5433" in sent
         assert [attack for attack in attacks if attack in sent] == []
     assert loft.search(QUESTION).hits[0].text == text

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from memloft import Memloft, StoreDamagedError
-from memloft.api.loft import engine_of
 from memloft.store import opening
+from support.inside import engine_of
 from support.outside import eventually, write
 from support.stores import cli, fill, filler, flip, page_holding, texts
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
+from support.inside import engine_of
 from support.outside import RpcError, Served, eventually, run, write
 
 CAT, ASKING = "My cat is called Marzipanko", "What is my cat called?"

@@ -5,8 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.errors import InputError
+from support.inside import engine_of
 from support.outside import write
 from support.terminal import EXAMPLES
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.errors import InputError
+from support.inside import engine_of
 from support.terminal import invoke
 
 # The defaults of dsh-memory-search, as its users would paste them.

@@ -5,10 +5,8 @@ import msgspec
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.doors.rpc.methods import call
 from memloft.errors import InputError
-from memloft.settings.roles import Caller
 from support.outside import write
 
 QUESTION = "What is the code of the greenhouse padlock?"
@@ -26,7 +24,7 @@ SESSIONS = {
 
 
 def ask(loft, method, **params):
-    return msgspec.json.encode(call(engine_of(loft), method, params)).decode()
+    return msgspec.json.encode(call(loft, method, params)).decode()
 
 
 @pytest.fixture
@@ -51,7 +49,7 @@ def filled(mapped, vault):
 
 
 def role(loft, session, parent=None):
-    return engine_of(loft).role_of(Caller(session, parent=parent))
+    return loft.conversation(session, parent=parent).role
 
 
 WAYS_OUT = {

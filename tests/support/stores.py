@@ -7,12 +7,12 @@ from contextlib import closing
 from click.testing import CliRunner
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from memloft.api.loft import engine_of
 from memloft.doors.cli import main
 from memloft.memories import rows
 from memloft.memories.draft import draft, place
 from memloft.settings.roles import Caller
 from memloft.store.connection import PAGE_BYTES, connect
+from support.inside import engine_of
 
 RESERVED_BYTES = 80  # each page ends in its IV and its HMAC
 SALT_BYTES = 16

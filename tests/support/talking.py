@@ -3,7 +3,6 @@
 import msgspec
 import pytest
 
-from memloft.api.loft import engine_of
 from memloft.doors.rpc.methods import call
 
 ORDERS = {
@@ -18,7 +17,7 @@ in_every_order = pytest.mark.parametrize("order", ORDERS)
 
 
 def ask(loft, method, **params):
-    return msgspec.to_builtins(call(engine_of(loft), method, params))
+    return msgspec.to_builtins(call(loft, method, params))
 
 
 def texts(loft):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.store.connection import connect
+from support.inside import engine_of
 from support.stores import cli, everything_readable, flip, texts
 
 OLD = Path(__file__).parent / "format_1"

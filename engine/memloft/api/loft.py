@@ -2,16 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
 
-from memloft.api import keeping, searching
+from memloft.api.conversation import Conversation
 from memloft.api.notes import Notes
+from memloft.errors import InputError
 from memloft.notes.sync import SyncReport
 from memloft.progress import Progress, unreported
 from memloft.runtime.engine import Engine
 from memloft.search.results import Explanation, Recall, SearchResult
-from memloft.settings.roles import Caller
+from memloft.settings.roles import Caller, Role
+from memloft.store.connection import Connection
 from memloft.store.home import Home
 
 if TYPE_CHECKING:
@@ -70,6 +74,22 @@ class Memloft:
 
         return Key(self._engine.store)
 
+    def conversation(
+        self,
+        session: str | None = None,
+        *,
+        cwd: str | None = None,
+        turn: str | None = None,
+        parent: str | None = None,
+        role: str | None = None,
+        wait: float | None = None,
+    ) -> Conversation:
+        """`role` overrides the session map, so never take it from a request. `wait` is in seconds."""
+        if role is not None and role not in list(Role):
+            raise InputError(f"The role is {role!r:.40}; it must be one of {', '.join(Role)}.")
+        caller = Caller(session, cwd or None, turn, parent, Role(role) if role else None)
+        return Conversation(self._engine, caller, wait)
+
     def search(
         self,
         query: str,
@@ -80,12 +100,11 @@ class Memloft:
         all_folders: bool = False,
     ) -> SearchResult:
         """The best notes and memories. The first search also looks for changed notes."""
-        return searching.search(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+        return self.conversation(session, cwd=cwd).search(query, limit=limit, all_folders=all_folders)
 
     def recall(self, prompt: str, *, session: str, cwd: str | None = None) -> Recall:
         """What a model should be shown with this prompt, which is often nothing."""
-
-        return searching.recall(self._engine, Caller(session, cwd), prompt)
+        return self.conversation(session, cwd=cwd).recall(prompt)
 
     def explain(
         self,
@@ -97,8 +116,7 @@ class Memloft:
         all_folders: bool = False,
     ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
-
-        return searching.explain(self._engine, Caller(session, cwd), query, limit, every_folder=all_folders)
+        return self.conversation(session, cwd=cwd).explain(query, limit=limit, all_folders=all_folders)
 
     def save(
         self,
@@ -111,7 +129,7 @@ class Memloft:
         cwd: str | None = None,
     ) -> "Saved":
         """Returns once the memory is on disk. `project` is a name, a folder, or "*" for all projects."""
-        return keeping.save(self._engine, Caller(session, cwd), keeping.Fact(text, tags, replaces, project))
+        return self.conversation(session, cwd=cwd).save(text, tags=tags, replaces=replaces, project=project)
 
     def capture(
         self,
@@ -124,11 +142,11 @@ class Memloft:
         speaker: str | None = None,
     ) -> str | None:
         """Offer one message of a conversation. Returns the id of the memory that holds it, if any does."""
-        return keeping.capture(self._engine, Caller(session, cwd), role, text, time, speaker)
+        return self.conversation(session, cwd=cwd).capture(text, role=role, time=time, speaker=speaker)
 
     def forget(self, id: str | Iterable[str], *, dry_run: bool = False) -> "Forgot":
         """Remove one memory or several, and the same words in other turns, from the store and its backups."""
-        return keeping.forget(self._engine, Caller(), id, dry_run=dry_run)
+        return self.conversation().forget(id, dry_run=dry_run)
 
     def sync(self, *, all_folders: bool = False) -> SyncReport:
         """Returns once every folder's text and vectors are current."""
@@ -151,11 +169,28 @@ class Memloft:
 
         return transfer.export(self._engine, format)
 
+    def export_file(
+        self, path: str | os.PathLike[str], format: str | None = None, *, force: bool = False
+    ) -> Path:
+        """Whole or not at all, and readable only by its owner. Without a format, the file's ending decides."""
+        from memloft.api import transfer
+
+        return transfer.export_to_file(self._engine, os.fspath(path), format, force=force)
+
     def import_(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> "ImportReport":
         """Read a JSON Lines export, or the folder of dsh-memory's store. All or nothing."""
         from memloft.api import transfer
 
         return transfer.import_path(self._engine, path, dry_run=dry_run)
+
+    def import_stream(
+        self, stream: BinaryIO, *, name: str = "The input", dry_run: bool = False
+    ) -> "ImportReport":
+        """Read a JSON Lines export from an open file, which errors call `name`."""
+        from memloft.api.transfer import import_bytes
+        from memloft.transfer.reading import MAX_FILE_BYTES
+
+        return import_bytes(self._engine, stream.read(MAX_FILE_BYTES + 1), dry_run=dry_run, name=name)
 
     def backfill(
         self, sessions_dir: str | os.PathLike[str] | None = None, *, dry_run: bool = False
@@ -185,6 +220,10 @@ class Memloft:
 
         return run_sql(self._engine, statement, parameters)
 
+    def read_tables(self) -> AbstractContextManager[Connection]:
+        """One view of the tables, for the panel's own queries. They change between releases; `sql` does not."""
+        return self._engine.store.read()
+
     def close(self) -> None:
         self._engine.close()
 
@@ -193,8 +232,3 @@ class Memloft:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def engine_of(loft: Memloft) -> Engine:
-    """For memloft's own doors, which need more than is worth promising to other programs."""
-    return loft._engine

@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Callable, Iterable
 from typing import Literal
 
-from memloft.api import searching
+from memloft.api.conversation import MAX_LIMIT, Conversation
 from memloft.errors import InputError
 from memloft.forgetting import clear as clearing
 from memloft.forgetting import forget as forgetting
@@ -74,10 +74,9 @@ class Memories:
             return [_public(db, memory) for memory in found]
 
     def _matching(self, query: str, wanted: int) -> builtins.list[str]:
-        limit = min(searching.MAX_LIMIT, wanted + _SPARE_MATCHES)
-        return [
-            hit.id for hit in searching.search(self._engine, Caller(), query, limit, memories_only=True).hits
-        ]
+        limit = min(MAX_LIMIT, wanted + _SPARE_MATCHES)
+        found = Conversation(self._engine, Caller()).search(query, limit=limit, kind="memory")
+        return [hit.id for hit in found.hits]
 
     def show(self, id: str) -> Memory:
         with self._engine.store.read() as db:

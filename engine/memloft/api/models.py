@@ -40,6 +40,10 @@ class Models:
         if name := self._engine.settings.wanted_model:
             notice(f"This process was started with the model {name}, which it goes on using.")
 
+    def problem(self) -> str | None:
+        """Why the model failed in this process, if it has. Searches then go by keywords."""
+        return self._engine.model.problem
+
     def list(self) -> builtins.list[InstalledModel]:
         wanted, folder = self._engine.settings.wanted_model, self._engine.store.home.models
         found = models.installed(folder)

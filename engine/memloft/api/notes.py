@@ -77,9 +77,17 @@ class Notes:
             drop_folder(engine.store, folder_id)
         tidy_notes(engine.store, engine.shared_settings)
 
-    def list(self) -> builtins.list[FolderStatus]:
-        """Every process's folders."""
-        folders, spec = self._engine.folders(every=True), chunk_spec(self._engine.settings)
+    def require(self, folder: str | os.PathLike[str]) -> None:
+        """Refuse a typing mistake: a folder that is missing and was never indexed. One that was is offline."""
+        path = resolved(folder)
+        with self._engine.store.read() as db:
+            is_known = db.execute("SELECT 1 FROM note_folders WHERE path = ?", (path,)).fetchone()
+        if not is_known:
+            require_folder(path)
+
+    def list(self, *, all_folders: bool = True) -> builtins.list[FolderStatus]:
+        """Every process's folders, or only those that this object searches."""
+        folders, spec = self._engine.folders(all_folders), chunk_spec(self._engine.settings)
         with self._engine.store.read() as db:
             return [_status(db, folder, spec) for folder in folders]
 
@@ -87,15 +95,6 @@ class Notes:
 def _globs(given: Iterable[str]) -> dict[str, str]:
     """Each under a key that its other spellings share."""
     return {composed(glob).lower(): storable(glob) for glob in ([given] if isinstance(given, str) else given)}
-
-
-def require_roots(engine: Engine, roots: Iterable[str]) -> None:
-    """A folder that was indexed and has gone is offline; one that never was is a typing mistake."""
-    for root in map(resolved, roots):
-        with engine.store.read() as db:
-            is_known = db.execute("SELECT 1 FROM note_folders WHERE path = ?", (root,)).fetchone()
-        if not is_known:
-            require_folder(root)
 
 
 def _status(db: Connection, folder: Folder, spec: str) -> FolderStatus:

@@ -5,7 +5,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from memloft.errors import InputError, MemloftError
 from memloft.hosts.dsh.backfill import Backfilling
@@ -20,7 +19,7 @@ from memloft.store.home import dsh_home
 from memloft.transfer.importing import import_source
 from memloft.transfer.json_lines import read_json_lines, write_json_lines
 from memloft.transfer.markdown import write_markdown
-from memloft.transfer.reading import MAX_FILE_BYTES, decoded, read_file
+from memloft.transfer.reading import decoded, read_file
 from memloft.transfer.record import Source, to_record
 from memloft.transfer.reports import BackfillReport, ImportReport
 
@@ -86,10 +85,6 @@ def _is_dsh_memorys_snapshot(file: Path) -> bool:
     if file.name.lower() != SNAPSHOT:
         return False
     return not decoded(read_file(file), str(file)).startswith('{"format": "memloft"')
-
-
-def import_stream(engine: Engine, stream: BinaryIO, *, dry_run: bool) -> ImportReport:
-    return import_bytes(engine, stream.read(MAX_FILE_BYTES + 1), dry_run=dry_run, name="The input")
 
 
 def import_bytes(

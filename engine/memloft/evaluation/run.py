@@ -3,21 +3,24 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from memloft.api import searching
+from memloft.api.conversation import Conversation
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, Question
 from memloft.progress import Progress, unreported
+from memloft.recall.explanation import would_recall
 from memloft.runtime.engine import Engine
 from memloft.search.results import Hit
 from memloft.settings.roles import Caller
 from memloft.store.home import Home
+from memloft.text.identity import accepted
 
 # Several hits may be chunks of one document.
 HITS = 3 * DEPTH
@@ -53,8 +56,9 @@ def ask(
         best = (max(documents_of(hit), key=lambda document: relevant.get(document, 0.0)) for hit in hits)
         return list(dict.fromkeys(best))
 
-    found = credited(searching.search(engine, Caller(), question.text, HITS).hits)[:DEPTH]
-    injected = credited(searching.would_recall(engine, question.text))
+    found = credited(Conversation(engine, Caller()).search(question.text, limit=HITS).hits)[:DEPTH]
+    situation = engine.situation(Caller(), engine.get_current())
+    injected = credited(would_recall(engine.store, situation, accepted(question.text, "prompt")))
     category = None if question.category is None else str(question.category)
     return Answer(str(question.id), question.text, category, relevant, found, injected)
 
@@ -76,6 +80,13 @@ def answer_set(
                 answers.append(ask(scratch.engine, question, relevant, scratch.documents_of))
                 progress("Asking", done, len(questions))
     return answers
+
+
+def answer_in_store(
+    labelled: LabelledSet, home: Home, settings: Mapping[str, Any], progress: Progress
+) -> list[Answer]:
+    with closing(Engine(home, settings, progress)) as engine:
+        return answer_own_questions(labelled, engine)
 
 
 def answer_own_questions(labelled: LabelledSet, engine: Engine) -> list[Answer]:

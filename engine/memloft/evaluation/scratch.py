@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memloft.api import keeping
+from memloft.api.conversation import Conversation
 from memloft.backups.take import open_store
 from memloft.embeddings.space import open_space
 from memloft.errors import InputError, ModelError
@@ -87,10 +87,10 @@ def _letters(number: int) -> str:
 def _put(engine: Engine, document: Document, note: Path) -> str | None:
     text = f"{document.title}\n{document.text}" if document.title else document.text
     if document.is_turn:
-        caller = Caller(str(document.session), turn=str(document.id))
-        return keeping.capture(engine, caller, "user", text, document.time, document.speaker)
+        turn = Conversation(engine, Caller(str(document.session), turn=str(document.id)))
+        return turn.capture(text, role="user", time=document.time, speaker=document.speaker)
     if document.is_memory:
-        return keeping.save(engine, Caller(), keeping.Fact(text, document.tags or ())).id
+        return Conversation(engine, Caller()).save(text, tags=document.tags or ()).id
     note.write_text(f"# {document.title}\n\n{document.text}" if document.title else text, "utf-8")
     return str(note)
 

@@ -7,7 +7,6 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock, Timeout
 
@@ -17,11 +16,11 @@ from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notes.watch import FolderWatch
 from memloft.notices import log, notice
 from memloft.repair.keys import finish_interrupted_work
+from memloft.runtime.engine import Engine
 from memloft.text.times import DAY_SECONDS
 
-if TYPE_CHECKING:
-    from memloft.runtime.engine import Engine
-
+# A search waits for a first index or a loading model only this soon after the start.
+STARTING_SECONDS = 10.0
 # How soon another process's new folder, new setting or freed lock is noticed.
 TICK_SECONDS = 2.0
 # One save is several events.
@@ -41,20 +40,20 @@ class _ModelChanged(Exception):
 
 
 class Background:
-    def __init__(self, engine: "Engine", on_sync: Callable[[SyncReport], None] | None = None) -> None:
-        self.started_at = time.monotonic()
+    def __init__(self, engine: Engine, on_sync: Callable[[SyncReport], None] | None = None) -> None:
+        self._started_at = time.monotonic()
         self.problems: dict[str, str] = {}
         self.embedded_per_second: float | None = None
         self._engine = engine
         self._on_sync = on_sync
         self._watches: dict[int, tuple[FolderWatch, BaseFileLock]] = {}
         self._chunking: object = None
-        self._next_housekeeping = self.started_at + 60
+        self._next_housekeeping = self._started_at + 60
         self._stopping = threading.Event()
         self._scanned = threading.Event()
         self._notes_due = threading.Event()
         self._vectors_due = threading.Event()
-        self._next_backup_check = self.started_at + FIRST_BACKUP_CHECK_SECONDS
+        self._next_backup_check = self._started_at + FIRST_BACKUP_CHECK_SECONDS
         self._backed_up_state: object = None
         self._backup_due = threading.Event()
         jobs = (
@@ -78,8 +77,10 @@ class Background:
         for folder_id in list(self._watches):
             self._unwatch(folder_id)
 
-    def wait_until_ready(self, deadline: float) -> None:
-        store = self._engine.store
+    def wait_until_ready(self, wait: float | None) -> None:
+        store, deadline = self._engine.store, self._started_at + STARTING_SECONDS
+        if wait is not None:
+            deadline = min(deadline, time.monotonic() + wait)
         while time.monotonic() < deadline and not store.is_held_up and not self._is_ready():
             self._vectors_due.set()
             time.sleep(0.02)

@@ -1,10 +1,10 @@
 """What the public classes share: one store, its settings, the model and the background work."""
 
-import time
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from filelock import Timeout
 
@@ -20,19 +20,16 @@ from memloft.progress import Progress, unreported
 from memloft.repair.keys import finish_interrupted_work
 from memloft.search.searcher import Situation
 from memloft.settings.layers import Config, check_overrides, layers_of
-from memloft.settings.roles import Caller, Role, Roles
+from memloft.settings.roles import Caller, Roles
 from memloft.settings.settings import Settings
-from memloft.store.database import MOMENT_SECONDS, SHORT_WAIT_SECONDS
+from memloft.store.database import MOMENT_SECONDS, SHORT_WAIT_SECONDS, Store
 from memloft.store.home import Home
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 
 if TYPE_CHECKING:
     from memloft.embeddings.active import ActiveModel, ModelState
     from memloft.recall.log import RecallLog
-    from memloft.runtime.background import Background
 
-# A search waits for a first index or a loading model only this soon after the start.
-STARTING_SECONDS = 10.0
 # Without background work, the first search spends up to this long on missing vectors.
 FIRST_EMBEDDING_SECONDS = 5.0
 # With more texts than this waiting for a model, a first search goes ahead without them.
@@ -41,6 +38,43 @@ WORTH_WAITING_FOR = 200
 
 def _ids(folders: list[Folder]) -> set[int]:
     return {MEMORY_FOLDER, *(folder.id for folder in folders)}
+
+
+class Current(NamedTuple):
+    """What `Engine.get_current` arrived at."""
+
+    settings: Settings
+    folders: list[Folder]
+    model: "ModelState"
+    behind: str | None
+    """Why the notes could not be brought up to date."""
+
+
+class BackgroundWork(Protocol):
+    problems: dict[str, str]
+    embedded_per_second: float | None
+
+    def wait_until_ready(self, wait: float | None) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+class _OptionalWrites:
+    """A search only has to read, so a busy, full or read-only store leaves it with what is indexed."""
+
+    def __init__(self, store: Store, patience: float) -> None:
+        self._store, self._patience = store, patience
+        self.behind: str | None = None
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            with self._store.waiting_at_most(MOMENT_SECONDS if self.behind else self._patience):
+                yield
+        except StoreDamagedError:
+            raise
+        except StoreError as error:
+            self.behind = f"The latest changes to notes may be missing. {error}"
 
 
 class Engine:
@@ -54,9 +88,9 @@ class Engine:
         self.roles = Roles()
         self.failed_captures = FailedCaptures(home)
         self.progress = progress
-        self.background: Background | None = None
-        self.behind: str | None = None
-        """Why the latest search could not first bring the notes up to date."""
+        self.background: BackgroundWork | None = None
+        self._model: ActiveModel | None = None
+        self._making_model = threading.Lock()
         self._refreshed: set[int] = set()
 
     @property
@@ -68,8 +102,8 @@ class Engine:
         if self._incarnation != (incarnation := self.store.incarnation):
             self._incarnation = incarnation
             self.look_again()
-            if "model" in vars(self):
-                self.model.close()  # it is entered in the new file when it is next used
+            if self._model:
+                self._model.close()  # it is entered in the new file when it is next used
 
     def look_again(self) -> None:
         """After a restore, the next search checks the folders and vectors as the first one did."""
@@ -83,11 +117,14 @@ class Engine:
     def shared_settings(self) -> Settings:
         return layers_of(self.config).shared
 
-    @cached_property
+    @property
     def model(self) -> "ActiveModel":
-        from memloft.embeddings.active import ActiveModel  # with numpy, which most commands do not need
+        """Made on first use, since it brings numpy, which most commands do not need."""
+        from memloft.embeddings.active import ActiveModel
 
-        return ActiveModel(self.store)
+        with self._making_model:
+            self._model = self._model or ActiveModel(self.store)
+            return self._model
 
     @cached_property
     def recall_log(self) -> "RecallLog":
@@ -107,16 +144,15 @@ class Engine:
         except StoreError as error:
             return ModelState(problem=str(error))
 
-    def role_of(self, caller: Caller) -> Role:
-        return self.roles.of(caller, self.settings)
-
     def folders(self, every: bool = False) -> list[Folder]:
         """This process's folders, or `every` process's."""
         return self._settings_and_folders(every)[1]
 
-    def searchable_folders(self, every: bool = False) -> tuple[Settings, list[Folder]]:
+    def searchable_folders(
+        self, every: bool = False, writes: _OptionalWrites | None = None
+    ) -> tuple[Settings, list[Folder]]:
         """Without those that are new, while the store cannot take their entries."""
-        with self._if_the_store_takes_it():
+        with (writes or _OptionalWrites(self.store, MOMENT_SECONDS)).attempt():
             return self._settings_and_folders(every)
         settings = self.settings
         roots = {resolved(root) for root in settings.roots}
@@ -127,18 +163,6 @@ class Engine:
         return settings, [
             f for f in known if f.added or (f.path in roots and set(f.exclude) == set(settings.exclude))
         ]
-
-    @contextmanager
-    def _if_the_store_takes_it(self) -> Iterator[None]:
-        """A search only has to read, so a busy, full or read-only store leaves it with what is indexed."""
-        is_brief = self.background or self.behind
-        try:
-            with self.store.waiting_at_most(MOMENT_SECONDS if is_brief else SHORT_WAIT_SECONDS):
-                yield
-        except StoreDamagedError:
-            raise
-        except StoreError as error:
-            self.behind = f"The latest changes to notes may be missing. {error}"
 
     def _settings_and_folders(self, every: bool) -> tuple[Settings, list[Folder]]:
         """In one transaction, since every search begins here."""
@@ -153,26 +177,26 @@ class Engine:
                 folders = [folder for folder in known_folders(db, shared) if not folder.is_abandoned]
         return settings, folders
 
-    def situation(
-        self, caller: Caller, *, every_folder: bool = False, wait: float | None = None
-    ) -> Situation:
-        """Get as current as `wait` seconds allow, then take stock."""
+    def get_current(self, *, every_folder: bool = False, wait: float | None = None) -> Current:
+        """Read changed notes and embed what is new, or wait up to `wait` seconds for the background to."""
         if self.background:
-            starting_until = self.background.started_at + STARTING_SECONDS
-            deadline = starting_until if wait is None else min(starting_until, time.monotonic() + wait)
-            self.background.wait_until_ready(deadline)
-        self.behind = None
-        settings, folders = self.searchable_folders(every_folder)
+            self.background.wait_until_ready(wait)
+        writes = _OptionalWrites(self.store, MOMENT_SECONDS if self.background else SHORT_WAIT_SECONDS)
+        settings, folders = self.searchable_folders(every_folder, writes)
         is_writable = self.store.home.is_writable
         if not self.background and is_writable and not self._refreshed >= _ids(folders):
-            with self._if_the_store_takes_it():
+            with writes.attempt():
                 self._refresh(settings, folders)
-            folders = self.searchable_folders(every_folder)[1]
+            folders = self.searchable_folders(every_folder, writes)[1]
         model = self.model_state(settings, wait=0.0 if self.background else None)
         if is_writable:
             with suppress(StoreError), self.store.waiting_at_most(MOMENT_SECONDS):  # keywords find them
                 self._catch_up(model)
-        return Situation(caller, self.roles.of(caller, settings), settings, folders, model)
+        return Current(settings, folders, model, writes.behind)
+
+    def situation(self, caller: Caller, current: Current) -> Situation:
+        role = self.roles.of(caller, current.settings)
+        return Situation(caller, role, current.settings, current.folders, current.model)
 
     def _refresh(self, settings: Settings, in_scope: list[Folder]) -> None:
         """Nothing watches for this process, so it looks at each folder before it first searches it."""
@@ -230,7 +254,7 @@ class Engine:
 
     def embed_new_memories(self) -> None:
         """With whatever embedder is ready; a command that only saves never loads one."""
-        if "model" in vars(self):
+        if self._model:
             self._catch_up(self.model.state(self.settings))
 
     def _catch_up(self, model: "ModelState") -> None:
@@ -252,8 +276,8 @@ class Engine:
     def close(self) -> None:
         if self.background:
             self.background.stop()
-        if "model" in vars(self):
-            self.model.close()
+        if self._model:
+            self._model.close()
         try:
             if self.store.has_written:
                 self.store.has_written = False

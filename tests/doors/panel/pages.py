@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from memloft.api.loft import engine_of
 from memloft.doors.panel.web import PanelServer
 from memloft.memories import projects, rows
 from memloft.memories.memory import StoredMemory, StoredOrigin
 from memloft.memories.repository import Repository
+from support.inside import engine_of
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the extra 'test'")
 expect = playwright.expect
@@ -29,7 +29,7 @@ def launched_chromium():
 
 @contextmanager
 def serving(loft):
-    server = PanelServer(engine_of(loft))
+    server = PanelServer(loft)
     thread = threading.Thread(target=server.run)
     thread.start()
     try:

@@ -11,11 +11,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from doors.panel.pages import plant
-from memloft.api.loft import engine_of
 from memloft.doors.panel.desk import Desk
 from memloft.doors.panel.methods import PANEL_METHODS
 from memloft.doors.panel.web import PanelServer
-from memloft.doors.rpc.methods import METHODS, call
+from memloft.doors.rpc.methods import call
 from memloft.errors import InputError, MemloftError
 from support.outside import MEMLOFT, eventually, write
 
@@ -74,9 +73,9 @@ def test_only_single_calls_of_the_panels_methods_pass(url, loft):
     ]
     assert [ask(url, "rpc", body)[0] for body in bodies] == [403, 400, 400, 400, 400, 413]
     assert loft.memories.list() == []
-    assert {name for name in METHODS if name.startswith("panel_")} == PANEL_METHODS
+    assert all(name.startswith("panel_") for name in PANEL_METHODS)
     with pytest.raises(InputError, match="sessionMap"):
-        call(engine_of(loft), "panel_set", {"key": "sessionMap", "value": "map.json"})
+        call(loft, "panel_set", {"key": "sessionMap", "value": "map.json"}, PANEL_METHODS)
 
 
 def test_every_method_refuses_a_guest(loft, tmp_path):
@@ -85,7 +84,7 @@ def test_every_method_refuses_a_guest(loft, tmp_path):
     enough |= {"name": "x", "path": "x", "format": "jsonl", "data": "", "size": 0}
     for name in PANEL_METHODS:
         with pytest.raises(InputError, match="Only the owner"):
-            call(engine_of(loft), name, {"session": "guest", **enough})
+            call(loft, name, {"session": "guest", **enough}, PANEL_METHODS)
 
 
 def test_slow_work_does_not_hold_up_the_request_and_its_failure_is_reported():
@@ -108,7 +107,7 @@ def test_slow_work_does_not_hold_up_the_request_and_its_failure_is_reported():
 
 def test_a_port_in_use_is_named(loft):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(MemloftError, match="Choose another"):
-        PanelServer(engine_of(loft), taken.getsockname()[1])
+        PanelServer(loft, taken.getsockname()[1])
 
 
 def test_the_command_prints_its_address_opens_a_browser_and_ends_cleanly(home, tmp_path, monkeypatch):

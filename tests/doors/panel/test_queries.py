@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doors.panel.pages import plant
-from memloft.api.loft import engine_of
 from memloft.doors.panel import browsing, graph, insight
 from memloft.errors import InputError
 
@@ -32,38 +31,38 @@ def test_every_word_must_match(loft, query, expected):
     ids = plant(loft, ["PostgreSQL is running here."])
     ids += plant(loft, ["我对花生过敏。"], tags=["healthcare"], category="fact")
     ids += plant(loft, ["Keep 20% free."])
-    assert set(browsing.matching_ids(engine_of(loft), query)) == {ids[place] for place in expected}
+    assert set(browsing.matching_ids(loft, query)) == {ids[place] for place in expected}
 
 
 def test_a_memory_is_found_by_its_id_and_its_history_is_not_listed(loft):
     [id] = plant(loft, ["Port 1111."])
     loft.memories.edit(id, text="Port 2222.")
-    assert browsing.matching_ids(engine_of(loft), f"#{id[:6]}") == [id]
-    assert browsing.matching_ids(engine_of(loft), "1111") == []
+    assert browsing.matching_ids(loft, f"#{id[:6]}") == [id]
+    assert browsing.matching_ids(loft, "1111") == []
     with pytest.raises(InputError, match="limit is 200"):
-        browsing.page(engine_of(loft), "a" * 201)
+        browsing.page(loft, "a" * 201)
 
 
 @settings(max_examples=60)
 @given(query=st.text(max_size=30))
 def test_no_query_is_syntax(loft, query):
-    page = browsing.page(engine_of(loft), query)
+    page = browsing.page(loft, query)
     assert (page.rows, page.counts) == ([], {})
 
 
 def test_paging_neither_skips_nor_repeats_while_memories_come_and_go(loft):
     ids = plant(loft, [f"Entry {number}" for number in range(240)], time=1.7e9)
-    first = browsing.page(engine_of(loft))
+    first = browsing.page(loft)
     loft.forget(first.rows[0].id)
     plant(loft, ["A newer one", "And another"])
-    second = browsing.page(engine_of(loft), after=first.next)
+    second = browsing.page(loft, after=first.next)
     assert [row.id for row in first.rows + second.rows] == ids[::-1]
     assert (len(first.rows), first.counts, second.next) == (120, {"uncategorized": 240}, None)
 
 
 def test_a_summary_begins_near_its_match(loft):
     plant(loft, ["filler " * 100 + "the 😀 needle"])
-    [row] = browsing.page(engine_of(loft), "needle").rows
+    [row] = browsing.page(loft, "needle").rows
     assert [row.summary[start:end] for start, end in row.highlights] == ["needle"]
 
 
@@ -72,7 +71,7 @@ def test_rare_words_tags_and_conversations_join_memories_and_common_words_do_not
     plant(loft, ["红茶", "Oolong"], tags=["Drinks"])
     plant(loft, ["Alpha", "Beta"], session="monday")
     plant(loft, ["It is in the shed.", "It is in the attic."])
-    strengths = {(a, b): strength for a, b, strength in graph.take_graph(engine_of(loft)).edges}
+    strengths = {(a, b): strength for a, b, strength in graph.take_graph(loft).edges}
     assert strengths.keys() == {(0, 1), (0, 2), (1, 2), (3, 4), (5, 6)}
     assert strengths[0, 1] > strengths[0, 2]
 
@@ -80,9 +79,9 @@ def test_rare_words_tags_and_conversations_join_memories_and_common_words_do_not
 def test_recalls_merges_and_pinning_make_a_node_larger_and_keep_it_in(loft):
     for fields in ({"recalls": 3}, {"merges": 2}, {"pinned": True}, {}):
         plant(loft, ["Some text"], **fields)
-    *larger, plain = graph.take_graph(engine_of(loft)).nodes
+    *larger, plain = graph.take_graph(loft).nodes
     assert all(node.weight > plain.weight for node in larger)
-    limited = graph.take_graph(engine_of(loft), limit=3)
+    limited = graph.take_graph(loft, limit=3)
     assert (limited.nodes, limited.total) == (larger, 4)
 
 
@@ -99,7 +98,7 @@ def test_a_silent_recall_is_counted_but_not_listed(loft):
     id = loft.save("The staging database listens on port 6543.").id
     loft.recall("Which port does the staging database listen on?", session="a")
     loft.recall("thanks", session="b")
-    [recall] = insight.latest_recalls(engine_of(loft))
+    [recall] = insight.latest_recalls(loft)
     assert (recall.session, [item.id for item in recall.items]) == ("a", [id])
-    quality = insight.quality(engine_of(loft))
+    quality = insight.quality(loft)
     assert (quality.prompts, quality.prompts_with_recall) == (2, 1)

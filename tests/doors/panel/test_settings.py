@@ -8,8 +8,8 @@ import pytest
 
 from doors.panel.pages import confirm, expect, expect_done, expect_failure, plant, press, serving
 from memloft import Memloft
-from memloft.api.loft import engine_of
 from memloft.doors.panel import desk
+from support.inside import engine_of
 from support.outside import write
 
 PORT = "The staging database listens on port 6543."

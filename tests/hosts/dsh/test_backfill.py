@@ -26,9 +26,9 @@ def sessions(tmp_path):
     return tmp_path / "dsh-home" / "sessions"
 
 
-def capture_live(engine, log):
+def capture_live(loft, log):
     for message in log.said:
-        call(engine, "capture", message)
+        call(loft, "capture", message)
 
 
 def months_pass(engine, monkeypatch):
@@ -44,7 +44,7 @@ def repetitive_logs():
 
 
 @pytest.mark.parametrize(("version", "compressed"), [(0, True), (3, True), (4, True), (4, False)])
-def test_a_log_gives_what_live_capture_would_have(engine, other, sessions, version, compressed):
+def test_a_log_gives_what_live_capture_would_have(engine, other, other_loft, sessions, version, compressed):
     log = (
         Log("a", version).turn(COFFEE).turn("thanks").turn(f"Deploy Kestrel with the token ghp_{'a1B2' * 9}")
     )
@@ -53,7 +53,7 @@ def test_a_log_gives_what_live_capture_would_have(engine, other, sessions, versi
     )
     log.write(sessions, compressed)
     report = backfill(engine)
-    capture_live(other, log)
+    capture_live(other_loft, log)
 
     def essence(engine):
         return [
@@ -77,10 +77,10 @@ def test_a_dry_run_changes_nothing_and_only_a_run_with_work_takes_a_backup(engin
 
 @pytest.mark.parametrize("first_time", ["live", "back-filled"])
 @pytest.mark.parametrize("since", ["at once", "months later", "in a store made from an export"])
-def test_no_turn_is_stored_or_counted_twice(engine, other, sessions, monkeypatch, first_time, since):
+def test_no_turn_is_stored_or_counted_twice(loft, engine, other, sessions, monkeypatch, first_time, since):
     for log in repetitive_logs():
         log.write(sessions)
-        capture_live(engine, log) if first_time == "live" else backfill(engine)
+        capture_live(loft, log) if first_time == "live" else backfill(engine)
     if since == "months later":
         months_pass(engine, monkeypatch)
     elif since != "at once":
@@ -100,16 +100,16 @@ def test_cleared_talk_stays_out_unless_the_record_of_it_went_too(
 ):
     log = Log("a").turn(OSPREY)
     log.write(sessions)
-    capture_live(engine, log) if first_time == "live" else backfill(engine)
+    capture_live(loft, log) if first_time == "live" else backfill(engine)
     assert loft.memories.clear(everywhere=everywhere).count == 1
     backfill(engine)
     assert texts(engine) == brought_back
 
 
-def test_a_reply_that_never_reached_the_engine_joins_its_prompt(engine, sessions):
+def test_a_reply_that_never_reached_the_engine_joins_its_prompt(loft, engine, sessions):
     log = Log("a").turn(QUESTION, ANSWER)
     log.write(sessions)
-    call(engine, "capture", log.said[0])
+    call(loft, "capture", log.said[0])
     backfill(engine)
     [text] = texts(engine)
     assert QUESTION in text
@@ -120,7 +120,7 @@ def test_a_turn_said_while_memory_was_paused_stays_out(loft, engine, sessions):
     log = Log("a").turn(OSPREY)
     log.write(sessions)
     loft.config.set("memory.capture", False)
-    capture_live(engine, log)
+    capture_live(loft, log)
     with pytest.raises(InputError, match="paused"):
         backfill(engine)
     loft.config.set("memory.capture", True)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memloft.doors.cli.output import one_line, print_json, say
-from memloft.doors.cli.root import home_option, json_option, notes_option, open_loft
+from memloft.doors.cli.output import ProgressDisplay, one_line, print_json, say
+from memloft.doors.cli.root import chosen_home, home_option, json_option, notes_option, open_loft
 
 if TYPE_CHECKING:
     from memloft.evaluation.metrics import Answer, Figures
@@ -47,22 +47,24 @@ def evaluate(
     """
     from msgspec import structs
 
-    from memloft.api.loft import engine_of
-    from memloft.evaluation.run import answer_own_questions, answer_set, report_of
+    from memloft.evaluation.run import answer_in_store, answer_set, report_of
     from memloft.evaluation.sets import SELF_CHECK, read_set
+    from memloft.store.home import Home
 
     labelled = read_set(path or SELF_CHECK)
     if labelled.documents and roots:
         raise click.UsageError("--notes goes with a file of questions; a set brings its own documents.")
     runs = [changes, *([changes + compare] if compare else [])]
-    reports = []
+    reports, home = [], Home.locate(chosen_home())
     for assignments, settings in [(run, _settings(run)) for run in runs]:
-        engine = engine_of(open_loft(roots, {} if labelled.documents else settings))
-        if labelled.documents:
-            stored = {s.key: s.value for s in engine.config.list() if s.key.startswith(_RANKING_SETTINGS)}
-            answers = answer_set(labelled, engine.store.home, stored | settings, engine.progress)
-        else:
-            answers = answer_own_questions(labelled, engine)
+        loft = open_loft(roots, {} if labelled.documents else settings)
+        with ProgressDisplay() as progress:
+            if labelled.documents:
+                stored = {s.key: s.value for s in loft.config.list() if s.key.startswith(_RANKING_SETTINGS)}
+                answers = answer_set(labelled, home, stored | settings, progress)
+            else:
+                folders = {"roots": list(roots)} if roots else {}
+                answers = answer_in_store(labelled, home, settings | folders, progress)
         report = report_of(labelled.name, answers)
         reports.append(structs.replace(report, name=" ".join([report.name, *assignments])))
     if as_json:

@@ -32,15 +32,13 @@ def mcp(role: str, read_only: bool, roots: tuple[str, ...]) -> None:
 
     require("mcp", "This command")
 
-    from memloft.api.loft import engine_of
     from memloft.doors.mcp.server import serve_stdio
     from memloft.doors.mcp.toolbox import Toolbox
-    from memloft.settings.roles import Role
     from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
     loft.watch()
-    toolbox = Toolbox(engine_of(loft), Role(role), str(Path.cwd()), read_only=read_only)
+    toolbox = Toolbox(loft, role, str(Path.cwd()), read_only=read_only)
     if toolbox.may_write:
         load_dictionaries_meanwhile()
     if sys.stdin.isatty():

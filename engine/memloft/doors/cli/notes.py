@@ -155,7 +155,6 @@ def watch(roots: tuple[str, ...]) -> None:
     Example:
       memloft watch
     """
-    from memloft.api.loft import engine_of
 
     def report_changes(report: "SyncReport") -> None:
         if report.files_read or report.files_removed or report.chunks_removed:
@@ -169,7 +168,7 @@ def watch(roots: tuple[str, ...]) -> None:
                 warn(f"{folder.path} is back.")
 
     loft, offline = open_loft(roots), set[str]()
-    folders = engine_of(loft).folders()
+    folders = loft.notes.list(all_folders=False)
     if not folders:
         raise InputError(_NO_FOLDERS)
     warn(f"Watching {', '.join(folder.path for folder in folders)}. Ctrl-C stops.")

@@ -26,12 +26,11 @@ def panel(port: int, no_open: bool, roots: tuple[str, ...]) -> None:
     """
     import webbrowser
 
-    from memloft.api.loft import engine_of
     from memloft.doors.panel.web import PanelServer
     from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
-    server = PanelServer(engine_of(loft), port)
+    server = PanelServer(loft, port)
     loft.watch()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     load_dictionaries_meanwhile()

@@ -71,8 +71,7 @@ def _command_name(context: click.Context) -> str:
 
 def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> "Memloft":
     """It is closed when the command ends."""
-    from memloft.api.loft import Memloft, engine_of
-    from memloft.api.notes import require_roots
+    from memloft import Memloft
     from memloft.store.home import Home
     from memloft.store.opening import require_store
 
@@ -82,7 +81,8 @@ def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = No
     progress = context.with_resource(ProgressDisplay())
     overrides = {**(settings or {}), **({"roots": list(roots)} if roots else {})}
     loft = context.with_resource(Memloft(chosen_home(), settings=overrides, progress=progress))
-    require_roots(engine_of(loft), roots)
+    for root in roots:
+        loft.notes.require(root)
     return loft
 
 

@@ -51,21 +51,18 @@ def search(
     """
     if explain and sql:
         raise click.UsageError("Give --explain or --sql, not both.")
-    loft, text, cwd = open_loft(roots), " ".join(query), str(Path.cwd())
+    loft, text = open_loft(roots), " ".join(query)
+    conversation = loft.conversation(session, cwd=str(Path.cwd()))
     if sql:
-        from memloft.api.loft import engine_of
-        from memloft.api.searching import search_statement
-        from memloft.settings.roles import Caller
-
-        statement = search_statement(engine_of(loft), Caller(session, cwd), text, limit, all_folders)
+        statement = conversation.search_sql(text, limit=limit, all_folders=all_folders)
         return print_json({"sql": statement}) if as_json else say(statement)
     if explain:
-        explanation = loft.explain(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
+        explanation = conversation.explain(text, limit=limit, all_folders=all_folders)
         if as_json:
             return print_json(explanation)
         _print_explanation(explanation)
         return _warn_of(loft, explanation.notes)
-    result = loft.search(text, limit=limit, session=session, cwd=cwd, all_folders=all_folders)
+    result = conversation.search(text, limit=limit, all_folders=all_folders)
     if as_json:
         return print_json(result)
     for place, hit in enumerate(result.hits):
@@ -81,9 +78,7 @@ def search(
 
 
 def _warn_of(loft: "Memloft", notes: list[str]) -> None:
-    from memloft.api.loft import engine_of
-
-    already_said = engine_of(loft).model.problem
+    already_said = loft.model.problem()
     for note in notes:
         if not (already_said and note.endswith(already_said)):
             warn(note)

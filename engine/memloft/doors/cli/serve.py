@@ -3,15 +3,11 @@
 import json
 import signal
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from memloft.doors.cli.root import chosen_home, home_option, notes_option
 from memloft.errors import InputError
-
-if TYPE_CHECKING:
-    from memloft.runtime.engine import Engine
 
 
 @click.command()
@@ -25,9 +21,12 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     Example:
       echo '{"jsonrpc": "2.0", "id": 1, "method": "status"}' | memloft serve
     """
-    from memloft.api.loft import Memloft, engine_of
+    from memloft import Memloft
+    from memloft.doors.panel.methods import PANEL_METHODS
+    from memloft.doors.rpc.methods import METHODS
     from memloft.doors.rpc.server import Server
     from memloft.hosts.dsh.dsh_memory_store import mention_dsh_memory
+    from memloft.store.home import Home
     from memloft.text.words import load_dictionaries_meanwhile
 
     try:
@@ -39,16 +38,16 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
         overrides["roots"] = [*(given if isinstance(given, list) else [given]), *roots]
     home = chosen_home()
 
-    def start() -> "Engine":
+    def start() -> Memloft:
         loft = Memloft(home, settings=overrides)
         loft.watch()
-        mention_dsh_memory(engine_of(loft).store.home)
+        mention_dsh_memory(Home.locate(home))
         load_dictionaries_meanwhile()
-        return engine_of(loft)
+        return loft
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     answers, sys.stdout = sys.stdout, sys.stderr  # a library's stray print must not reach the protocol
-    Server(start).serve(sys.stdin.buffer, answers.buffer)
+    Server(start, METHODS | PANEL_METHODS).serve(sys.stdin.buffer, answers.buffer)
 
 
 COMMANDS = [serve]

@@ -1,7 +1,7 @@
 """`memloft export`, `import` and `backfill`."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,7 +10,6 @@ from memloft.doors.cli.root import EXIT_FAILED, home_option, json_option, open_l
 
 if TYPE_CHECKING:
     from memloft.results import BackfillReport, ImportReport
-    from memloft.runtime.engine import Engine
 
 _WHY_SKIPPED = {
     "unfinished": "still running, or cut off when DSH ended",
@@ -24,12 +23,6 @@ _WHY_SKIPPED = {
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 
 
-def _engine() -> "Engine":
-    from memloft.api.loft import engine_of
-
-    return engine_of(open_loft())
-
-
 @click.command()
 @click.argument("file", default="-", type=click.Path(dir_okay=False, allow_dash=True))
 @click.option(
@@ -40,7 +33,7 @@ def _engine() -> "Engine":
 )
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @home_option
-def export(file: str, format_name: str | None, force: bool) -> None:
+def export(file: str, format_name: Any, force: bool) -> None:
     """Write every memory and its history, unencrypted, to FILE or to stdout.
 
     \b
@@ -48,15 +41,11 @@ def export(file: str, format_name: str | None, force: bool) -> None:
       memloft export memories.jsonl
       memloft export memories.md
     """
-    from memloft.api import transfer
-
     if file == "-":
-        sys.stdout.buffer.writelines(
-            line.encode() for line in transfer.export(_engine(), format_name or "jsonl")
-        )
+        sys.stdout.buffer.writelines(line.encode() for line in open_loft().export(format_name or "jsonl"))
         warn("This export is plaintext: whoever can read it can read your memories.")
     else:
-        path = transfer.export_to_file(_engine(), file, format_name, force=force)
+        path = open_loft().export_file(file, format_name, force=force)
         warn(f"Exported to {path}. It is plaintext: whoever gets a copy can read your memories.")
 
 
@@ -75,10 +64,8 @@ def import_(source: str, dry_run: bool, as_json: bool) -> None:
       memloft import memories.jsonl
       memloft import ~/.dsh/storages/dsh-memory --dry-run
     """
-    from memloft.api import transfer
-
     if source == "-":
-        report = transfer.import_stream(_engine(), sys.stdin.buffer, dry_run=dry_run)
+        report = open_loft().import_stream(sys.stdin.buffer, dry_run=dry_run)
     else:
         report = open_loft().import_(source, dry_run=dry_run)
     (print_json if as_json else _say_imported)(report)

@@ -8,11 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from memloft.api.reading import DEFAULT_AROUND, read_around
-from memloft.doors.tools.tools import run_tool
-from memloft.errors import InputError
-from memloft.runtime.engine import Engine
-from memloft.settings.roles import Caller, Role
+from memloft import Conversation, InputError, Memloft
+from memloft.doors.tools import run_tool
 
 _SEARCH_GUIDANCE = """\
 memloft is long-term memory: the user's notes, and what they told their agents earlier. Nothing is recalled \
@@ -40,12 +37,12 @@ class _ReadArguments(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Toolbox:
-    def __init__(self, engine: Engine, role: Role, cwd: str, *, read_only: bool = False) -> None:
-        self._engine = engine
+    def __init__(self, loft: Memloft, role: str, cwd: str, *, read_only: bool = False) -> None:
+        self._loft = loft
         self._role = role
         self._cwd = cwd
         self._read_only = read_only
-        self.may_write = role is Role.OWNER and not read_only
+        self.may_write = role == "owner" and not read_only
         self.guidance = _SEARCH_GUIDANCE + (_WRITING_GUIDANCE if self.may_write else "")
         self.definitions: dict[str, dict[str, Any]] = json.loads(
             resources.files(__package__).joinpath("tools.json").read_bytes()
@@ -65,17 +62,17 @@ class Toolbox:
         if not (self.may_write or only_reads):
             why = "is read-only" if self._read_only else f"has the role {self._role}"
             raise InputError(f"This server {why}, so `action` can only be search. Nothing was changed.")
-        result = run_tool(self._engine, self._caller(), name, arguments)
+        result = run_tool(self._loft, self._conversation(), name, arguments)
         return Answer(_listed(result), result) if name == "memory_search" else Answer(result["text"])
 
-    def _caller(self) -> Caller:
+    def _conversation(self) -> Conversation:
         """One process serves many conversations and cannot tell them apart, so each call is one of its own.
 
         With no session at all, a save would pass over a pause or an excluded project.
         A read-only server has none, so that its searches are not counted as recalls.
         """
         session = None if self._read_only else f"mcp-{secrets.token_hex(8)}"
-        return Caller(session, self._cwd, role=self._role)
+        return self._loft.conversation(session, cwd=self._cwd, role=self._role)
 
     def _read(self, arguments: dict[str, Any]) -> Answer:
         try:
@@ -87,8 +84,8 @@ class Toolbox:
         path, line = asked.path, asked.line
         if place := _WITH_LINE.fullmatch(path):
             path, line = place[1], line or int(place[2])
-        around = DEFAULT_AROUND if asked.around is None else asked.around
-        read = read_around(self._engine, self._caller(), path, line or 1, around)
+        around = {} if asked.around is None else {"around": asked.around}
+        read = self._conversation().read(path, line=line or 1, **around)
         return Answer(f"{read.path}, lines {read.first}-{read.last} of {read.lines_in_note}\n\n{read.text}")
 
 

@@ -5,14 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from memloft import Memloft
 from memloft.memories import projects
 from memloft.memories.categories import CATEGORY_NAMES_ZH, parse_category
 from memloft.memories.memory import MUTED_AFTER
-from memloft.runtime.engine import Engine
 from memloft.search.highlight import matching_spans
-from memloft.search.results import Hit, hit_of
-from memloft.search.searcher import find
-from memloft.settings.roles import Caller
+from memloft.search.results import Hit
 from memloft.store.connection import Row
 from memloft.store.keyword_index import match_any
 from memloft.text.fold import fold
@@ -50,7 +48,7 @@ class Page(Struct, frozen=True):
     """Matches in each category. Only the first page has them."""
 
 
-def page(engine: Engine, query: str = "", category: str | None = None, after: Cursor | None = None) -> Page:
+def page(loft: Memloft, query: str = "", category: str | None = None, after: Cursor | None = None) -> Page:
     """Newest first."""
     condition, values = _matching(query)
     narrowed = condition
@@ -61,7 +59,7 @@ def page(engine: Engine, query: str = "", category: str | None = None, after: Cu
         narrowed += " AND (time, id) < (:time, :id)"
         values["time"], values["id"] = after
     counts = None
-    with engine.store.read() as db:
+    with loft.read_tables() as db:
         found = db.execute(
             f"SELECT * FROM memory_items WHERE {narrowed} ORDER BY time DESC, id DESC LIMIT {PAGE_ROWS + 1}",
             values,
@@ -75,24 +73,20 @@ def page(engine: Engine, query: str = "", category: str | None = None, after: Cu
     return Page([_listed(row, wanted, names.get(row["project_key"])) for row in shown], cursor, counts)
 
 
-def matching_ids(engine: Engine, query: str) -> list[str]:
+def matching_ids(loft: Memloft, query: str) -> list[str]:
     condition, values = _matching(query)
-    with engine.store.read() as db:
+    with loft.read_tables() as db:
         return [uid for (uid,) in db.execute(f"SELECT uid FROM memory_items WHERE {condition}", values)]
 
 
-def matching_notes(engine: Engine, query: str) -> list[Hit]:
+def matching_notes(loft: Memloft, query: str) -> list[Hit]:
     """From every process's folders, best first."""
-    situation = engine.situation(Caller(), every_folder=True, wait=0).for_person()
-    if not situation.folders:
-        return []
-    found = find(engine.store, situation, accepted(query, "query", MAX_QUERY_CHARS), NOTE_HITS)
-    notes = [evidence for evidence in found.matches if evidence.candidate.note]
-    return [hit_of(evidence) for evidence in notes[:NOTE_HITS]]
+    query = accepted(query, "query", MAX_QUERY_CHARS)
+    return loft.conversation(wait=0).search(query, limit=NOTE_HITS, kind="note", all_folders=True).hits
 
 
-def project_names(engine: Engine) -> list[str]:
-    with engine.store.read() as db:
+def project_names(loft: Memloft) -> list[str]:
+    with loft.read_tables() as db:
         return sorted(set(projects.project_names(db).values()))
 
 

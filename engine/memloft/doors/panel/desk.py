@@ -8,8 +8,8 @@ from concurrent.futures import Future
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
+from memloft import Memloft
 from memloft.errors import InputError
-from memloft.runtime.engine import Engine
 from memloft.transfer.reading import check_size
 
 # In base64 this is well below the protocol's longest line.
@@ -96,10 +96,10 @@ class Desk:
         self._files.drop_abandoned()
 
 
-_DESKS = WeakKeyDictionary[Engine, Desk]()
+_DESKS = WeakKeyDictionary[Memloft, Desk]()
 
 
-def desk_of(engine: Engine) -> Desk:
-    desk = _DESKS.setdefault(engine, Desk())
+def desk_of(loft: Memloft) -> Desk:
+    desk = _DESKS.setdefault(loft, Desk())
     desk.tidy()
     return desk

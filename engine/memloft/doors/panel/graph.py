@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from memloft.runtime.engine import Engine
+from memloft import Memloft
 from memloft.store.connection import Row
 from memloft.text.fold import fold
 from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
@@ -48,8 +48,8 @@ class Graph(Struct, frozen=True):
     """How many memories there are, shown or not."""
 
 
-def take_graph(engine: Engine, limit: int = MAX_NODES) -> Graph:
-    with engine.store.read() as db:
+def take_graph(loft: Memloft, limit: int = MAX_NODES) -> Graph:
+    with loft.read_tables() as db:
         (total,) = db.execute("SELECT count(*) FROM memory_items WHERE replaced_by IS NULL").fetchone()
         rows = db.execute(
             """SELECT uid, category, pinned, recalls, merges, importance, tags, session,

@@ -5,8 +5,8 @@ import time
 
 from msgspec import Struct
 
+from memloft import Memloft
 from memloft.memories.memory import MUTED_AFTER
-from memloft.runtime.engine import Engine
 from memloft.store.connection import Connection
 from memloft.text.times import DAY_SECONDS, to_iso
 
@@ -50,9 +50,9 @@ class Quality(Struct, frozen=True, rename="camel"):
     limit: int
 
 
-def latest_recalls(engine: Engine) -> list[PastRecall]:
+def latest_recalls(loft: Memloft) -> list[PastRecall]:
     """Those that gave the model something, newest first."""
-    with engine.store.read() as db:
+    with loft.read_tables() as db:
         events = db.execute(
             """SELECT id, time, session, confidence FROM recall_events
                WHERE id IN (SELECT DISTINCT event_id FROM recall_items ORDER BY event_id DESC LIMIT ?)
@@ -77,8 +77,8 @@ def _items(db: Connection, event: int) -> list[RecalledItem]:
     return [RecalledItem(uid, place, text, score, json.loads(why)) for uid, place, text, score, why in rows]
 
 
-def quality(engine: Engine) -> Quality:
-    with engine.store.read() as db:
+def quality(loft: Memloft) -> Quality:
+    with loft.read_tables() as db:
         categories = dict(
             db.execute(
                 "SELECT category, count(*) FROM memory_items WHERE replaced_by IS NULL GROUP BY category"
@@ -99,4 +99,4 @@ def quality(engine: Engine) -> Quality:
             (time.time() - RECENT_DAYS * DAY_SECONDS,),
         ).fetchone()
     counts = {name: int(value) for name, value in (dict(held) | dict(asked)).items()}
-    return Quality(categories, **counts, limit=engine.settings.memory.max_count)
+    return Quality(categories, **counts, limit=loft.config.get("memory.maxCount"))

@@ -1,28 +1,18 @@
 """The protocol methods that the panel adds. They change with the page, and are not part of the stable protocol."""
 
-from collections.abc import Callable
-from functools import wraps
+import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, get_type_hints
 
 from msgspec import structs
 
-from memloft.api import keeping, searching
-from memloft.api.backups import Backups
-from memloft.api.memories import Memories
-from memloft.api.notes import Notes
-from memloft.api.status import take_status
+from memloft import InputError, Memloft
 from memloft.doors.panel import browsing, insight
+from memloft.doors.panel.desk import desk_of
 from memloft.doors.panel.files import HEADERS, page_files
-from memloft.doors.rpc.methods import MemoryId, Name, Params, method
-from memloft.errors import InputError
-from memloft.runtime.engine import Engine
-from memloft.settings.roles import Role
+from memloft.doors.rpc.methods import Method, Methods, Name, Params
 
-if TYPE_CHECKING:
-    from memloft.doors.panel.desk import Desk
-
-PANEL_METHODS: set[str] = set()
+PANEL_METHODS: Methods = {}
 TESTED_CANDIDATES = 12
 # The page has no use for the rest, some of which name files that the engine would then read or write.
 PanelSetting = Literal[
@@ -30,25 +20,18 @@ PanelSetting = Literal[
 ]
 
 
-def panel_method(function: Callable[[Engine, Any], object]) -> Callable[[Engine, Any], object]:
-    @wraps(function)
-    def for_the_owner(engine: Engine, params: Params) -> object:
-        if engine.role_of(params.caller) is not Role.OWNER:
+def panel_method(function: Method) -> Method:
+    def for_the_owner(loft: Memloft, params: Params) -> object:
+        if params.conversation(loft).role != "owner":
             raise InputError("Only the owner may use the panel.")
-        return function(engine, params)
+        return function(loft, params)
 
-    PANEL_METHODS.add(function.__name__)
-    return method(for_the_owner)
-
-
-def _desk(engine: Engine) -> "Desk":
-    from memloft.doors.panel.desk import desk_of
-
-    return desk_of(engine)
+    PANEL_METHODS[function.__name__] = get_type_hints(function)["params"], for_the_owner
+    return function
 
 
 @panel_method
-def panel_files(engine: Engine, params: Params) -> object:
+def panel_files(loft: Memloft, params: Params) -> object:
     return {"files": page_files(), "headers": HEADERS}
 
 
@@ -57,11 +40,15 @@ class Ticket(Params, kw_only=True):
 
 
 @panel_method
-def panel_job(engine: Engine, params: Ticket) -> object:
-    return _desk(engine).poll(params.id)
+def panel_job(loft: Memloft, params: Ticket) -> object:
+    return desk_of(loft).poll(params.id)
 
 
 # Looking
+
+
+class MemoryId(Params, kw_only=True):
+    id: str
 
 
 class Search(Params, kw_only=True):
@@ -74,56 +61,56 @@ class Listing(Search, kw_only=True):
 
 
 @panel_method
-def panel_list(engine: Engine, params: Listing) -> object:
-    return browsing.page(engine, params.query, params.category, params.after)
+def panel_list(loft: Memloft, params: Listing) -> object:
+    return browsing.page(loft, params.query, params.category, params.after)
 
 
 @panel_method
-def panel_matches(engine: Engine, params: Search) -> object:
-    return browsing.matching_ids(engine, params.query)
+def panel_matches(loft: Memloft, params: Search) -> object:
+    return browsing.matching_ids(loft, params.query)
 
 
 @panel_method
-def panel_notes(engine: Engine, params: Search) -> object:
-    return browsing.matching_notes(engine, params.query)
+def panel_notes(loft: Memloft, params: Search) -> object:
+    return browsing.matching_notes(loft, params.query)
 
 
 @panel_method
-def panel_graph(engine: Engine, params: Params) -> object:
+def panel_graph(loft: Memloft, params: Params) -> object:
     from memloft.doors.panel.graph import take_graph  # with numpy
 
-    return _desk(engine).start(lambda: take_graph(engine))
+    return desk_of(loft).start(lambda: take_graph(loft))
 
 
 @panel_method
-def panel_show(engine: Engine, params: MemoryId) -> object:
-    return Memories(engine).show(params.id)
+def panel_show(loft: Memloft, params: MemoryId) -> object:
+    return loft.memories.show(params.id)
 
 
 @panel_method
-def panel_explain(engine: Engine, params: Search) -> object:
-    explanation = searching.explain(engine, params.caller, params.query, TESTED_CANDIDATES, every_folder=True)
+def panel_explain(loft: Memloft, params: Search) -> object:
+    explanation = params.conversation(loft).explain(params.query, limit=TESTED_CANDIDATES, all_folders=True)
     return structs.replace(explanation, sql="")
 
 
 @panel_method
-def panel_recalls(engine: Engine, params: Params) -> object:
-    return insight.latest_recalls(engine)
+def panel_recalls(loft: Memloft, params: Params) -> object:
+    return insight.latest_recalls(loft)
 
 
 @panel_method
-def panel_quality(engine: Engine, params: Params) -> object:
-    return insight.quality(engine)
+def panel_quality(loft: Memloft, params: Params) -> object:
+    return insight.quality(loft)
 
 
 @panel_method
-def panel_state(engine: Engine, params: Params) -> object:
-    return {"status": take_status(engine), "settings": {entry.key: entry for entry in engine.config.list()}}
+def panel_state(loft: Memloft, params: Params) -> object:
+    return {"status": loft.status(), "settings": {entry.key: entry for entry in loft.config.list()}}
 
 
 @panel_method
-def panel_projects(engine: Engine, params: Params) -> object:
-    return browsing.project_names(engine)
+def panel_projects(loft: Memloft, params: Params) -> object:
+    return browsing.project_names(loft)
 
 
 # Correcting
@@ -136,8 +123,8 @@ class Edit(MemoryId, kw_only=True):
 
 
 @panel_method
-def panel_edit(engine: Engine, params: Edit) -> object:
-    return Memories(engine).edit(params.id, text=params.text, tags=params.tags, category=params.category)
+def panel_edit(loft: Memloft, params: Edit) -> object:
+    return loft.memories.edit(params.id, text=params.text, tags=params.tags, category=params.category)
 
 
 class Switch(MemoryId, kw_only=True):
@@ -145,13 +132,13 @@ class Switch(MemoryId, kw_only=True):
 
 
 @panel_method
-def panel_pin(engine: Engine, params: Switch) -> object:
-    return Memories(engine).pin(params.id, params.on)
+def panel_pin(loft: Memloft, params: Switch) -> object:
+    return loft.memories.pin(params.id, params.on)
 
 
 @panel_method
-def panel_block(engine: Engine, params: Switch) -> object:
-    return Memories(engine).block(params.id, params.on)
+def panel_block(loft: Memloft, params: Switch) -> object:
+    return loft.memories.block(params.id, params.on)
 
 
 class Feedback(MemoryId, kw_only=True):
@@ -159,23 +146,23 @@ class Feedback(MemoryId, kw_only=True):
 
 
 @panel_method
-def panel_feedback(engine: Engine, params: Feedback) -> object:
-    return Memories(engine).feedback(params.id, params.verdict)
+def panel_feedback(loft: Memloft, params: Feedback) -> object:
+    return loft.memories.feedback(params.id, params.verdict)
 
 
 @panel_method
-def panel_revert(engine: Engine, params: MemoryId) -> object:
-    return Memories(engine).revert(params.id)
+def panel_revert(loft: Memloft, params: MemoryId) -> object:
+    return loft.memories.revert(params.id)
 
 
 @panel_method
-def panel_forget(engine: Engine, params: MemoryId) -> object:
-    return _desk(engine).start(lambda: keeping.forget(engine, params.caller, params.id))
+def panel_forget(loft: Memloft, params: MemoryId) -> object:
+    return desk_of(loft).start(lambda: params.conversation(loft).forget(params.id))
 
 
 @panel_method
-def panel_clear(engine: Engine, params: Params) -> object:
-    return _desk(engine).start(Memories(engine).clear)
+def panel_clear(loft: Memloft, params: Params) -> object:
+    return desk_of(loft).start(loft.memories.clear)
 
 
 # Settings
@@ -187,8 +174,8 @@ class Setting(Params, kw_only=True):
 
 
 @panel_method
-def panel_set(engine: Engine, params: Setting) -> object:
-    engine.config.set(params.key, params.value)
+def panel_set(loft: Memloft, params: Setting) -> object:
+    loft.config.set(params.key, params.value)
     return {}
 
 
@@ -197,11 +184,9 @@ class ModelChoice(Params, kw_only=True):
 
 
 @panel_method
-def panel_use_model(engine: Engine, params: ModelChoice) -> object:
-    from memloft.api.models import Models
-
-    models, name = Models(engine), params.name
-    return _desk(engine).start(lambda: models.use(name) if name else models.off())
+def panel_use_model(loft: Memloft, params: ModelChoice) -> object:
+    models, name = loft.model, params.name
+    return desk_of(loft).start(lambda: models.use(name) if name else models.off())
 
 
 class Folder(Params, kw_only=True):
@@ -209,28 +194,28 @@ class Folder(Params, kw_only=True):
 
 
 @panel_method
-def panel_add_folder(engine: Engine, params: Folder) -> object:
+def panel_add_folder(loft: Memloft, params: Folder) -> object:
     if not (params.path.startswith("~") or Path(params.path).is_absolute()):  # a page has no current folder
         raise InputError("Give the folder's whole path, such as ~/notes.")
-    return _desk(engine).start(lambda: Notes(engine).add(params.path))
+    return desk_of(loft).start(lambda: loft.notes.add(params.path))
 
 
 @panel_method
-def panel_remove_folder(engine: Engine, params: Folder) -> object:
-    return _desk(engine).start(lambda: Notes(engine).remove(params.path))
+def panel_remove_folder(loft: Memloft, params: Folder) -> object:
+    return desk_of(loft).start(lambda: loft.notes.remove(params.path))
 
 
 # Data safety
 
 
 @panel_method
-def panel_back_up(engine: Engine, params: Params) -> object:
-    return _desk(engine).start(Backups(engine).create)
+def panel_back_up(loft: Memloft, params: Params) -> object:
+    return desk_of(loft).start(loft.backups.create)
 
 
 @panel_method
-def panel_verify(engine: Engine, params: Params) -> object:
-    return _desk(engine).start(Backups(engine).verify)
+def panel_verify(loft: Memloft, params: Params) -> object:
+    return desk_of(loft).start(loft.backups.verify)
 
 
 class BackupName(Params, kw_only=True):
@@ -238,8 +223,8 @@ class BackupName(Params, kw_only=True):
 
 
 @panel_method
-def panel_restore(engine: Engine, params: BackupName) -> object:
-    return _desk(engine).start(lambda: Backups(engine).restore(params.name))
+def panel_restore(loft: Memloft, params: BackupName) -> object:
+    return desk_of(loft).start(lambda: loft.backups.restore(params.name))
 
 
 class Export(Params, kw_only=True):
@@ -247,16 +232,14 @@ class Export(Params, kw_only=True):
 
 
 @panel_method
-def panel_export(engine: Engine, params: Export) -> object:
-    from memloft.api.transfer import export
-
-    desk = _desk(engine)
-    return desk.start(lambda: {"id": desk.offer("".join(export(engine, params.format)).encode())})
+def panel_export(loft: Memloft, params: Export) -> object:
+    desk = desk_of(loft)
+    return desk.start(lambda: {"id": desk.offer("".join(loft.export(params.format)).encode())})
 
 
 @panel_method
-def panel_download(engine: Engine, params: Ticket) -> object:
-    return _desk(engine).next_piece(params.id)
+def panel_download(loft: Memloft, params: Ticket) -> object:
+    return desk_of(loft).next_piece(params.id)
 
 
 class Piece(Params, kw_only=True):
@@ -266,13 +249,11 @@ class Piece(Params, kw_only=True):
 
 
 @panel_method
-def panel_upload(engine: Engine, params: Piece) -> object:
-    return {"id": _desk(engine).receive(params.id, params.data, params.size)}
+def panel_upload(loft: Memloft, params: Piece) -> object:
+    return {"id": desk_of(loft).receive(params.id, params.data, params.size)}
 
 
 @panel_method
-def panel_import(engine: Engine, params: Ticket) -> object:
-    from memloft.api.transfer import import_bytes
-
-    data = _desk(engine).received(params.id)
-    return _desk(engine).start(lambda: import_bytes(engine, data))
+def panel_import(loft: Memloft, params: Ticket) -> object:
+    data = desk_of(loft).received(params.id)
+    return desk_of(loft).start(lambda: loft.import_stream(io.BytesIO(data), name="The file"))

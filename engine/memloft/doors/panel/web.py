@@ -13,11 +13,11 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from memloft import Memloft
 from memloft.doors.panel.files import HEADERS, page_files
 from memloft.doors.panel.methods import PANEL_METHODS
 from memloft.doors.rpc.server import MAX_LINE_BYTES, Server
 from memloft.errors import MemloftError
-from memloft.runtime.engine import Engine
 
 _LOOPBACK = "127.0.0.1"
 
@@ -25,7 +25,7 @@ _LOOPBACK = "127.0.0.1"
 class PanelServer:
     """The token is in the path, because a cookie would also go to every other port of this machine."""
 
-    def __init__(self, engine: Engine, port: int = 0) -> None:
+    def __init__(self, loft: Memloft, port: int = 0) -> None:
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:
@@ -38,7 +38,7 @@ class PanelServer:
         self._token = secrets.token_urlsafe(24)
         self._hosts = {f"{_LOOPBACK}:{port}", f"localhost:{port}"}
         self._files = page_files()
-        self._protocol = Server(lambda: engine)
+        self._protocol = Server(lambda: loft, PANEL_METHODS)
         self._in_order = ThreadPoolExecutor(1, "memloft panel")
         self.url = f"http://{_LOOPBACK}:{port}/{self._token}/"
         app = Starlette(routes=[Route("/{path:path}", self._respond, methods=["GET", "POST"])])

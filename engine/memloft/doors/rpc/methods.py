@@ -1,22 +1,20 @@
-"""The protocol's methods. Each translates its parameters and calls the engine."""
+"""The protocol's methods. Each translates its parameters and calls the library."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 from msgspec import Meta, Struct
 
-from memloft.api import keeping, searching
-from memloft.api.status import take_status
-from memloft.doors.tools.slash_command import run_command
-from memloft.doors.tools.tools import run_tool
+from memloft import Conversation, Memloft
+from memloft.doors.slash_command import run_command
+from memloft.doors.tools import run_tool
 from memloft.errors import InputError
-from memloft.runtime.engine import Engine
-from memloft.settings.roles import Caller
 
 Name = Annotated[str, Meta(max_length=4096)]
-METHODS: dict[str, tuple[type[Struct], Callable[[Engine, Any], object]]] = {}
+Method = Callable[[Memloft, Any], object]
+Methods = dict[str, tuple[type[Struct], Method]]
+METHODS: Methods = {}
 
 
 class Params(Struct, kw_only=True, rename="camel"):
@@ -26,31 +24,27 @@ class Params(Struct, kw_only=True, rename="camel"):
     parent: Name | None = None
     wait_ms: Annotated[float, Meta(ge=0)] | None = None
 
-    @property
-    def caller(self) -> Caller:
-        return Caller(self.session, self.cwd or None, self.turn, self.parent)
-
-    @property
-    def wait(self) -> float | None:
-        return None if self.wait_ms is None else self.wait_ms / 1000
+    def conversation(self, loft: Memloft) -> Conversation:
+        wait = None if self.wait_ms is None else self.wait_ms / 1000
+        return loft.conversation(self.session, cwd=self.cwd, turn=self.turn, parent=self.parent, wait=wait)
 
 
 class InConversation(Params, kw_only=True):
     session: Name
 
 
-def method(function: Callable[[Engine, Any], object]) -> Callable[[Engine, Any], object]:
+def method(function: Method) -> Method:
     METHODS[function.__name__] = get_type_hints(function)["params"], function
     return function
 
 
-def call(engine: Engine, name: str, params: object) -> object:
-    shape, function = METHODS[name]
+def call(loft: Memloft, name: str, params: object, methods: Methods = METHODS) -> object:
+    shape, function = methods[name]
     try:
         checked = msgspec.convert(params, shape)
     except msgspec.ValidationError as error:
         raise InputError(f"Bad parameters for {name}: {error}.") from error
-    return function(engine, checked)
+    return function(loft, checked)
 
 
 class Query(Params, kw_only=True):
@@ -59,16 +53,13 @@ class Query(Params, kw_only=True):
 
 
 @method
-def search(engine: Engine, params: Query) -> object:
-    limit = 10 if params.limit is None else params.limit
-    return searching.search(engine, params.caller, params.query, limit, wait=params.wait)
+def search(loft: Memloft, params: Query) -> object:
+    return params.conversation(loft).search(params.query, limit=10 if params.limit is None else params.limit)
 
 
 @method
-def explain(engine: Engine, params: Query) -> object:
-    return searching.explain(
-        engine, params.caller, params.query, 10 if params.limit is None else params.limit
-    )
+def explain(loft: Memloft, params: Query) -> object:
+    return params.conversation(loft).explain(params.query, limit=10 if params.limit is None else params.limit)
 
 
 class Prompt(InConversation, kw_only=True):
@@ -76,8 +67,8 @@ class Prompt(InConversation, kw_only=True):
 
 
 @method
-def recall(engine: Engine, params: Prompt) -> object:
-    return searching.recall(engine, params.caller, params.prompt, wait=params.wait)
+def recall(loft: Memloft, params: Prompt) -> object:
+    return params.conversation(loft).recall(params.prompt)
 
 
 class RecallId(Params, kw_only=True):
@@ -85,14 +76,14 @@ class RecallId(Params, kw_only=True):
 
 
 @method
-def retract(engine: Engine, params: RecallId) -> object:
-    engine.recall_log.retract(params.id)
+def retract(loft: Memloft, params: RecallId) -> object:
+    params.conversation(loft).retract(params.id)
     return {}
 
 
 @method
-def compacted(engine: Engine, params: InConversation) -> object:
-    engine.recall_log.compacted(params.session)
+def compacted(loft: Memloft, params: InConversation) -> object:
+    params.conversation(loft).compacted()
     return {}
 
 
@@ -104,9 +95,10 @@ class Fact(Params, kw_only=True):
 
 
 @method
-def save(engine: Engine, params: Fact) -> object:
-    fact = keeping.Fact(params.text, params.tags or (), params.replaces, params.project)
-    return keeping.save(engine, params.caller, fact)
+def save(loft: Memloft, params: Fact) -> object:
+    return params.conversation(loft).save(
+        params.text, tags=params.tags or (), replaces=params.replaces, project=params.project
+    )
 
 
 class Message(InConversation, kw_only=True):
@@ -117,14 +109,11 @@ class Message(InConversation, kw_only=True):
 
 
 @method
-def capture(engine: Engine, params: Message) -> object:
-    with nullcontext() if params.wait is None else engine.store.waiting_at_most(params.wait):
-        uid = keeping.capture(engine, params.caller, params.role, params.text, params.time, params.speaker)
+def capture(loft: Memloft, params: Message) -> object:
+    uid = params.conversation(loft).capture(
+        params.text, role=params.role, time=params.time, speaker=params.speaker
+    )
     return {"id": uid}
-
-
-class MemoryId(Params, kw_only=True):
-    id: str
 
 
 class Forgetting(Params, kw_only=True):
@@ -133,19 +122,19 @@ class Forgetting(Params, kw_only=True):
 
 
 @method
-def forget(engine: Engine, params: Forgetting) -> object:
-    return keeping.forget(engine, params.caller, params.id, dry_run=params.dry_run)
+def forget(loft: Memloft, params: Forgetting) -> object:
+    return params.conversation(loft).forget(params.id, dry_run=params.dry_run)
 
 
 @method
-def sync(engine: Engine, params: Params) -> object:
-    return engine.sync(engine.folders(), engine.progress)
+def sync(loft: Memloft, params: Params) -> object:
+    return loft.sync()
 
 
 @method
-def status(engine: Engine, params: Params) -> object:
-    keeping.require_owner(engine, params.caller, "see the store's status")
-    return take_status(engine)
+def status(loft: Memloft, params: Params) -> object:
+    params.conversation(loft).require_owner("see the store's status")
+    return loft.status()
 
 
 # The rest serve the DSH plugin, and are not part of the stable protocol.
@@ -157,8 +146,8 @@ class ToolCall(Params, kw_only=True):
 
 
 @method
-def tool(engine: Engine, params: ToolCall) -> object:
-    return run_tool(engine, params.caller, params.name, params.arguments, params.wait)
+def tool(loft: Memloft, params: ToolCall) -> object:
+    return run_tool(loft, params.conversation(loft), params.name, params.arguments)
 
 
 class Command(InConversation, kw_only=True):
@@ -166,5 +155,5 @@ class Command(InConversation, kw_only=True):
 
 
 @method
-def command(engine: Engine, params: Command) -> object:
-    return {"text": run_command(engine, params.caller, params.input)}
+def command(loft: Memloft, params: Command) -> object:
+    return {"text": run_command(loft, params.conversation(loft), params.input)}

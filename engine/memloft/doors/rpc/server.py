@@ -8,11 +8,10 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from memloft.doors.panel import methods as panel_methods  # noqa: F401 - importing it adds its methods
-from memloft.doors.rpc.methods import METHODS, call
+from memloft import Memloft
+from memloft.doors.rpc.methods import METHODS, Methods, call
 from memloft.errors import InputError, MemloftError
 from memloft.notices import log, notice
-from memloft.runtime.engine import Engine
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
 MAX_BATCH = 1000
@@ -57,9 +56,10 @@ def _parse(line: bytes) -> Any:
 class Server:
     """Stays up when the store cannot be opened, so that the host can show the cause and try again."""
 
-    def __init__(self, start: Callable[[], Engine]) -> None:
+    def __init__(self, start: Callable[[], Memloft], methods: Methods = METHODS) -> None:
+        self._methods = methods
         self._start = start
-        self._engine: Engine | None = None
+        self._loft: Memloft | None = None
 
     def serve(self, source: BinaryIO, sink: BinaryIO) -> None:
         try:
@@ -72,16 +72,16 @@ class Server:
                     sink.write(msgspec.json.encode(answer) + b"\n")
                     sink.flush()
         finally:
-            if self._engine:
-                self._engine.close()
+            if self._loft:
+                self._loft.close()
 
-    def _running(self) -> Engine:
-        if self._engine is None:
+    def _running(self) -> Memloft:
+        if self._loft is None:
             try:
-                self._engine = self._start()
+                self._loft = self._start()
             except InputError as error:  # a bad setting is no fault of the request that meets it
                 raise MemloftError(str(error)) from error
-        return self._engine
+        return self._loft
 
     def answer(self, line: bytes | None) -> object:
         if line is None:
@@ -114,11 +114,11 @@ class Server:
         return answer if "id" in request else None
 
     def _run(self, request_id: object, name: str, params: object) -> dict[str, object]:
-        if name not in METHODS:
+        if name not in self._methods:
             return _error(request_id, Code.NO_SUCH_METHOD, f"There is no method {name!r:.60}.")
         try:
             # Encoded here, so that a result which JSON cannot hold fails only its own request.
-            result = msgspec.Raw(msgspec.json.encode(call(self._running(), name, params)))
+            result = msgspec.Raw(msgspec.json.encode(call(self._running(), name, params, self._methods)))
             return {"jsonrpc": "2.0", "id": request_id, "result": result}
         except InputError as error:
             return _error(request_id, Code.BAD_INPUT, str(error))

@@ -4,12 +4,8 @@ from typing import Any
 
 import msgspec
 
-from memloft.api import keeping, searching
-from memloft.api.memories import Memories
-from memloft.errors import InputError
-from memloft.runtime.engine import Engine
+from memloft import Conversation, InputError, Memloft
 from memloft.search.results import Hit
-from memloft.settings.roles import Caller
 from memloft.text.guard.guard import clean_for_model, for_model
 from memloft.text.secrets.stated import MASK
 
@@ -39,27 +35,21 @@ class _MemoryArguments(msgspec.Struct):
     verdict: str | None = None
 
 
-def run_tool(
-    engine: Engine, caller: Caller, name: str, arguments: Any, wait: float | None = None
-) -> dict[str, Any]:
+def run_tool(loft: Memloft, conversation: Conversation, name: str, arguments: Any) -> dict[str, Any]:
     try:
         if name == "memory_search":
-            return _memory_search(
-                engine, caller, msgspec.convert(arguments, _SearchArguments, strict=False), wait
-            )
+            return _memory_search(conversation, msgspec.convert(arguments, _SearchArguments, strict=False))
         if name == "memory":
-            return {"text": _memory(engine, caller, msgspec.convert(arguments, _MemoryArguments), wait)}
+            return {"text": _memory(loft, conversation, msgspec.convert(arguments, _MemoryArguments))}
     except msgspec.ValidationError as error:
         raise InputError(f"Bad arguments for {name}: {error}.") from error
     raise InputError(f"There is no tool {name!r:.60}; the tools are memory_search and memory.")
 
 
-def _memory_search(
-    engine: Engine, caller: Caller, arguments: _SearchArguments, wait: float | None
-) -> dict[str, Any]:
+def _memory_search(conversation: Conversation, arguments: _SearchArguments) -> dict[str, Any]:
     query = arguments.query.strip()
     limit = int(max(1, min(MOST_HITS, arguments.limit or DEFAULT_LIMIT)))
-    result = searching.search(engine, caller, query, limit, wait=wait, for_model=True)
+    result = conversation.search(query, limit=limit, for_model=True)
     hits = [
         {
             "path": clean_for_model(hit.path or f"memory:#{hit.id}"),
@@ -79,7 +69,7 @@ def _dated(hit: Hit) -> str:
     return f"({about}) {hit.text}{''.join(later)}"
 
 
-def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: float | None) -> str:
+def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArguments) -> str:
     action = arguments.action.strip().lower()
     if action not in _NEEDS:
         choices = "; ".join(f"{name} with {needs}" for name, needs in _NEEDS.items())
@@ -92,32 +82,27 @@ def _memory(engine: Engine, caller: Caller, arguments: _MemoryArguments, wait: f
 
     if action == "search":
         query = required(arguments.query)
-        result = searching.search(
-            engine, caller, query, DEFAULT_LIMIT, wait=wait, for_model=True, memories_only=True
-        )
+        result = conversation.search(query, limit=DEFAULT_LIMIT, kind="memory", for_model=True)
         lines = [f"#{hit.id} {_dated(hit)}" for hit in result.hits]
         nothing = result.notes if result.state in ("restricted", "empty-query") else ["No memory matches."]
         return clean_for_model("\n".join(lines or nothing))
     if action == "save":
-        return _save(engine, caller, required(arguments.text), arguments)
+        return _save(conversation, required(arguments.text), arguments)
     if action == "forget":
-        return clean_for_model(
-            keeping.forget(engine, caller, required(arguments.id).replace(",", " ").split()).describe(
-                quoting=False
-            )
-        )
-    keeping.require_owner(engine, caller)
+        forgot = conversation.forget(required(arguments.id).replace(",", " ").split())
+        return clean_for_model(forgot.describe(quoting=False))
+    conversation.require_owner()
     verdict: Any = required(arguments.verdict).strip().lower()
-    memory = Memories(engine).feedback(required(arguments.id), verdict)
+    memory = loft.memories.feedback(required(arguments.id), verdict)
     return f"Marked #{memory.id} {verdict}." + (
         " It will no longer be recalled unasked." if memory.muted else ""
     )
 
 
-def _save(engine: Engine, caller: Caller, text: str, arguments: _MemoryArguments) -> str:
+def _save(conversation: Conversation, text: str, arguments: _MemoryArguments) -> str:
     replaces = str(arguments.replaces or "").strip() or None
-    fact = keeping.Fact(text, arguments.tags or (), replaces, arguments.project or None, is_from_a_model=True)
-    saved = keeping.save(engine, caller, fact)
+    tags, project = arguments.tags or (), arguments.project or None
+    saved = conversation.save(text, tags=tags, replaces=replaces, project=project, from_model=True)
     verb = "Already remembered as" if saved.outcome == "merged" else "Saved as"
     lines = [f"{verb} #{saved.id} ({saved.category})."]
     if saved.text.count(MASK) > text.count(MASK):

@@ -4,20 +4,21 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from memloft.errors import InputError, MemloftError
 from memloft.notes.comments import fence_around
 from memloft.notes.labels import level_of
 from memloft.notes.note import parse_note, visible_text
 from memloft.notes.read import SkippedNote, read_text
-from memloft.runtime.engine import Engine
+from memloft.search.searcher import Situation
 from memloft.settings.levels import Level
-from memloft.settings.roles import Caller
+from memloft.store.database import Store
 from memloft.text.guard.guard import REMOVED, clean_for_model
 from memloft.text.identity import accepted
 from memloft.text.secrets.masking import mask_secrets, secrets_in
 from memloft.text.secrets.stated import MASK
 
-DEFAULT_AROUND = 20
 MOST_AROUND = 200
 MOST_CHARS = 8000
 MAX_PATH_CHARS = 4096
@@ -28,7 +29,7 @@ _VISIBLE_FILES = """
       AND (SELECT min(level) FROM note_chunks WHERE file_id = f.id) <= :clearance"""
 
 
-class Excerpt(NamedTuple):
+class Excerpt(Struct, frozen=True, rename="camel"):
     path: str
     first: int
     last: int
@@ -41,17 +42,14 @@ class _IndexedNote(NamedTuple):
     real_path: str
 
 
-def read_around(
-    engine: Engine, caller: Caller, path: str, line: int = 1, around: int = DEFAULT_AROUND
-) -> Excerpt:
-    """`path` is a hit's, as the model was shown it. The text is the file's as it is now, less its comments."""
+def read_around(store: Store, situation: Situation, path: str, line: int, around: int) -> Excerpt:
+    """The text is the file's as it is now, less its comments."""
     path = accepted(path, "path", MAX_PATH_CHARS)
     if path.startswith("memory:"):
         raise InputError("That is a memory, which a search shows whole. Only notes have lines to read.")
-    situation = engine.situation(caller)
     clearance = situation.clearance
     folders = {folder.id: folder.path for folder in situation.folders}
-    note = _indexed_note(engine, folders, clearance, path)
+    note = _indexed_note(store, folders, clearance, path)
     text = _current_text(note, clearance) if note else None
     if text is None:  # the same words for a note that is private and one that does not exist
         raise InputError(
@@ -79,11 +77,9 @@ def _masked_in_place(text: str) -> str:
     return mask_secrets(text)
 
 
-def _indexed_note(
-    engine: Engine, folders: dict[int, str], clearance: Level, path: str
-) -> _IndexedNote | None:
+def _indexed_note(store: Store, folders: dict[int, str], clearance: Level, path: str) -> _IndexedNote | None:
     """The path is only compared with the index's, so `..` and links in it lead nowhere."""
-    with engine.store.read() as db:
+    with store.read() as db:
         for folder, root in folders.items():
             if Path(path).is_relative_to(root):
                 below = Path(path).relative_to(root).as_posix()

@@ -1,0 +1,241 @@
+"""`Memloft.conversation`: everything whose answer depends on who is asking, in which project and turn."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, structs
+
+from memloft.errors import InputError, StoreError
+from memloft.memories.links import amendments_of
+from memloft.memories.memory import Fact, versions_of
+from memloft.memories.projects import project_names
+from memloft.runtime.engine import Engine
+from memloft.search.candidates import runnable_statement
+from memloft.search.evidence import Evidence
+from memloft.search.results import Explanation, Hit, Recall, SearchResult, hit_of
+from memloft.search.searcher import Situation, find
+from memloft.settings.roles import Caller, Role
+from memloft.store.connection import Connection
+from memloft.text.identity import accepted
+from memloft.text.times import to_seconds
+
+if TYPE_CHECKING:
+    from memloft.api.excerpts import Excerpt
+    from memloft.forgetting.forget import Forgot
+    from memloft.memories.save import Saved
+
+MAX_LIMIT = 1000
+RECALLS_SHOWN = 10
+
+
+class Recalled(Struct, frozen=True):
+    """A note has a place, which is its path and line. A memory has an id and a text."""
+
+    place: str | None
+    id: str | None
+    text: str | None
+
+
+class ConversationState(Struct, frozen=True, rename="camel"):
+    why_nothing_is_kept: str | None
+    recalled: list[Recalled]
+    """The latest first. Only the owner is told."""
+
+
+class Conversation:
+    """It holds nothing but who is asking, so make one for each turn."""
+
+    def __init__(self, engine: Engine, caller: Caller, wait: float | None = None) -> None:
+        self._engine = engine
+        self._caller = caller
+        self._wait = wait
+
+    @property
+    def role(self) -> Role:
+        """It compares equal to "owner", "guest", "group" or "unknown"."""
+        return self._engine.roles.of(self._caller, self._engine.settings)
+
+    def recall(self, prompt: str) -> Recall:
+        """What a model should be shown with this prompt, which is often nothing."""
+        from memloft.recall.recall import recall
+
+        self._require_session()
+        engine, prompt = self._engine, accepted(prompt, "prompt")
+        if not engine.settings.recall.enabled:
+            return Recall("", [])
+        situation = engine.situation(self._caller, engine.get_current(wait=self._wait))
+        return recall(engine.store, engine.recall_log, situation, prompt)
+
+    def retract(self, id: int) -> None:
+        """The recall with this id never reached the model, so its hits may be recalled again."""
+        self._engine.recall_log.retract(id)
+
+    def compacted(self) -> None:
+        """The host has shortened the conversation, so what it was shown or said may be recalled again."""
+        self._engine.recall_log.compacted(self._require_session())
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        kind: Literal["note", "memory"] | None = None,
+        all_folders: bool = False,
+        for_model: bool = False,
+    ) -> SearchResult:
+        """What is searched `for_model` stays in its context, so it is logged and not recalled again."""
+        if kind not in (None, "note", "memory"):
+            raise InputError(f"The kind is {kind!r:.40}; it must be 'note' or 'memory'.")
+        engine, query, limit = self._engine, accepted(query, "query"), _checked(limit)
+        current = engine.get_current(every_folder=all_folders, wait=self._wait)
+        situation = engine.situation(self._caller, current)
+        if not for_model:
+            situation = situation.for_person()
+        if kind == "memory":
+            situation = replace(situation, folders=[])
+        found = find(engine.store, situation, query, limit)
+        shown = [evidence for evidence in found.matches if kind != "note" or evidence.candidate.note]
+        if for_model:  # its best match would otherwise be the very prompt that it is answering
+            shown = [evidence for evidence in shown if not _is_bare_question(evidence)]
+        shown, notes = shown[:limit], [current.behind] if current.behind else []
+        if self._caller.session is not None and shown:
+            whole, shown = shown, engine.recall_log.record_search(situation, found, shown)
+            if len(shown) < len(whole):
+                notes.append("Secret notes are left out until the store can be written to again.")
+        notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
+        return SearchResult(self._hits(shown), found.state, notes)
+
+    def search_sql(self, query: str, *, limit: int = 10, all_folders: bool = False) -> str:
+        """The statement that picks a search's candidates, which `Memloft.sql` can run."""
+        situation = self._current_situation(all_folders).for_person()
+        found = find(self._engine.store, situation, accepted(query, "query"), _checked(limit))
+        return runnable_statement(found.values)
+
+    def explain(self, query: str, *, limit: int = 10, all_folders: bool = False) -> Explanation:
+        """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
+        from memloft.recall.explanation import explain
+
+        query, limit = accepted(query, "query"), _checked(limit)
+        return explain(self._engine.store, self._current_situation(all_folders), query, limit)
+
+    def read(self, path: str, *, line: int = 1, around: int = 20) -> "Excerpt":
+        """The lines on either side of a hit in a note, for a model. `path` is the hit's, as it was shown."""
+        from memloft.api.excerpts import read_around
+
+        return read_around(self._engine.store, self._current_situation(), path, line, around)
+
+    def save(
+        self,
+        text: str,
+        *,
+        tags: Iterable[str] = (),
+        replaces: str | None = None,
+        project: str | None = None,
+        from_model: bool = False,
+    ) -> "Saved":
+        """Returns once the memory is on disk. `project` is a name, a folder, or "*" for all projects."""
+        from memloft.memories.save import save
+
+        engine, fact = self._engine, Fact(text, tags, replaces, project, from_model)
+        saved = save(engine.store, engine.settings, self._caller, self.role, fact)
+        self._after_keeping(saved.id)
+        return saved
+
+    def capture(
+        self,
+        text: str,
+        *,
+        role: Literal["user", "assistant"],
+        time: str | datetime | None = None,
+        speaker: str | None = None,
+    ) -> str | None:
+        """Offer one message. Returns the id of the memory that holds it, if any does."""
+        from memloft.memories.capture.capture import Message, capture
+
+        self._require_session()
+        engine = self._engine
+        message = Message(self._caller, role, text, None if time is None else to_seconds(time), speaker)
+        with nullcontext() if self._wait is None else engine.store.waiting_at_most(self._wait):
+            try:
+                uid = capture(engine.store, engine.settings, self.role, message)
+            except StoreError as error:
+                engine.failed_captures.add(hash(message), error)
+                raise
+            engine.failed_captures.discard(hash(message))
+            self._after_keeping(uid)
+        return uid
+
+    def forget(self, id: str | Iterable[str], *, dry_run: bool = False) -> "Forgot":
+        """Remove one memory or several, and the same words in other turns, from the store and its backups."""
+        from memloft.forgetting.forget import forget_memories
+
+        self.require_owner()
+        ids = [id] if isinstance(id, str) else list(id)
+        return forget_memories(self._engine.store, ids, self._caller, dry_run=dry_run)
+
+    def set_capture(self, on: bool) -> None:
+        """Whether anything more is kept from this conversation. Recall goes on either way."""
+        from memloft.memories.conversations import set_capture
+
+        self.require_owner()
+        with self._engine.store.write() as db:
+            set_capture(db, self._caller.parent or self._require_session(), on)
+
+    def state(self) -> ConversationState:
+        from memloft.memories.conversations import recalled_in, why_nothing_is_kept
+
+        caller, role = self._caller, self.role
+        session = caller.parent or caller.session or ""
+        with self._engine.store.read() as db:
+            reason = why_nothing_is_kept(db, caller, role, self._engine.settings)
+            recalled = recalled_in(db, session, RECALLS_SHOWN) if role is Role.OWNER else []
+        return ConversationState(reason, [Recalled(*row) for row in recalled])
+
+    def require_owner(self, to: str = "change memories") -> None:
+        """Call it before doing for a conversation what `Memloft` does for the owner."""
+        if self.role is not Role.OWNER:
+            raise InputError(f"Only the owner's conversations may {to}.")
+
+    def _require_session(self) -> str:
+        if self._caller.session is None:
+            raise InputError("This needs a conversation that has a session.")
+        return self._caller.session
+
+    def _current_situation(self, all_folders: bool = False) -> Situation:
+        return self._engine.situation(self._caller, self._engine.get_current(every_folder=all_folders))
+
+    def _hits(self, shown: list[Evidence]) -> list[Hit]:
+        if not any(evidence.candidate.memory for evidence in shown):
+            return [hit_of(evidence) for evidence in shown]
+        with self._engine.store.read() as db:
+            names = project_names(db)
+            return [_with_amendments(db, evidence, names) for evidence in shown]
+
+    def _after_keeping(self, uid: str | None) -> None:
+        """The memory itself is stored, so a failure here has not failed the write. The next one tries again."""
+        engine = self._engine
+        with suppress(StoreError):
+            if uid:
+                engine.backup_schedule.back_up_and_evict(engine.settings.memory.max_count, uid)
+            engine.embed_new_memories()
+
+
+def _checked(limit: int) -> int:
+    if not 1 <= limit <= MAX_LIMIT:
+        raise InputError(f"The limit is {limit}; it must be from 1 to {MAX_LIMIT}.")
+    return limit
+
+
+def _is_bare_question(evidence: Evidence) -> bool:
+    memory = evidence.candidate.memory
+    return bool(memory and memory.only_asks and not memory.speaker)
+
+
+def _with_amendments(db: Connection, evidence: Evidence, names: Mapping[str | None, str]) -> Hit:
+    if (memory := evidence.candidate.memory) is None:
+        return hit_of(evidence)
+    later = versions_of(amendments_of(db, memory))
+    return structs.replace(hit_of(evidence), project=names.get(memory.project_key), amended_by=later)
