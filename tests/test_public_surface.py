@@ -56,7 +56,8 @@ def signature(function):
 
 def methods(loft):
     parts = {f"loft.{name}": getattr(loft, name) for name in PARTS}
-    for label, part in {"loft": loft, "conversation": loft.conversation(), **parts}.items():
+    others = {"conversation": loft.conversation(), "recovery": memloft.Recovery()}
+    for label, part in {"loft": loft, **others, **parts}.items():
         for name in dir(part):
             if not name.startswith("_") and not (part is loft and name in (*PARTS, "read_tables")):
                 yield label, name, getattr(type(part), name)
@@ -91,7 +92,7 @@ def test_every_type_that_is_returned_can_be_imported(loft):
 
 
 def test_the_manual_names_every_method_and_error_and_no_other(loft):
-    rows = re.findall(r"^\| `(loft[.\w]*|conversation)` \| (.*) \|$", MANUAL, re.MULTILINE)
+    rows = re.findall(r"^\| `(loft[.\w]*|conversation|recovery)` \| (.*) \|$", MANUAL, re.MULTILINE)
     documented = {(label, name) for label, names in rows for name in re.findall(r"`(\w+)`", names)}
     assert documented == {(label, name) for label, name, _ in methods(loft)}
     table = MANUAL.partition("### Methods")[2].partition("A hit is")[0]

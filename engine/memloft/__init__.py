@@ -8,6 +8,7 @@ from memloft.errors import InputError, MemloftError, ModelError, StoreDamagedErr
 if TYPE_CHECKING:
     from memloft.api.conversation import Conversation
     from memloft.api.loft import Memloft
+    from memloft.api.safety import Recovery
 
 __all__ = [
     "Conversation",
@@ -15,12 +16,13 @@ __all__ = [
     "Memloft",
     "MemloftError",
     "ModelError",
+    "Recovery",
     "StoreDamagedError",
     "StoreError",
     "StoreKeyError",
 ]
 # These load on first use, so that `memloft --help` and a model's worker process do not load the engine.
-_MODULES = {"Conversation": "conversation", "Memloft": "loft"}
+_MODULES = {"Conversation": "conversation", "Memloft": "loft", "Recovery": "safety"}
 
 
 def __getattr__(name: str) -> object:

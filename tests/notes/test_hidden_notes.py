@@ -16,7 +16,7 @@ import msgspec
 import pytest
 
 from memloft import Memloft
-from memloft.doors.panel.browsing import matching_notes
+from memloft.doors.panel.queries import matching_notes
 from memloft.doors.rpc.methods import call
 from memloft.errors import InputError
 from memloft.notes.chunk import chunk_markdown

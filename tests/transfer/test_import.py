@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from memloft.api.backups import Backups
+from memloft.api.safety import Backups
 from memloft.api.transfer import export, import_bytes, import_path
 from memloft.errors import InputError
 from memloft.transfer import reading

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 
-from memloft.api.backups import Backups
 from memloft.api.notes import Notes
 from memloft.backups.files import damaged_stores, list_backups
 from memloft.backups.rescue import rebuild_if_nothing_is_lost, rescue
@@ -84,7 +83,7 @@ def _examine_open_store(checkup: Checkup, engine: Engine) -> None:
         checkup.remarks.append(
             f"This store still needs an old key: {home.key_file} was rotated or replaced without it."
         )
-    if not Backups(engine).list():
+    if not list_backups(home, engine.backup_schedule.folder):
         checkup.remarks.append("There is no backup yet. `memloft backup` takes one now.")
     checkup.record("folders", _folder_problems(engine, checkup))
     checkup.record("model", _model_problems(engine))

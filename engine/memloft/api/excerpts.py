@@ -11,6 +11,7 @@ from memloft.notes.comments import fence_around
 from memloft.notes.labels import level_of
 from memloft.notes.note import parse_note, visible_text
 from memloft.notes.read import SkippedNote, read_text
+from memloft.notes.rows import visible_files
 from memloft.search.searcher import Situation
 from memloft.settings.levels import Level
 from memloft.store.database import Store
@@ -22,11 +23,6 @@ from memloft.text.secrets.stated import MASK
 MOST_AROUND = 200
 MOST_CHARS = 8000
 MAX_PATH_CHARS = 4096
-
-_VISIBLE_FILES = """
-    SELECT path, real_path FROM note_files f
-    WHERE folder_id = :folder AND skipped IS NULL
-      AND (SELECT min(level) FROM note_chunks WHERE file_id = f.id) <= :clearance"""
 
 
 class Excerpt(Struct, frozen=True, rename="camel"):
@@ -83,13 +79,12 @@ def _indexed_note(store: Store, folders: dict[int, str], clearance: Level, path:
         for folder, root in folders.items():
             if Path(path).is_relative_to(root):
                 below = Path(path).relative_to(root).as_posix()
-                values = {"folder": folder, "clearance": clearance, "path": below}
-                if row := db.execute(f"{_VISIBLE_FILES} AND path = :path", values).fetchone():
-                    return _IndexedNote(Path(root, below), row["real_path"])
+                for _, real_path in visible_files(db, folder, clearance, below):
+                    return _IndexedNote(Path(root, below), real_path)
         # A name such as [INST].md was cleaned before the model saw it. Cleaning every name would be slow.
         letters = _letters(path)
         for folder, root in folders.items():
-            for below, real_path in db.execute(_VISIBLE_FILES, {"folder": folder, "clearance": clearance}):
+            for below, real_path in visible_files(db, folder, clearance):
                 is_alike = REMOVED in path or _letters(root + below) == letters
                 if is_alike and clean_for_model(str(Path(root, below))) == path:
                     return _IndexedNote(Path(root, below), real_path)

@@ -19,10 +19,9 @@ from memloft.store.connection import Connection
 from memloft.store.home import Home
 
 if TYPE_CHECKING:
-    from memloft.api.backups import Backups
-    from memloft.api.keys import Key
     from memloft.api.memories import Memories
     from memloft.api.models import Models
+    from memloft.api.safety import Backups, Key
     from memloft.api.sql import Table, Value
     from memloft.api.status import Status
     from memloft.forgetting.forget import Forgot
@@ -64,13 +63,13 @@ class Memloft:
 
     @property
     def backups(self) -> "Backups":
-        from memloft.api.backups import Backups
+        from memloft.api.safety import Backups
 
         return Backups(self._engine)
 
     @property
     def key(self) -> "Key":
-        from memloft.api.keys import Key
+        from memloft.api.safety import Key
 
         return Key(self._engine.store)
 

@@ -1,15 +1,16 @@
 """`Memloft.notes`: the folders that are searched."""
 
 import builtins
-import json
 import os
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from memloft.errors import InputError
+from memloft.notes import folders
 from memloft.notes.exclusions import composed
-from memloft.notes.folders import Folder, FolderState, known_folders, own_exclusions, require_folder, resolved
+from memloft.notes.folders import Folder, FolderState, require_folder, resolved
+from memloft.notes.rows import folder_counts, skipped_files
 from memloft.notes.spec import chunk_spec
 from memloft.notes.sync import SyncReport, drop_folder, tidy_notes
 from memloft.runtime.engine import Engine
@@ -47,13 +48,13 @@ class Notes:
         require_folder(path)
         new, lifted = _globs(exclude), _globs(unexclude)
         with engine.store.write() as db:
-            globs = _globs(own_exclusions(db).get(path, ()))
+            globs = _globs(folders.own_exclusions(db).get(path, ()))
             if unknown := [glob for key, glob in lifted.items() if key not in globs]:
                 raise InputError(
                     f"{path} has no exclusion {unknown[0]} of its own. It has {', '.join(globs.values()) or 'none'}."
                 )
             kept = [glob for key, glob in (new | globs).items() if key in new or key not in lifted]
-            db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(sorted(kept))))
+            folders.add_folder(db, path, kept)
         return engine.sync([f for f in engine.folders() if f.path == path and f.added], engine.progress)
 
     def remove(self, folder: str | os.PathLike[str]) -> None:
@@ -67,10 +68,10 @@ class Notes:
                 "Change that first, with `memloft config set` or `memloft config unset roots`."
             )
         with engine.store.write() as db:
-            indexed = [known.id for known in known_folders(db, engine.shared_settings) if known.path in paths]
-            added = db.executemany(
-                "DELETE FROM added_folders WHERE path = ?", ((path,) for path in paths)
-            ).rowcount
+            indexed = [
+                known.id for known in folders.known_folders(db, engine.shared_settings) if known.path in paths
+            ]
+            added = folders.remove_added(db, paths)
         if not indexed and not added:
             raise InputError(f"{resolved(folder)} is not in the index. `memloft notes list` shows what is.")
         for folder_id in indexed:
@@ -81,15 +82,14 @@ class Notes:
         """Refuse a typing mistake: a folder that is missing and was never indexed. One that was is offline."""
         path = resolved(folder)
         with self._engine.store.read() as db:
-            is_known = db.execute("SELECT 1 FROM note_folders WHERE path = ?", (path,)).fetchone()
-        if not is_known:
-            require_folder(path)
+            if not folders.is_known(db, path):
+                require_folder(path)
 
     def list(self, *, all_folders: bool = True) -> builtins.list[FolderStatus]:
         """Every process's folders, or only those that this object searches."""
-        folders, spec = self._engine.folders(all_folders), chunk_spec(self._engine.settings)
+        listed, spec = self._engine.folders(all_folders), chunk_spec(self._engine.settings)
         with self._engine.store.read() as db:
-            return [_status(db, folder, spec) for folder in folders]
+            return [_status(db, folder, spec) for folder in listed]
 
 
 def _globs(given: Iterable[str]) -> dict[str, str]:
@@ -98,16 +98,8 @@ def _globs(given: Iterable[str]) -> dict[str, str]:
 
 
 def _status(db: Connection, folder: Folder, spec: str) -> FolderStatus:
-    files, outdated = db.execute(
-        "SELECT count(*), total(spec <> ?) FROM note_files WHERE folder_id = ? AND skipped IS NULL",
-        (spec, folder.id),
-    ).fetchone()
-    (chunks,) = db.execute("SELECT count(*) FROM note_chunks WHERE folder_id = ?", (folder.id,)).fetchone()
-    skipped = db.execute(
-        "SELECT path, skipped FROM note_files WHERE folder_id = ? AND skipped IS NOT NULL ORDER BY path",
-        (folder.id,),
-    )
+    files, chunks, outdated = folder_counts(db, folder.id, spec)
+    skipped = [SkippedFile(*row) for row in skipped_files(db, folder.id)]
     return FolderStatus(
-        folder.path, folder.state, folder.added, folder.exclude, files, chunks,
-        [SkippedFile(*row) for row in skipped], int(outdated),
-    )  # fmt: skip
+        folder.path, folder.state, folder.added, folder.exclude, files, chunks, skipped, outdated
+    )

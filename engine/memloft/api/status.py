@@ -5,16 +5,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memloft.api.backups import Backups
 from memloft.api.notes import FolderStatus, Notes
-from memloft.backups.files import Backup, unreachable_folders
+from memloft.backups.files import Backup, list_backups, unreachable_folders
 from memloft.embeddings import models
 from memloft.embeddings.models.loading import require_extra
 from memloft.errors import ModelError
 from memloft.memories.eviction import eviction_notice
+from memloft.memories.rows import current_counts
 from memloft.repair.findings import disk_problems
 from memloft.runtime.engine import Engine
-from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+from memloft.store.vector_index import MEMORY_FOLDER, count_waiting, find_model
 
 
 class Counts(Struct, frozen=True, rename="camel"):
@@ -52,9 +52,7 @@ class Status(Struct, frozen=True):
 def take_status(engine: Engine) -> Status:
     folders, home = Notes(engine).list(), engine.store.home
     with engine.store.read() as db:
-        memories, saved, pinned = db.execute(
-            "SELECT count(*), total(kind = 'saved'), total(pinned) FROM memory_items WHERE replaced_by IS NULL"
-        ).fetchone()
+        memories, saved, pinned = current_counts(db)
         evicted = eviction_notice(db)
         size = db.execute("PRAGMA page_count").fetchone()[0] * int(
             db.execute("PRAGMA page_size").fetchone()[0]
@@ -63,9 +61,9 @@ def take_status(engine: Engine) -> Status:
         files=sum(folder.files for folder in folders),
         chunks=sum(folder.chunks for folder in folders),
         memories=memories,
-        saved=int(saved),
-        captured=memories - int(saved),
-        pinned=int(pinned),
+        saved=saved,
+        captured=memories - saved,
+        pinned=pinned,
         pending_captures=engine.failed_captures.count(),
     )
     model, model_problem = _model_status(engine)
@@ -79,7 +77,7 @@ def take_status(engine: Engine) -> Status:
     capture = engine.settings.memory.capture
     return Status(
         version("memloft"), str(home.folder), size, home.is_writable, capture, counts, folders, model,
-        Backups(engine).list(), problems,
+        list_backups(home, engine.backup_schedule.folder), problems,
     )  # fmt: skip
 
 
@@ -101,8 +99,8 @@ def _model_status(engine: Engine) -> tuple[ModelStatus, str | None]:
         return ModelStatus(name, "broken", 0, None), running.problem
     folder_ids = [MEMORY_FOLDER, *(folder.id for folder in engine.folders())]
     with engine.store.read() as db:
-        row = db.execute("SELECT id FROM vector_models WHERE identity = ?", (identity,)).fetchone()
-        waiting = count_waiting(db, row[0] if row else None, folder_ids)
+        row = find_model(db, identity)
+        waiting = count_waiting(db, row["id"] if row else None, folder_ids)
     if running and running.space is None:
         return ModelStatus(name, "loading", waiting, None), None
     rate = engine.background.embedded_per_second if engine.background and waiting else None

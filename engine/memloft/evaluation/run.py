@@ -14,6 +14,7 @@ from memloft.errors import InputError, ModelError
 from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, Question
+from memloft.notes.rows import file_paths
 from memloft.progress import Progress, unreported
 from memloft.recall.explanation import would_recall
 from memloft.runtime.engine import Engine
@@ -96,9 +97,7 @@ def answer_own_questions(labelled: LabelledSet, engine: Engine) -> list[Answer]:
         raise ModelError(problem)
     with engine.store.read() as db:
         paths = [
-            str(Path(folder.path, row["path"]))
-            for folder in engine.folders()
-            for row in db.execute("SELECT path FROM note_files WHERE folder_id = ?", (folder.id,))
+            str(Path(folder.path, path)) for folder in engine.folders() for path in file_paths(db, folder.id)
         ]
     answers = []
     for done, question in enumerate(labelled.questions, 1):

@@ -20,6 +20,7 @@ from memloft.settings.roles import Caller
 from memloft.store.database import Store
 from memloft.store.home import Home
 from memloft.store.key import KEY_BYTES
+from memloft.store.vector_index import copy_embeddings
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,4 @@ def _embed(engine: Engine, user: Home, progress: Progress) -> None:
 
 def _copy_vectors(source: Store, source_model: int, target: Store, target_model: int) -> None:
     with source.read() as reading, target.write(durable=False) as writing:
-        rows = reading.execute(
-            "SELECT text_hash, ?, vector FROM embeddings WHERE model_id = ?", (target_model, source_model)
-        )
-        writing.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", map(tuple, rows))
+        copy_embeddings(reading, source_model, writing, target_model)

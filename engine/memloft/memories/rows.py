@@ -164,6 +164,14 @@ def least_valuable(db: Connection, kind: str, count: int, newest_uid: str) -> li
     )
 
 
+def current_counts(db: Connection) -> tuple[int, int, int]:
+    """All, the saved and the pinned."""
+    memories, saved, pins = db.execute(
+        "SELECT count(*), total(kind = 'saved'), total(pinned) FROM memory_items WHERE replaced_by IS NULL"
+    ).fetchone()
+    return memories, int(saved), int(pins)
+
+
 def saved_count(db: Connection) -> int:
     return _count(db, "kind = 'saved' AND replaced_by IS NULL")
 

@@ -111,3 +111,17 @@ def require_folder(path: str) -> None:
     if not Path(path).is_dir():
         problem = "is a file; give the folder that holds it" if Path(path).exists() else "does not exist"
         raise InputError(f"{path} {problem}.")
+
+
+def is_known(db: Connection, path: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM note_folders WHERE path = ?", (path,)).fetchone())
+
+
+def add_folder(db: Connection, path: str, exclusions: Iterable[str]) -> None:
+    db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(sorted(exclusions))))
+
+
+def remove_added(db: Connection, paths: Iterable[str]) -> int:
+    return int(
+        db.executemany("DELETE FROM added_folders WHERE path = ?", ((path,) for path in paths)).rowcount
+    )

@@ -132,3 +132,31 @@ def sweep_released_texts(db: Connection) -> None:
     drop_unused_embeddings(
         db, [row[0] for row in db.execute("DELETE FROM released_texts RETURNING text_hash")]
     )
+
+
+def folder_counts(db: Connection, folder_id: int, spec: str) -> tuple[int, int, int]:
+    """The indexed files, their chunks, and the files that were cut by other rules than `spec`."""
+    files, outdated = db.execute(
+        "SELECT count(*), total(spec <> ?) FROM note_files WHERE folder_id = ? AND skipped IS NULL",
+        (spec, folder_id),
+    ).fetchone()
+    (chunks,) = db.execute("SELECT count(*) FROM note_chunks WHERE folder_id = ?", (folder_id,)).fetchone()
+    return files, chunks, int(outdated)
+
+
+def skipped_files(db: Connection, folder_id: int) -> Iterable[Row]:
+    query = "SELECT path, skipped FROM note_files WHERE folder_id = ? AND skipped IS NOT NULL ORDER BY path"
+    return db.execute(query, (folder_id,))
+
+
+def file_paths(db: Connection, folder_id: int) -> list[str]:
+    return [path for (path,) in db.execute("SELECT path FROM note_files WHERE folder_id = ?", (folder_id,))]
+
+
+def visible_files(db: Connection, folder_id: int, clearance: Level, path: str | None = None) -> Iterable[Row]:
+    """The path and real path of each file, or of one, that has a chunk within this clearance."""
+    query = """SELECT path, real_path FROM note_files f
+               WHERE folder_id = :folder AND skipped IS NULL
+                 AND (SELECT min(level) FROM note_chunks WHERE file_id = f.id) <= :clearance"""
+    values = {"folder": folder_id, "clearance": clearance, "path": path}
+    return db.execute(query if path is None else f"{query} AND path = :path", values)

@@ -57,6 +57,12 @@ def embeddings_of(db: Connection, model_id: int, text_hashes: list[int]) -> dict
     return dict(db.execute(query, (json.dumps(text_hashes), model_id)))
 
 
+def copy_embeddings(source: Connection, source_model: int, target: Connection, target_model: int) -> None:
+    query = "SELECT text_hash, ?, vector FROM embeddings WHERE model_id = ?"
+    rows = source.execute(query, (target_model, source_model))
+    target.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", map(tuple, rows))
+
+
 def add_vectors(
     db: Connection,
     model: int,

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doors.panel.pages import plant
-from memloft.doors.panel import browsing, graph, insight
+from memloft.doors.panel import graph, queries
 from memloft.errors import InputError
 
 
@@ -31,38 +31,38 @@ def test_every_word_must_match(loft, query, expected):
     ids = plant(loft, ["PostgreSQL is running here."])
     ids += plant(loft, ["我对花生过敏。"], tags=["healthcare"], category="fact")
     ids += plant(loft, ["Keep 20% free."])
-    assert set(browsing.matching_ids(loft, query)) == {ids[place] for place in expected}
+    assert set(queries.matching_ids(loft, query)) == {ids[place] for place in expected}
 
 
 def test_a_memory_is_found_by_its_id_and_its_history_is_not_listed(loft):
     [id] = plant(loft, ["Port 1111."])
     loft.memories.edit(id, text="Port 2222.")
-    assert browsing.matching_ids(loft, f"#{id[:6]}") == [id]
-    assert browsing.matching_ids(loft, "1111") == []
+    assert queries.matching_ids(loft, f"#{id[:6]}") == [id]
+    assert queries.matching_ids(loft, "1111") == []
     with pytest.raises(InputError, match="limit is 200"):
-        browsing.page(loft, "a" * 201)
+        queries.page(loft, "a" * 201)
 
 
 @settings(max_examples=60)
 @given(query=st.text(max_size=30))
 def test_no_query_is_syntax(loft, query):
-    page = browsing.page(loft, query)
+    page = queries.page(loft, query)
     assert (page.rows, page.counts) == ([], {})
 
 
 def test_paging_neither_skips_nor_repeats_while_memories_come_and_go(loft):
     ids = plant(loft, [f"Entry {number}" for number in range(240)], time=1.7e9)
-    first = browsing.page(loft)
+    first = queries.page(loft)
     loft.forget(first.rows[0].id)
     plant(loft, ["A newer one", "And another"])
-    second = browsing.page(loft, after=first.next)
+    second = queries.page(loft, after=first.next)
     assert [row.id for row in first.rows + second.rows] == ids[::-1]
     assert (len(first.rows), first.counts, second.next) == (120, {"uncategorized": 240}, None)
 
 
 def test_a_summary_begins_near_its_match(loft):
     plant(loft, ["filler " * 100 + "the 😀 needle"])
-    [row] = browsing.page(loft, "needle").rows
+    [row] = queries.page(loft, "needle").rows
     assert [row.summary[start:end] for start, end in row.highlights] == ["needle"]
 
 
@@ -98,7 +98,7 @@ def test_a_silent_recall_is_counted_but_not_listed(loft):
     id = loft.save("The staging database listens on port 6543.").id
     loft.recall("Which port does the staging database listen on?", session="a")
     loft.recall("thanks", session="b")
-    [recall] = insight.latest_recalls(loft)
+    [recall] = queries.latest_recalls(loft)
     assert (recall.session, [item.id for item in recall.items]) == ("a", [id])
-    quality = insight.quality(loft)
+    quality = queries.quality(loft)
     assert (quality.prompts, quality.prompts_with_recall) == (2, 1)

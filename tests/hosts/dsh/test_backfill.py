@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hosts.dsh.host_logs import LONG_AGO, Log
-from memloft.api.backups import Backups
+from memloft.api.safety import Backups
 from memloft.api.transfer import backfill, export, import_bytes
 from memloft.doors.rpc.methods import call
 from memloft.errors import InputError

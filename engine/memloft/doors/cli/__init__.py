@@ -1,17 +1,36 @@
 """The `memloft` command. Each subcommand opens the store, calls the library and prints."""
 
-from importlib import import_module
+import click
 
-from memloft.doors.cli.root import main
+from memloft.doors.cli import (
+    evaluate,
+    health,
+    memories,
+    notes,
+    plugin,
+    safety,
+    search,
+    servers,
+    settings,
+    sql,
+    transfer,
+)
+from memloft.doors.cli.root import home_option, main
 
 __all__ = ["main"]
 
 # In the order that the help lists them.
-_MODULES = (
-    "search", "notes", "memories", "forgetting", "panel", "model", "status", "config", "sql", "evaluate",
-    "backups", "doctor", "keys", "transfer", "plugin", "mcp", "serve",
+_COMMANDS: tuple[click.Command, ...] = (
+    search.search, notes.notes, notes.sync, notes.watch,
+    memories.save, memories.list_memories, memories.show, memories.edit, memories.revert,
+    memories.pin, memories.block, memories.feedback, memories.forget, memories.clear,
+    servers.panel, settings.model, health.status, settings.config, sql.sql, evaluate.evaluate,
+    safety.backup, safety.restore, health.doctor, health.compact, safety.key,
+    transfer.export, transfer.import_, transfer.backfill, plugin.plugin, servers.mcp, servers.serve,
 )  # fmt: skip
 
-for name in _MODULES:
-    for command in import_module(f"memloft.doors.cli.{name}").COMMANDS:
-        main.add_command(command)
+for command in _COMMANDS:
+    main.add_command(home_option(command))
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            home_option(subcommand)

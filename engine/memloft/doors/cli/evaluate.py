@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memloft.doors.cli.output import ProgressDisplay, one_line, print_json, say
-from memloft.doors.cli.root import chosen_home, home_option, json_option, notes_option, open_loft
+from memloft.doors.cli.root import chosen_home, json_option, notes_option, open_loft
 
 if TYPE_CHECKING:
     from memloft.evaluation.metrics import Answer, Figures
@@ -27,7 +27,6 @@ _HEADINGS = ("n", "Hit@1", "Hit@2", "MRR", "nDCG@10", "R@10", "hit rate", "false
 )
 @click.option("--misses", default=10, show_default=True, type=click.IntRange(0), help="Most misses listed.")
 @json_option
-@home_option
 def evaluate(
     path: Path | None,
     roots: tuple[str, ...],
@@ -134,6 +133,3 @@ def _what_went_wrong(answer: "Answer") -> str:
     return (
         f"{', '.join(list(answer.relevant)[:2])} {place}, {'' if answer.gate_was_right else 'not '}recalled"
     )
-
-
-COMMANDS = [evaluate]

@@ -1,4 +1,4 @@
-"""The commands that read and correct memories."""
+"""The commands that read, correct and forget memories."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memloft.doors.cli.output import counted, one_line, print_json, say, warn
-from memloft.doors.cli.root import home_option, json_option, open_loft
+from memloft.doors.cli.root import json_option, open_loft
 
 if TYPE_CHECKING:
-    from memloft.results import Memory
+    from memloft.results import Memory, Removed
 
 SUMMARY_CHARS = 90
 
@@ -38,7 +38,6 @@ def _done(memory: "Memory", as_json: bool, message: str) -> None:
 @click.option("--replaces", metavar="ID", help="The memory that this one corrects.")
 @_project_options
 @json_option
-@home_option
 def save(
     text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, project: str | None, as_json: bool
 ) -> None:
@@ -76,7 +75,6 @@ def save(
 @click.option("-n", "--limit", default=50, show_default=True)
 @click.option("--offset", default=0, help="Skip this many.")
 @json_option
-@home_option
 def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """List memories, newest first, or those that match QUERY, best first.
 
@@ -102,7 +100,6 @@ def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None
 @click.command()
 @click.argument("id")
 @json_option
-@home_option
 def show(id: str, as_json: bool) -> None:
     """Show one memory with its history. The start of an id is enough.
 
@@ -155,7 +152,6 @@ def show(id: str, as_json: bool) -> None:
 @click.option("--category", help="One of the eight, in either language, or auto.")
 @_project_options
 @json_option
-@home_option
 def edit(
     id: str, text: str | None, tags: tuple[str, ...], category: str | None, project: str | None, as_json: bool
 ) -> None:
@@ -177,7 +173,6 @@ def edit(
 @click.command()
 @click.argument("id")
 @json_option
-@home_option
 def revert(id: str, as_json: bool) -> None:
     """Bring back a version from a memory's history, as listed by `show`.
 
@@ -192,7 +187,6 @@ def revert(id: str, as_json: bool) -> None:
 @click.argument("id")
 @click.option("--off", is_flag=True, help="Unpin it.")
 @json_option
-@home_option
 def pin(id: str, off: bool, as_json: bool) -> None:
     """Have a memory open every conversation, and never be evicted.
 
@@ -207,7 +201,6 @@ def pin(id: str, off: bool, as_json: bool) -> None:
 @click.argument("id")
 @click.option("--off", is_flag=True, help="Unblock it.")
 @json_option
-@home_option
 def block(id: str, off: bool, as_json: bool) -> None:
     """Keep a memory out of automatic recall.
 
@@ -222,7 +215,6 @@ def block(id: str, off: bool, as_json: bool) -> None:
 @click.argument("id")
 @click.argument("verdict", type=click.Choice(["useful", "useless"], case_sensitive=False))
 @json_option
-@home_option
 def feedback(id: str, verdict: Any, as_json: bool) -> None:
     """Say whether a memory helped. Three useless in a row stop its recall.
 
@@ -234,4 +226,69 @@ def feedback(id: str, verdict: Any, as_json: bool) -> None:
     _done(memory, as_json, f"Marked {{id}} {verdict}." + " It is no longer recalled." * memory.muted)
 
 
-COMMANDS = [save, list_memories, show, edit, revert, pin, block, feedback]
+def _print_removed(verb: str, removed: "Removed", as_json: bool) -> None:
+    if as_json:
+        return print_json(removed)
+    say(f"{verb} {counted(removed.count, 'memory', 'memories')}.")
+    for gone in removed.removed:
+        say(f"  #{gone.id} {one_line(gone.text, SUMMARY_CHARS)}")
+    for kept in removed.kept:
+        say(kept.describe())
+    if removed.backup:
+        say(f"A backup of them was kept. To undo this: memloft restore {removed.backup.name}")
+        say("To delete the backups too: memloft clear --everywhere")
+    for copy in removed.not_reached:
+        say(copy.describe())
+    return None
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--conversation", metavar="ID", help="Forget everything from this conversation.")
+@click.option("--project", metavar="NAME", help="Forget everything from this project, by name or folder.")
+@click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
+@json_option
+def forget(
+    ids: tuple[str, ...], conversation: str | None, project: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Remove memories with their history, from the store and its backups.
+
+    It cannot be undone. Other turns lose only the sentence that says the same. What was also said in
+    another conversation or project stays, and is named.
+
+    \b
+    Example:
+      memloft forget 3fa9 81c0 --dry-run
+    """
+    if [ids or None, conversation, project].count(None) != 2:
+        raise click.UsageError("Give one of: ids, --conversation and --project.")
+    loft = open_loft()
+    if ids:
+        forgotten = loft.forget(ids, dry_run=dry_run)
+        return print_json(forgotten) if as_json else say(forgotten.describe())
+    if conversation is not None:
+        removed = loft.memories.forget_conversation(conversation, dry_run=dry_run)
+    else:
+        removed = loft.memories.forget_project(project or "", dry_run=dry_run)
+    return _print_removed("Would forget" if dry_run else "Forgot", removed, as_json)
+
+
+@click.command()
+@click.option("--everywhere", is_flag=True, help="Also delete every backup. This cannot be undone.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@json_option
+def clear(everywhere: bool, yes: bool, as_json: bool) -> None:
+    """Remove every memory, after taking a backup. Notes stay indexed.
+
+    \b
+    Example:
+      memloft clear --yes
+    """
+    if not yes:
+        question = "Remove every memory and every backup, for good?" if everywhere else "Remove every memory?"
+        click.confirm(question, abort=True, err=True)
+    _print_removed(
+        "Deleted the backups and removed" if everywhere else "Removed",
+        open_loft().memories.clear(everywhere=everywhere),
+        as_json,
+    )

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from memloft.doors.cli.output import counted, path_text, print_json, say, warn
-from memloft.doors.cli.root import home_option, json_option, notes_option, open_loft
+from memloft.doors.cli.root import json_option, notes_option, open_loft
 from memloft.errors import InputError
 
 if TYPE_CHECKING:
-    from memloft.api.loft import Memloft
+    from memloft import Memloft
     from memloft.results import FolderStatus, SyncReport
 
 SKIPPED_SHOWN = 5
@@ -32,7 +32,6 @@ def notes() -> None:
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Files or folders to leave out. Repeatable.")
 @click.option("--unexclude", multiple=True, metavar="GLOB", help="Lift an earlier exclusion. Repeatable.")
 @json_option
-@home_option
 def add(folder: str, exclude: tuple[str, ...], unexclude: tuple[str, ...], as_json: bool) -> None:
     """Index a folder, for every process to search.
 
@@ -46,7 +45,6 @@ def add(folder: str, exclude: tuple[str, ...], unexclude: tuple[str, ...], as_js
 
 @notes.command()
 @click.argument("folder", type=click.Path())
-@home_option
 def remove(folder: str) -> None:
     """Take a folder out of the index.
 
@@ -60,7 +58,6 @@ def remove(folder: str) -> None:
 
 @notes.command("list")
 @json_option
-@home_option
 def list_folders(as_json: bool) -> None:
     """Show each folder's state and skipped files.
 
@@ -133,7 +130,6 @@ def _print_report(loft: "Memloft", report: "SyncReport", as_json: bool) -> None:
 @notes_option
 @click.option("--all", "all_folders", is_flag=True, help="Also sync the folders that other processes name.")
 @json_option
-@home_option
 def sync(roots: tuple[str, ...], all_folders: bool, as_json: bool) -> None:
     """Bring the index and its vectors up to date.
 
@@ -147,7 +143,6 @@ def sync(roots: tuple[str, ...], all_folders: bool, as_json: bool) -> None:
 
 @click.command()
 @notes_option
-@home_option
 def watch(roots: tuple[str, ...]) -> None:
     """Keep the index up to date until Ctrl-C.
 
@@ -175,6 +170,3 @@ def watch(roots: tuple[str, ...]) -> None:
     loft.watch(report_changes)
     while True:
         time.sleep(3600)
-
-
-COMMANDS = [notes, sync, watch]

@@ -3,7 +3,7 @@
 import click
 
 from memloft.doors.cli.output import print_json, say, warn
-from memloft.doors.cli.root import Command, chosen_home, home_option, json_option
+from memloft.doors.cli.root import Command, chosen_home, json_option
 
 _OUTCOMES = {
     "installed": "Installed the plugin in the profile {profile}, to run this engine. Restart DSH to load it.",
@@ -43,7 +43,6 @@ def plugin() -> None:
 @plugin.command()
 @_profile_option
 @json_option
-@home_option
 def install(profile: str, as_json: bool) -> None:
     """Copy the plugin into a DSH profile and point it at this engine.
 
@@ -73,7 +72,6 @@ def install(profile: str, as_json: bool) -> None:
 @plugin.command()
 @_profile_option
 @json_option
-@home_option
 def uninstall(profile: str, as_json: bool) -> None:
     """Take the plugin out of a DSH profile. The store stays.
 
@@ -88,6 +86,3 @@ def uninstall(profile: str, as_json: bool) -> None:
         print_json(change)
     else:
         say(_OUTCOMES[change.outcome].format(profile=profile))
-
-
-COMMANDS = [plugin]

@@ -13,8 +13,7 @@ from memloft.doors.cli.output import ProgressDisplay, warn
 from memloft.errors import InputError, MemloftError
 
 if TYPE_CHECKING:
-    from memloft.api.loft import Memloft
-    from memloft.api.recovery import Recovery
+    from memloft import Memloft, Recovery
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -87,7 +86,7 @@ def open_loft(roots: Sequence[str] = (), settings: Mapping[str, Any] | None = No
 
 
 def open_recovery() -> "Recovery":
-    from memloft.api.recovery import Recovery
+    from memloft import Recovery
 
     return Recovery(chosen_home())
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from memloft.doors.cli.output import counted, one_line, path_text, print_json, say, show, warn
-from memloft.doors.cli.root import home_option, json_option, notes_option, open_loft
+from memloft.doors.cli.root import json_option, notes_option, open_loft
 from memloft.text.printable import printable
 
 if TYPE_CHECKING:
-    from memloft.api.loft import Memloft
+    from memloft import Memloft
     from memloft.results import Explanation, Hit
 
 EXCERPT_CHARS = 320
@@ -30,7 +30,6 @@ BEFORE_MATCH_CHARS = 60
 )
 @click.option("--sql", is_flag=True, help="Print the statement that picks the candidates, for `memloft sql`.")
 @json_option
-@home_option
 def search(
     query: tuple[str, ...],
     roots: tuple[str, ...],
@@ -167,6 +166,3 @@ def _print_explanation(explanation: "Explanation") -> None:
     )
     for reason in gate.reasons:
         say(f"    · {reason}")
-
-
-COMMANDS = [search]

@@ -1,18 +1,23 @@
-"""`memloft sql`."""
+"""`memloft sql`, and the ways in which it prints rows."""
 
+import csv
+import io
 import re
+import shutil
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
-from memloft.doors.cli.output import say, warn
-from memloft.doors.cli.root import home_option, open_loft
-from memloft.doors.cli.tables import PRINTERS
+from memloft.doors.cli.output import print_json, say, warn
+from memloft.doors.cli.root import open_loft
 from memloft.errors import InputError
+from memloft.text.printable import printable
 
 if TYPE_CHECKING:
-    from memloft.api.loft import Memloft
+    from memloft import Memloft
+    from memloft.results import Table
 
 _HELP = """End a statement with ; and leave with .quit or Ctrl-D.
 .tables lists the views and their columns. .mode table|lines|json|csv changes the output.
@@ -24,6 +29,10 @@ _TOKEN = re.compile(
     r"""(?P<blank>[\s\ufeff]+|--[^\n]*|/\*.*?(?:\*/|\Z))|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^]]*]?|\w+|.""",
     re.DOTALL,
 )
+BLOB_BYTES_SHOWN = 16
+NARROWEST_CLIPPED = 12
+_GAP = "  "
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -33,7 +42,6 @@ _TOKEN = re.compile(
 @click.option(
     "--csv", "style", flag_value="csv", help="Print CSV. Text that looks like a formula gets a leading '."
 )
-@home_option
 def sql(statement: str | None, style: str | None) -> None:
     """Query the store, read-only.
 
@@ -87,7 +95,7 @@ class _Shell:
                     say(_HELP)
                 case [".tables" | ".schema"]:
                     self._query(_VIEWS)
-                case [".mode", style] if style in PRINTERS:
+                case [".mode", style] if style in _PRINTERS:
                     self._style = style
                 case [word, *_] if word.startswith("."):
                     raise InputError(f"There is no command {statement.strip()!r:.60}.\n{_HELP}")
@@ -97,7 +105,7 @@ class _Shell:
 
     def _query(self, statement: str) -> None:
         if (table := self._loft.sql(statement)).columns:
-            PRINTERS[self._style](table)
+            _PRINTERS[self._style](table)
 
     def prompt(self) -> None:
         from prompt_toolkit import PromptSession
@@ -122,4 +130,78 @@ class _Shell:
             pending = ""
 
 
-COMMANDS = [sql]
+def _as_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return f"x'{value[:BLOB_BYTES_SHOWN].hex()}{'…' * (len(value) > BLOB_BYTES_SHOWN)}'"
+    return "NULL" if value is None else printable(str(value))
+
+
+def _hex_if_blob(value: object) -> object:
+    return value.hex() if isinstance(value, bytes) else value
+
+
+def _fitted(widths: list[int], room: int) -> list[int]:
+    """The widest columns give way first."""
+    most = min(max(widths), room)
+    while most > NARROWEST_CLIPPED and sum(min(width, most) for width in widths) > room:
+        most -= 1
+    return [min(width, max(most, NARROWEST_CLIPPED)) for width in widths]
+
+
+def _print_table(table: "Table") -> None:
+    """One line a row. A terminal gets cells clipped to its width, a pipe whole ones."""
+    from rich.cells import cell_len, set_cell_size
+
+    header, *rows = [
+        [_as_text(value).replace("\n", "↵").replace("\t", " ") for value in row]
+        for row in (table.columns, *table.rows)
+    ]
+    needed = widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    if sys.stdout.isatty():
+        widths = _fitted(needed, shutil.get_terminal_size().columns - len(_GAP) * (len(needed) - 1))
+
+    def padded(cell: str, width: int) -> str:
+        return set_cell_size(cell, width) if cell_len(cell) <= width else f"{set_cell_size(cell, width - 1)}…"
+
+    rule = ["-" * width for width in widths]
+    say("\n".join(_GAP.join(map(padded, row, widths)).rstrip() for row in (header, rule, *rows)))
+    if widths != needed:
+        warn("Some cells are clipped; --lines, or `.mode lines` at the prompt, shows them whole.")
+    if not rows:
+        warn("No rows.")
+
+
+def _print_lines(table: "Table") -> None:
+    width = max(map(len, table.columns))
+    for number, row in enumerate(table.rows):
+        if number:
+            say()
+        for name, value in zip(table.columns, row, strict=True):
+            for place, line in enumerate(_as_text(value).split("\n")):
+                say(f"{'' if place else name:>{width}}{' ' if place else ':'} {line}".rstrip())
+    if not table.rows:
+        warn("No rows.")
+
+
+def _print_json(table: "Table") -> None:
+    if repeated := [name for name in table.columns if table.columns.count(name) > 1]:
+        raise InputError(f"Two columns are named {repeated[0]}, which JSON cannot hold. Rename one with AS.")
+    print_json([dict(zip(table.columns, map(_hex_if_blob, row), strict=True)) for row in table.rows])
+
+
+def _print_csv(table: "Table") -> None:
+    def cell(value: object) -> object:
+        is_formula = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
+        return f"'{value!s}" if is_formula else _hex_if_blob(value)
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in (table.columns, *table.rows))
+    say(text.getvalue().removesuffix("\n"))
+
+
+_PRINTERS: dict[str, Callable[["Table"], None]] = {
+    "table": _print_table,
+    "lines": _print_lines,
+    "json": _print_json,
+    "csv": _print_csv,
+}

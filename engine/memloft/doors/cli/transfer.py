@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memloft.doors.cli.output import counted, print_json, say, warn
-from memloft.doors.cli.root import EXIT_FAILED, home_option, json_option, open_loft
+from memloft.doors.cli.root import EXIT_FAILED, json_option, open_loft
 
 if TYPE_CHECKING:
     from memloft.results import BackfillReport, ImportReport
@@ -32,7 +32,6 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would ha
     help="Default: markdown for a FILE ending in .md, else jsonl. Only jsonl can be imported.",
 )
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-@home_option
 def export(file: str, format_name: Any, force: bool) -> None:
     """Write every memory and its history, unencrypted, to FILE or to stdout.
 
@@ -53,7 +52,6 @@ def export(file: str, format_name: Any, force: bool) -> None:
 @click.argument("source", type=click.Path(allow_dash=True))
 @dry_run_option
 @json_option
-@home_option
 def import_(source: str, dry_run: bool, as_json: bool) -> None:
     """Add the memories in SOURCE: a JSON Lines export (- for stdin), or dsh-memory's folder.
 
@@ -96,7 +94,6 @@ def _say_counts(counts: dict[str, int]) -> None:
 @click.argument("sessions", required=False, type=click.Path())
 @dry_run_option
 @json_option
-@home_option
 def backfill(sessions: str | None, dry_run: bool, as_json: bool) -> None:
     """Capture earlier DSH conversations from the logs in SESSIONS (default: $DSH_HOME/sessions).
 
@@ -130,6 +127,3 @@ def _say_backfilled(report: "BackfillReport") -> None:
         say(
             f"Kept {counted(report.added, 'new memory', 'new memories')} from {counted(report.offered, 'turn')}."
         )
-
-
-COMMANDS = [export, import_, backfill]

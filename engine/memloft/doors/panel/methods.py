@@ -7,7 +7,7 @@ from typing import Any, Literal, get_type_hints
 from msgspec import structs
 
 from memloft import InputError, Memloft
-from memloft.doors.panel import browsing, insight
+from memloft.doors.panel import queries
 from memloft.doors.panel.desk import desk_of
 from memloft.doors.panel.files import HEADERS, page_files
 from memloft.doors.rpc.methods import Method, Methods, Name, Params
@@ -57,22 +57,22 @@ class Search(Params, kw_only=True):
 
 class Listing(Search, kw_only=True):
     category: Name | None = None
-    after: browsing.Cursor | None = None
+    after: queries.Cursor | None = None
 
 
 @panel_method
 def panel_list(loft: Memloft, params: Listing) -> object:
-    return browsing.page(loft, params.query, params.category, params.after)
+    return queries.page(loft, params.query, params.category, params.after)
 
 
 @panel_method
 def panel_matches(loft: Memloft, params: Search) -> object:
-    return browsing.matching_ids(loft, params.query)
+    return queries.matching_ids(loft, params.query)
 
 
 @panel_method
 def panel_notes(loft: Memloft, params: Search) -> object:
-    return browsing.matching_notes(loft, params.query)
+    return queries.matching_notes(loft, params.query)
 
 
 @panel_method
@@ -95,12 +95,12 @@ def panel_explain(loft: Memloft, params: Search) -> object:
 
 @panel_method
 def panel_recalls(loft: Memloft, params: Params) -> object:
-    return insight.latest_recalls(loft)
+    return queries.latest_recalls(loft)
 
 
 @panel_method
 def panel_quality(loft: Memloft, params: Params) -> object:
-    return insight.quality(loft)
+    return queries.quality(loft)
 
 
 @panel_method
@@ -110,7 +110,7 @@ def panel_state(loft: Memloft, params: Params) -> object:
 
 @panel_method
 def panel_projects(loft: Memloft, params: Params) -> object:
-    return browsing.project_names(loft)
+    return queries.project_names(loft)
 
 
 # Correcting

@@ -1,15 +1,17 @@
-"""`memloft backup` and `restore`. All but taking one also work when the store does not open."""
+"""`memloft backup`, `restore` and `key`. Most of them also work when the store does not open."""
+
+import sys
 
 import click
 
-from memloft.doors.cli.keys import read_recovery_key
 from memloft.doors.cli.output import counted, print_json, say, size_in_words, warn
-from memloft.doors.cli.root import EXIT_FAILED, home_option, json_option, open_loft, open_recovery
+from memloft.doors.cli.root import EXIT_FAILED, json_option, open_loft, open_recovery
+
+MOST_BYTES_READ = 1000
 
 
 @click.group(invoke_without_command=True)
 @json_option
-@home_option
 @click.pass_context
 def backup(context: click.Context, as_json: bool) -> None:
     """Take an encrypted backup now, or list or verify the backups.
@@ -27,7 +29,6 @@ def backup(context: click.Context, as_json: bool) -> None:
 
 @backup.command("list")
 @json_option
-@home_option
 def list_them(as_json: bool) -> None:
     """Show the backups, newest first.
 
@@ -49,7 +50,6 @@ def list_them(as_json: bool) -> None:
 @backup.command()
 @click.argument("name", required=False)
 @json_option
-@home_option
 @click.pass_context
 def verify(context: click.Context, name: str | None, as_json: bool) -> None:
     """Read every page of one backup, or of all. Exits with 1 if any is not sound.
@@ -75,7 +75,6 @@ def verify(context: click.Context, name: str | None, as_json: bool) -> None:
 @click.argument("name", required=False)
 @click.option("--old-key", is_flag=True, help="Ask for the recovery key that the backup was made under.")
 @json_option
-@home_option
 def restore(name: str | None, old_key: bool, as_json: bool) -> None:
     """Bring back the memories of a backup, given by name or path, or else of the latest sound one.
 
@@ -114,4 +113,69 @@ def restore(name: str | None, old_key: bool, as_json: bool) -> None:
     return None
 
 
-COMMANDS = [backup, restore]
+def read_recovery_key() -> str:
+    """From the terminal without showing it, or from standard input."""
+    if sys.stdin.isatty():
+        return str(click.prompt("Recovery key", hide_input=True, err=True))
+    # UTF-16, which PowerShell writes, differs only by bytes that are no part of a key.
+    return sys.stdin.buffer.read(MOST_BYTES_READ).decode(errors="ignore")
+
+
+@click.group()
+def key() -> None:
+    """Export, import or rotate the key that opens the store and its backups.
+
+    \b
+    Example:
+      memloft key export
+    """
+
+
+@key.command()
+@json_option
+def export(as_json: bool) -> None:
+    """Show the recovery key, to keep in a password manager.
+
+    \b
+    Example:
+      memloft key export
+    """
+    text = open_recovery().export_key()
+    warn("Keep this in a password manager. Whoever has it and the store, or a backup, can read everything.")
+    return print_json({"recoveryKey": text}) if as_json else say(text)
+
+
+@key.command("import")
+@click.argument("recovery_key", required=False)
+def import_it(recovery_key: str | None) -> None:
+    """Make the key file again from the recovery key.
+
+    Without the argument it is asked for, or read from standard input, and stays out of the shell's history.
+
+    \b
+    Example:
+      memloft key import
+    """
+    recovery = open_recovery()
+    kept = recovery.import_key(read_recovery_key() if recovery_key is None else recovery_key)
+    say(f"The key is in {recovery.key_file}." + (f" The one that was there is now {kept}." if kept else ""))
+
+
+@key.command()
+@json_option
+def rotate(as_json: bool) -> None:
+    """Put the store and its backups under a new key. DSH can keep running.
+
+    \b
+    Example:
+      memloft key rotate
+    """
+    done = open_loft().key.rotate()
+    if as_json:
+        return print_json(done)
+    say(f"The store and {counted(done.backups, 'backup')} are under a new key.")
+    for copy in done.not_reached:
+        say(f"Still under the old key: {copy.path}. {copy.reason}")
+    if done.old_key_file:
+        say(f"The old key is kept as {done.old_key_file}. Delete it when no backup or other store needs it.")
+    return say("Your recovery key has changed: `memloft key export` shows the new one.")

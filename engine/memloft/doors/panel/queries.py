@@ -1,6 +1,8 @@
-"""The panel's list: memories a page at a time, narrowed by words and category, and the notes that match."""
+"""The panel's own queries: the list of memories, what was lately recalled, and the quality of what is held."""
 
+import json
 import re
+import time
 from typing import Any
 
 from msgspec import Struct
@@ -11,12 +13,12 @@ from memloft.memories.categories import CATEGORY_NAMES_ZH, parse_category
 from memloft.memories.memory import MUTED_AFTER
 from memloft.search.highlight import matching_spans
 from memloft.search.results import Hit
-from memloft.store.connection import Row
+from memloft.store.connection import Connection, Row
 from memloft.store.keyword_index import match_any
 from memloft.text.fold import fold
 from memloft.text.identity import accepted
 from memloft.text.terms import is_unspaced, runs, terms, word_terms
-from memloft.text.times import to_iso
+from memloft.text.times import DAY_SECONDS, to_iso
 
 PAGE_ROWS = 120
 NOTE_HITS = 30
@@ -24,9 +26,12 @@ MAX_QUERY_CHARS = 200
 _SUMMARY_CHARS = 220
 _CHARS_BEFORE_A_MATCH = 24
 _ID = re.compile("#([0-9a-f]{4,})")
-
 # The time and row id of the last memory shown. Unlike an offset, it holds while memories come and go.
 Cursor = tuple[float, int]
+LATEST_RECALLS = 20
+RECENT_DAYS = 30
+_DOUBTFUL_CONFIDENCE = 0.5
+_SHOWN_CHARS = 300
 
 
 class ListedMemory(Struct, frozen=True):
@@ -138,3 +143,89 @@ def _listed(row: Row, wanted: set[str], project: str | None) -> ListedMemory:
         blocked=bool(row["blocked"]),
         muted=row["useless_in_a_row"] >= MUTED_AFTER,
     )
+
+
+class RecalledItem(Struct, frozen=True):
+    id: str | None
+    """A memory's id; a note has `place` instead."""
+    place: str | None
+    text: str | None
+    """None when the note has changed since."""
+    score: float
+    reasons: list[str]
+
+
+class PastRecall(Struct, frozen=True):
+    time: str
+    session: str
+    confidence: float | None
+    """The gate's. A search that the model asked for has none."""
+    items: list[RecalledItem]
+
+
+class Quality(Struct, frozen=True, rename="camel"):
+    categories: dict[str, int]
+    memories: int
+    saved: int
+    pinned: int
+    silenced: int
+    never_recalled: int
+    doubtful: int
+    merges: int
+    useful: int
+    useless: int
+    prompts: int
+    prompts_with_recall: int
+    limit: int
+
+
+def latest_recalls(loft: Memloft) -> list[PastRecall]:
+    """Those that gave the model something, newest first."""
+    with loft.read_tables() as db:
+        events = db.execute(
+            """SELECT id, time, session, confidence FROM recall_events
+               WHERE id IN (SELECT DISTINCT event_id FROM recall_items ORDER BY event_id DESC LIMIT ?)
+               ORDER BY id DESC""",
+            (LATEST_RECALLS,),
+        ).fetchall()
+        return [
+            PastRecall(to_iso(at), session, confidence, _items(db, event))
+            for event, at, session, confidence in events
+        ]
+
+
+def _items(db: Connection, event: int) -> list[RecalledItem]:
+    rows = db.execute(
+        """SELECT memory_uid, place,
+                  substr(coalesce((SELECT text FROM memory_items WHERE uid = i.memory_uid),
+                                  (SELECT text FROM note_chunks WHERE text_hash = i.text_hash)), 1, ?),
+                  score, reasons
+           FROM recall_items i WHERE event_id = ? ORDER BY score DESC""",
+        (_SHOWN_CHARS, event),
+    )
+    return [RecalledItem(uid, place, text, score, json.loads(why)) for uid, place, text, score, why in rows]
+
+
+def quality(loft: Memloft) -> Quality:
+    with loft.read_tables() as db:
+        categories = dict(
+            db.execute(
+                "SELECT category, count(*) FROM memory_items WHERE replaced_by IS NULL GROUP BY category"
+            )
+        )
+        held = db.execute(
+            """SELECT count(*) AS memories, total(kind = 'saved') AS saved, total(pinned) AS pinned,
+                      total(blocked OR useless_in_a_row >= ?) AS silenced,
+                      total(recalls = 0) AS never_recalled, total(confidence < ?) AS doubtful,
+                      total(merges) AS merges, total(useful) AS useful, total(useless) AS useless
+               FROM memory_items NOT INDEXED WHERE replaced_by IS NULL""",
+            (MUTED_AFTER, _DOUBTFUL_CONFIDENCE),
+        ).fetchone()
+        asked = db.execute(
+            """SELECT count(*) AS prompts,
+                      total(EXISTS (SELECT 1 FROM recall_items WHERE event_id = id)) AS prompts_with_recall
+               FROM recall_events WHERE automatic AND time > ?""",
+            (time.time() - RECENT_DAYS * DAY_SECONDS,),
+        ).fetchone()
+    counts = {name: int(value) for name, value in (dict(held) | dict(asked)).items()}
+    return Quality(categories, **counts, limit=loft.config.get("memory.maxCount"))

@@ -1,12 +1,12 @@
-"""`memloft config`."""
+"""`memloft config` and `model`."""
 
 import json
 from pathlib import Path
 
 import click
 
-from memloft.doors.cli.output import print_json, say, show, warn
-from memloft.doors.cli.root import home_option, json_option, open_loft
+from memloft.doors.cli.output import counted, print_json, say, show, size_in_words, warn
+from memloft.doors.cli.root import json_option, open_loft
 from memloft.text.printable import printable
 
 
@@ -27,7 +27,6 @@ def _typed(value: object) -> str:
 @config.command()
 @click.argument("key")
 @json_option
-@home_option
 def get(key: str, as_json: bool) -> None:
     """Print one setting.
 
@@ -42,7 +41,6 @@ def get(key: str, as_json: bool) -> None:
 @config.command("set", context_settings={"ignore_unknown_options": True})
 @click.argument("key")
 @click.argument("value")
-@home_option
 def set_value(key: str, value: str) -> None:
     """Store a setting for every process. Lists and maps are JSON.
 
@@ -67,7 +65,6 @@ def set_value(key: str, value: str) -> None:
 
 @config.command()
 @click.argument("key")
-@home_option
 def unset(key: str) -> None:
     """Put a setting back to its default.
 
@@ -82,7 +79,6 @@ def unset(key: str) -> None:
 
 @config.command("list")
 @json_option
-@home_option
 def list_values(as_json: bool) -> None:
     """Print every setting with its meaning.
 
@@ -99,4 +95,59 @@ def list_values(as_json: bool) -> None:
     return None
 
 
-COMMANDS = [config]
+@click.group()
+def model() -> None:
+    """Search by meaning, with a local embedding model.
+
+    \b
+    Example:
+      memloft model use multilingual
+    """
+
+
+@model.command()
+@click.argument("name")
+def use(name: str) -> None:
+    """Download a model if need be, and turn it on for every process.
+
+    NAME is `multilingual`, a name on the Hugging Face hub, a folder or a .gguf file.
+
+    \b
+    Example:
+      memloft model use multilingual
+    """
+    loft = open_loft()
+    say(f"Using {loft.model.use(name)}.")
+    if waiting := loft.status().model.waiting:
+        say(
+            f"{counted(waiting, 'text')} to embed. DSH does that in the background; `memloft sync` does it now."
+        )
+
+
+@model.command()
+def off() -> None:
+    """Go back to searching without a model.
+
+    \b
+    Example:
+      memloft model off
+    """
+    open_loft().model.off()
+    say("No model is in use. Its files are kept, so turning it on again is quick.")
+
+
+@model.command("list")
+@json_option
+def list_models(as_json: bool) -> None:
+    """Show the installed models; * marks the one in use.
+
+    \b
+    Example:
+      memloft model list
+    """
+    models = open_loft().model.list()
+    if as_json:
+        return print_json(models)
+    for found in models:
+        say(f"{'*' if found.in_use else ' '} {found.name}  ({found.runtime}, {size_in_words(found.bytes)})")
+    return None if models else warn("No model is installed. `memloft model use multilingual` fetches one.")
