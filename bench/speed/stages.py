@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 from memloft import Memloft
 from memloft.api import conversation
-from memloft.embeddings.bit_cache import BitCache
+from memloft.embeddings.vectors import BitCache
 from memloft.notes import note, read, rows, sync
 from memloft.search import candidates, keyword_budget, searcher
 from memloft.settings.roles import Caller

@@ -45,6 +45,12 @@ def test_every_table_is_either_backed_up_or_known_to_be_derived(loft):
     assert rest - {"term_counts", "index_sizes", "turns", "store_facts"} == set(kept_tables())
 
 
+def test_a_table_that_a_migration_adds_is_backed_up(monkeypatch):
+    scripts = (*migrate.migrations(), "CREATE TABLE note_stars (path TEXT);")
+    monkeypatch.setattr(migrate, "migrations", lambda: scripts)
+    assert "note_stars" in kept_tables.__wrapped__()
+
+
 def test_a_routine_backup_needs_six_hours_and_a_change(loft):
     assert engine_of(loft).backup_schedule.back_up_if_due() is None
     loft.save(TEA)

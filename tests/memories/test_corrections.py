@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memloft import InputError, Memloft
-from memloft.memories.revision.claims import claims_in
+from memloft.memories.revision.amendments import claims_in
 from memloft.memories.revision.compare import Relation, relate
 from support.outside import repository
 from support.talking import Conversation, in_every_order, texts

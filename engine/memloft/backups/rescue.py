@@ -13,6 +13,7 @@ from pathlib import Path
 from memloft.backups.scrub import Forgotten
 from memloft.backups.snapshot import drop_dangling_links, insert_rows, kept_tables
 from memloft.memories.projects import drop_unused_projects
+from memloft.memories.rows import pool_size
 from memloft.search.indexes import rebuild_indexes
 from memloft.store import migrate
 from memloft.store.connection import (
@@ -209,7 +210,7 @@ def replace_store(
             _fill(db, backup, rescued)
             finish(db)
             db.commit()
-            count = db.execute("SELECT count(*) FROM memory_items WHERE replaced_by IS NULL").fetchone()[0]
+            count = pool_size(db)
             db.execute("PRAGMA journal_mode = WAL")
         return count, swap_in(home, draft)
 

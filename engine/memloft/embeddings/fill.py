@@ -7,8 +7,8 @@ from itertools import takewhile
 import numpy as np
 from filelock import Timeout
 
-from memloft.embeddings.quantise import to_bits, to_int8
 from memloft.embeddings.space import VectorSpace
+from memloft.embeddings.vectors import to_bits, to_int8
 from memloft.progress import Progress, unreported
 from memloft.settings.levels import Level
 from memloft.store.database import Store

@@ -239,7 +239,7 @@ def receipt_of(db: Connection, fingerprint: int | None) -> Row | None:
 
 
 def add_receipt(db: Connection, fingerprint: int, uid: str | None) -> None:
-    db.execute("INSERT INTO capture_receipts VALUES (?, ?, ?)", (fingerprint, uid, time.time()))
+    db.execute("INSERT OR IGNORE INTO capture_receipts VALUES (?, ?, ?)", (fingerprint, uid, time.time()))
 
 
 def drop_receipts(db: Connection) -> None:

@@ -11,6 +11,7 @@ from memloft.backups.files import list_backups, unreachable_folders
 from memloft.backups.scrub import Forgotten, unknown_tombstones
 from memloft.backups.snapshot import opened_snapshot
 from memloft.backups.verify import check_backup
+from memloft.memories.rows import is_empty
 from memloft.store.connection import NEARLY_FULL_BYTES
 from memloft.store.home import Home
 from memloft.store.key import keyring
@@ -82,6 +83,5 @@ def backup_problems(home: Home, folder: Path | None, forgotten: Forgotten) -> It
             yield problem, "Delete that file, and take a new backup with `memloft backup`."
             continue
         with opened_snapshot(Path(backup.path), keys) as copy:
-            holds_memories = copy.execute("SELECT 1 FROM memory_items").fetchone()
-            if holds_memories and unknown_tombstones(copy, forgotten):
+            if not is_empty(copy) and unknown_tombstones(copy, forgotten):
                 yield f"{backup.path} may still hold memories that were forgotten.", REPAIR

@@ -7,9 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memloft.text.fold import HAN, fold_keeping_case, has_chinese
-from memloft.text.lexicon import word_class, word_groups
 from memloft.text.terms import stem
-from memloft.text.words import words, zipf
+from memloft.text.words import word_class, word_groups, words, zipf
 
 
 class Kind(Enum):

@@ -1,18 +1,37 @@
-"""Whole words and how common they are in their language.
+"""Whole words: the classes that `lexicon.toml` puts them in, and how common they are in their language.
 
-Loading jieba takes over a second, so indexing and one-shot searches never come here.
+Loading jieba takes over a second, so indexing and one-shot searches never cut a text into words.
 """
 
 import math
 import threading
+import tomllib
 import warnings
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 from memloft.text.fold import fold_keeping_case
 from memloft.text.terms import is_unspaced, runs
 
 _loading = threading.Lock()
+
+
+@cache
+def _classes() -> dict[str, str]:
+    return tomllib.loads(files("memloft.text").joinpath("lexicon.toml").read_text("utf-8"))
+
+
+@cache
+def word_class(name: str) -> frozenset[str]:
+    return frozenset(_classes()[name].split())
+
+
+@cache
+def word_groups(name: str) -> dict[str, str]:
+    """For a class with one group a line: each word, with the first word of its line."""
+    lines = (line.split() for line in _classes()[name].splitlines())
+    return {word: line[0] for line in lines for word in line}
 
 
 @cache

@@ -17,6 +17,7 @@ from memloft.memories.repository import repository_around
 from memloft.memories.revision.admission import similar_memories
 from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.tombstones import is_forgotten, went_with_its_source
+from memloft.memories.turns import add_receipt, receipt_of
 from memloft.progress import Progress
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller, Role
@@ -38,25 +39,18 @@ def _mark(turn: LoggedTurn) -> int:
 
 
 def mark_seen(db: Connection, turn: LoggedTurn) -> None:
-    db.execute(
-        "INSERT OR IGNORE INTO capture_receipts (fingerprint, stored_at) VALUES (?, ?)",
-        (_mark(turn), time.time()),
-    )
-
-
-def _has_receipt(db: Connection, fingerprint: int | None) -> bool:
-    return bool(db.execute("SELECT 1 FROM capture_receipts WHERE fingerprint = ?", (fingerprint,)).fetchone())
+    add_receipt(db, _mark(turn), None)
 
 
 def is_marked(db: Connection, turn: LoggedTurn) -> bool:
-    return _has_receipt(db, _mark(turn))
+    return bool(receipt_of(db, _mark(turn)))
 
 
 def was_captured(db: Connection, messages: Sequence[Message], summaries: Sequence[str]) -> bool:
     """`summaries` are what would be stored of the messages."""
-    if any(_has_receipt(db, message.fingerprint) for message in messages):
+    if any(receipt_of(db, message.fingerprint) for message in messages):
         # With only the prompt's receipt, the reply was lost on its way and is still to be offered.
-        return _has_receipt(db, messages[-1].fingerprint) or _was_answered(db, messages[-1])
+        return bool(receipt_of(db, messages[-1].fingerprint) or _was_answered(db, messages[-1]))
     # Receipts are not exported, so the memories themselves are asked too.
     return any(_left_a_memory(db, *pair) for pair in zip(messages, summaries, strict=True))
 

@@ -6,12 +6,11 @@ from functools import cache, lru_cache
 
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold_keeping_case, has_chinese
-from memloft.text.lexicon import word_class
 from memloft.text.placeholders import code_blocks
 from memloft.text.sentences import sentence_spans
 from memloft.text.synonyms import Thesaurus
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
-from memloft.text.words import zipf
+from memloft.text.words import word_class, zipf
 
 _SOURCE = r"(?:memory|memories|notes?|records?|conversations?|chats?)"
 _FRAME = re.compile(

@@ -14,7 +14,7 @@ from memloft.memories import links, rows
 from memloft.memories.draft import MAX_TAGS, distinct_tags, is_about_the_user
 from memloft.memories.memory import StoredMemory
 from memloft.memories.revision import amendments
-from memloft.memories.revision.claims import Claim, Topic
+from memloft.memories.revision.amendments import Claim, Topic
 from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.revision.statement import read_statement
 from memloft.store.connection import Connection

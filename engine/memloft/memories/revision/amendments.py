@@ -1,18 +1,127 @@
-"""Guess whether a new statement may amend an older memory, or surely corrects all of it."""
+"""Guess, claim by claim, whether a new statement may amend an older memory, or surely corrects all of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from memloft.memories.memory import StoredMemory
-from memloft.memories.revision.claims import Claim, Topic, claims_in, relate_claims
-from memloft.memories.revision.compare import Relation
-from memloft.memories.revision.statement import read_statement
+from memloft.memories.revision.compare import Relation, relate
+from memloft.memories.revision.statement import Statement, read_statement
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
-from memloft.text.sentences import sentences
-from memloft.text.tokens import QUANTITIES
+from memloft.text.sentences import sentence_spans, sentences
+from memloft.text.tokens import QUANTITIES, Kind, tokens
 
+_CLAUSE_BREAK = re.compile(r"[，；] ?|[,;] (?:and |but |so )?| and (?=(?:I|my|we|our|the) )")
+_CONDITION = re.compile(r"\b(?:if|when|unless|suppose|said|says)\b|如果|假如|要是|的话|的时候|说")
+_QUALIFIER = re.compile(r"(?:on|in|at|for|not|except|only|instead|rather)\b|而|但|不是|是|仅|只|除")
+_DENIAL = re.compile(r"(?:never|no|don't|avoid)\b|[不别]|从不|绝不|禁止")
+_ABOUT_ME = re.compile(r"\b(?:i|my|the user)\b|^user\b|我(?!们)|用户")
+_ABOUT_US = re.compile(r"\b(?:we|our)\b|我们|咱们")
+_INTRODUCES_ME = re.compile("我(?:叫|是|今年|在|住)[^。！？]*$")
+_POINTS_BACK = re.compile(r"(?:its?|this|that|there|their|his|her)\b|[它这那其该他她]")
+_LONGEST_CLAIM = 200
+_CONTEXT_CHARS = 420
+# Two texts are compared claim by claim, inside a write.
+_MOST_CLAIMS = 24
+_STEM_CHARS = 4
+_SHARED_WORDS = 0.4
 _SECOND_PERSON = re.compile(r"\b[Yy]ou(r)?\b|([你您])")
+
+
+class Claim(NamedTuple):
+    text: str
+    start: int
+    end: int
+    context: str
+    """What was said before it, which may be all that tells whose port "the port" is."""
+
+    @property
+    def statement(self) -> Statement:
+        return read_statement(self.text)
+
+
+class Topic:
+    """A cheap test for texts that could bear on some statements. Reading one properly costs far more."""
+
+    def __init__(self, statements: Iterable[str]) -> None:
+        self._cues = [
+            [(token.word[:_STEM_CHARS], token.key[:_STEM_CHARS]) for token in found]
+            for statement in map(read_statement, statements)
+            for found in {statement.claim, statement.tokens}
+        ]
+
+    def touches(self, folded: str) -> bool:
+        return any(
+            sum(word in folded or key in folded for word, key in cues) >= _SHARED_WORDS * len(cues)
+            for cues in self._cues
+        )
+
+
+def claims_in(text: str, topic: Topic | None = None, after: str = "") -> list[Claim]:
+    """Each sentence that touches the topic, and each of its clauses that could stand alone."""
+    found = []
+    for first, last in sentence_spans(text):
+        folded = fold(text[first:last])
+        if last - first > _LONGEST_CLAIM or (topic and not topic.touches(folded)):
+            continue
+        clauses = [] if _CONDITION.search(folded) else list(_clauses(text, first, last))
+        for start, end in dict.fromkeys([*clauses, (first, last)]):
+            before = f"{after}\n{text[:start]}".strip()[-_CONTEXT_CHARS:]
+            found.append(Claim(text[start:end], start, end, "" if is_chatter(before) else before))
+        if len(found) >= _MOST_CLAIMS:
+            break
+    return found
+
+
+def _clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    opening = start
+    for gap in _CLAUSE_BREAK.finditer(text, start, end):
+        clause = text[start : gap.start()]
+        stands_alone = read_statement(clause).verb or _ABOUT_ME.match(fold(clause))
+        # "We use pnpm, never npm, and …": the denial belongs to what came before, not to what follows.
+        is_tail = start > opening and _DENIAL.match(fold(clause))
+        if (stands_alone or is_tail) and not _QUALIFIER.match(text, gap.end()):
+            yield start, gap.start()
+            start = gap.end()
+    if start < end:
+        yield start, end
+
+
+def relate_claims(old: Claim, new: Claim) -> Relation:
+    relation = relate(old.text, new.text)
+    if relation is Relation.CORRECTION and not _share_their_topic(old, new):
+        return Relation.UNSURE
+    return relation
+
+
+def _share_their_topic(old: Claim, new: Claim) -> bool:
+    if new.statement.former:  # "from 8080 to 9090" says which one it means
+        return True
+    leaning = [claim for claim in (old, new) if claim.context and not _is_about_the_speaker(claim)]
+    if any(not claim.statement.subject or _POINTS_BACK.match(fold(claim.text)) for claim in leaning):
+        return False
+    old_names, new_names = _names(old.context), _names(new.context)
+    if len(leaning) == 2 and old_names - new_names and new_names - old_names:  # server 1, server 2
+        return False
+    if new.statement.current or old_names & new_names:
+        return True
+    vague = [claim for claim in leaning if len(claim.statement.subject) == 1]
+    return new not in vague and not (old in vague and old_names)
+
+
+def _is_about_the_speaker(claim: Claim) -> bool:
+    folded = fold(claim.text)
+    continues = not claim.statement.subject and _INTRODUCES_ME.search(
+        fold(claim.context)
+    )  # 我叫小明，住在北京
+    return bool(_ABOUT_ME.search(folded) or _ABOUT_US.search(folded) or continues)
+
+
+@lru_cache(maxsize=256)
+def _names(text: str) -> frozenset[str]:
+    return frozenset(token.key for token in tokens(text) if token.kind in (Kind.NAME, Kind.NUMBER))
 
 
 def claims_of(memory: StoredMemory) -> list[Claim]:

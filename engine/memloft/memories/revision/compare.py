@@ -6,9 +6,8 @@ from functools import cache
 
 from memloft.memories.revision.statement import BE, COPULAS, PLACES, Statement, class_keys, read_statement
 from memloft.text.fold import HAN, fold_keeping_case, has_chinese
-from memloft.text.lexicon import word_class, word_groups
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of
-from memloft.text.words import zipf
+from memloft.text.words import word_class, word_groups, zipf
 
 
 class Relation(StrEnum):

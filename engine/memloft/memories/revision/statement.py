@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import msgspec
 
 from memloft.text.fold import fold_keeping_case
-from memloft.text.lexicon import word_class
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
+from memloft.text.words import word_class
 
 COPULAS = frozenset({"is", "are", "am", "be", "was", "were", "i'm", "=", ":", "是", "为"})
 PLACES = frozenset({"in", "on", "at", "在"})

@@ -6,9 +6,9 @@ from itertools import takewhile
 from string import printable
 
 from memloft.text.fold import HAN, fold
-from memloft.text.lexicon import word_class
 from memloft.text.secrets.labels import NOUN, Label, label_of, word_parts
 from memloft.text.secrets.values import MASK, Look, Span, Tie, describes, is_expression, is_secret, look_of
+from memloft.text.words import word_class
 
 __all__ = ["MASK", "stated_secrets"]
 

@@ -3,8 +3,8 @@
 import re
 from enum import Enum, IntEnum, auto
 
-from memloft.text.lexicon import word_class
 from memloft.text.secrets.labels import Label
+from memloft.text.words import word_class
 
 MASK = "[redacted]"
 
