@@ -12,7 +12,6 @@ from memloft.backups.schedule import BackupSchedule
 from memloft.backups.take import open_store
 from memloft.errors import ModelError, StoreDamagedError, StoreError
 from memloft.memories.capture.failures import FailedCaptures
-from memloft.memories.eviction import drop_old_bookkeeping
 from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known_folders, resolved
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notices import notice
@@ -268,6 +267,7 @@ class Engine:
 
     def keep_house(self) -> None:
         from memloft.embeddings.fill import drop_unused_models
+        from memloft.memories.eviction import drop_old_bookkeeping
 
         drop_unused_models(self.store)
         with self.store.write(durable=False) as db:
