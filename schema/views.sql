@@ -9,7 +9,7 @@ SELECT d.path, d.state, d.exclude,
 FROM note_folders d;
 
 CREATE TEMP VIEW files AS
-SELECT d.path AS folder, f.path, f.skipped,
+SELECT d.path AS folder, f.path, iif(json_valid(f.skipped), f.skipped ->> 'text', f.skipped) AS skipped,
        (SELECT count(*) FROM note_chunks WHERE file_id = f.id) AS chunks,
        (SELECT '["public", "personal", "secret"]' ->> min(level) FROM note_chunks WHERE file_id = f.id) AS level,
        f.labels, nullif(f.size, -1) AS size,
@@ -49,5 +49,6 @@ FROM memory_items WHERE replaced_by IS NOT NULL;
 CREATE TEMP VIEW recalls AS
 SELECT datetime(e.time, 'unixepoch', 'localtime') AS time, e.session,
        iif(e.automatic, 'automatic', 'tool') AS way, e.confidence, i.memory_uid AS memory, i.place AS note,
-       i.score, i.reasons
+       i.score,
+       (SELECT json_group_array(iif(type = 'object', value ->> 'text', value)) FROM json_each(i.reasons)) AS reasons
 FROM recall_events e JOIN recall_items i ON i.event_id = e.id;

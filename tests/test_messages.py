@@ -14,6 +14,7 @@ import pytest
 
 import memloft
 from memloft import InputError, messages
+from memloft.memories.categories import Category
 from memloft.messages import from_data, say, to_data, worded
 
 PACKAGE = Path(memloft.__file__).parent
@@ -74,6 +75,15 @@ def test_every_code_in_the_source_exists_and_is_given_exactly_its_arguments(call
 
 def test_no_code_is_unused(calls):
     assert set(ENGLISH) - {code for _, named, _ in calls for code in named} == set()
+
+
+def test_every_gate_feature_cue_and_category_has_a_wording():
+    fits = json.loads((PACKAGE / "recall" / "gate_weights.json").read_bytes())
+    features = {re.sub(r"\W+", "_", name) for fit in fits.values() for name in fit["features"]}
+    cues = tomllib.loads((PACKAGE / "memories" / "category_cues.toml").read_text("utf-8"))
+    named = {f"feature.{name}" for name in features} | {f"category_name.{name}" for name in Category}
+    named |= {f"cue.{name}" for category in cues.values() for name in category["patterns"]}
+    assert {code for code in ENGLISH if code.startswith(("feature.", "cue.", "category_name."))} == named
 
 
 @pytest.fixture

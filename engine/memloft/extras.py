@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from memloft.errors import MemloftError
+from memloft.messages import say
 
 _MANAGED_MARK = "memloft-managed"
 
@@ -15,7 +16,9 @@ _MANAGED_MARK = "memloft-managed"
 def require(extra: str, needed_by: str, error: type[MemloftError] = MemloftError) -> None:
     if unmet := _unmet(extra):
         raise error(
-            f"{needed_by} needs memloft's {extra} extra. Install it with: {shell_line(_install_command(unmet))}"
+            say(
+                "extras.needed", needed_by=needed_by, extra=extra, command=shell_line(_install_command(unmet))
+            )
         )
 
 
@@ -79,4 +82,6 @@ def _install(extra: str) -> None:
         )
         importlib.invalidate_caches()
         if done.returncode:
-            raise RuntimeError(f"{done.stderr.strip()[-600:]} Try again with: {shell_line(command)}")
+            raise RuntimeError(
+                say("extras.install_failed", output=done.stderr.strip()[-600:], command=shell_line(command))
+            )

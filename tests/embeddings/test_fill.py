@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from embeddings.models.tiny_bert import write_model
-from memloft import Memloft, notices
+from memloft import Memloft, messages
 from memloft.embeddings import fill, models
 from memloft.embeddings.models.onnx_embedder import OnnxEmbedder
 from support.inside import engine_of
@@ -37,7 +37,7 @@ def notes(loft, vault):
 
 @pytest.fixture
 def warnings(monkeypatch, caplog):
-    monkeypatch.setattr(notices, "_said", set())
+    monkeypatch.setattr(messages, "_noticed", set())
     monkeypatch.setattr(logging.getLogger("memloft"), "handlers", [])
     return caplog
 

@@ -35,7 +35,7 @@ def test_the_defaults_are_those_of_dsh_memory_search(home, loft):
 
 
 def test_db_path_is_accepted_and_ignored_with_a_notice(home, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("memloft.notices._said", set())
+    monkeypatch.setattr("memloft.messages._noticed", set())
     with Memloft(home, settings={"dbPath": str(tmp_path / "index.db")}) as loft:
         loft.search("anything")
     assert "dbPath is ignored" in caplog.text

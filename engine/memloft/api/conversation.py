@@ -12,6 +12,7 @@ from memloft.errors import InputError, StoreError
 from memloft.memories.links import amendments_of
 from memloft.memories.memory import Fact, versions_of
 from memloft.memories.projects import project_names
+from memloft.messages import say
 from memloft.runtime.engine import Engine
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
@@ -63,7 +64,7 @@ class Conversation:
         from memloft.recall.recall import recall
 
         self._require_session()
-        engine, prompt = self._engine, accepted(prompt, "prompt")
+        engine, prompt = self._engine, accepted(prompt, say("input.prompt"))
         if not engine.settings.recall.enabled:
             return Recall("", [])
         situation = engine.situation(self._caller, engine.get_current(wait=self._wait))
@@ -88,8 +89,8 @@ class Conversation:
     ) -> SearchResult:
         """What is searched `for_model` stays in its context, so it is logged and not recalled again."""
         if kind not in (None, "note", "memory"):
-            raise InputError(f"The kind is {kind!r:.40}; it must be 'note' or 'memory'.")
-        engine, query, limit = self._engine, accepted(query, "query"), _checked(limit)
+            raise InputError(say("api.bad_hit_kind", kind=kind))
+        engine, query, limit = self._engine, accepted(query, say("input.query")), _checked(limit)
         current = engine.get_current(every_folder=all_folders, wait=self._wait)
         situation = engine.situation(self._caller, current)
         if not for_model:
@@ -104,21 +105,21 @@ class Conversation:
         if self._caller.session is not None and shown:
             whole, shown = shown, engine.recall_log.record_search(situation, found, shown)
             if len(shown) < len(whole):
-                notes.append("Secret notes are left out until the store can be written to again.")
+                notes.append(say("api.secrets_left_out"))
         notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
         return SearchResult(self._hits(shown), found.state, notes)
 
     def search_sql(self, query: str, *, limit: int = 10, all_folders: bool = False) -> str:
         """The statement that picks a search's candidates, which `Memloft.sql` can run."""
         situation = self._current_situation(all_folders).for_person()
-        found = find(self._engine.store, situation, accepted(query, "query"), _checked(limit))
+        found = find(self._engine.store, situation, accepted(query, say("input.query")), _checked(limit))
         return runnable_statement(found.values)
 
     def explain(self, query: str, *, limit: int = 10, all_folders: bool = False) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
         from memloft.recall.explanation import explain
 
-        query, limit = accepted(query, "query"), _checked(limit)
+        query, limit = accepted(query, say("input.query")), _checked(limit)
         return explain(self._engine.store, self._current_situation(all_folders), query, limit)
 
     def read(self, path: str, *, line: int = 1, around: int = 20) -> "Excerpt":
@@ -194,14 +195,14 @@ class Conversation:
             recalled = recalled_in(db, session, RECALLS_SHOWN) if role is Role.OWNER else []
         return ConversationState(reason, [Recalled(*row) for row in recalled])
 
-    def require_owner(self, to: str = "change memories") -> None:
+    def require_owner(self, to: str = "") -> None:
         """Call it before doing for a conversation what `Memloft` does for the owner."""
         if self.role is not Role.OWNER:
-            raise InputError(f"Only the owner's conversations may {to}.")
+            raise InputError(say("api.owner_only", action=to or say("action.change_memories")))
 
     def _require_session(self) -> str:
         if self._caller.session is None:
-            raise InputError("This needs a conversation that has a session.")
+            raise InputError(say("api.session_needed"))
         return self._caller.session
 
     def _current_situation(self, all_folders: bool = False) -> Situation:
@@ -225,7 +226,7 @@ class Conversation:
 
 def _checked(limit: int) -> int:
     if not 1 <= limit <= MAX_LIMIT:
-        raise InputError(f"The limit is {limit}; it must be from 1 to {MAX_LIMIT}.")
+        raise InputError(say("api.bad_limit", limit=limit, most=MAX_LIMIT))
     return limit
 
 

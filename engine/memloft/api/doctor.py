@@ -11,11 +11,12 @@ from memloft.backups.scrub import Forgotten
 from memloft.backups.verify import backups_held_still
 from memloft.errors import ModelError, StoreDamagedError, StoreError, StoreKeyError
 from memloft.forgetting.traces import wipe_traces
+from memloft.messages import Message, message_of, say
 from memloft.progress import Progress, unreported
 from memloft.repair.findings import REPAIR, Checkup, backup_problems, disk_problems, key_file_problems
 from memloft.runtime.engine import Engine
 from memloft.search.indexes import disagreeing_indexes, rebuild_indexes
-from memloft.store.connection import explained_failures
+from memloft.store.connection import DAMAGED, explained_failures
 from memloft.store.home import Home
 from memloft.store.integrity import store_damage
 from memloft.store.key import keyring, read_key, retired_key_files
@@ -43,26 +44,20 @@ def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
         with nullcontext(given) if given else closing(Engine(home, {}, progress)) as engine:
             _examine_open_store(checkup, engine)
     except NoStoreError as error:
-        problem, _, next_step = str(error).rpartition(" Check ")
-        checkup.record("store", [(problem, f"Check {next_step}")])
+        checkup.record("store", [(say("store.none", folder=home.folder), error.arguments["next_step"])])
     except StoreKeyError as error:
-        checkup.record("key", [(str(error), "Run `memloft key import` and paste the recovery key.")])
+        checkup.record("key", [(message_of(error), say("api.import_key"))])
     except StoreDamagedError as error:
-        checkup.record("store", [(str(error).partition(" Run `")[0], _way_back(home))])
+        checkup.record("store", [(_without_advice(error), _way_back(home))])
         with backups_held_still(home):
             checkup.record("backups", backup_problems(home, None, Forgotten()))
     except StoreError as error:
-        checkup.record("store", [(str(error), "See to that, then run `memloft doctor` again.")])
+        checkup.record("store", [(message_of(error), say("api.see_to_it"))])
     if home.folder.is_dir():
         checkup.record("disk", disk_problems(home))
     checkup.record("plugin", plugin_findings())
-    checkup.remarks += [
-        f"{folder} holds a damaged store. Delete it when you miss nothing." for folder in damaged_stores(home)
-    ]
-    checkup.remarks += [
-        f"{path} is an old key. Delete it when no store or backup is under it."
-        for path in retired_key_files(home)
-    ]
+    checkup.remarks += [say("api.damaged_store_kept", folder=folder) for folder in damaged_stores(home)]
+    checkup.remarks += [say("api.old_key_kept", path=path) for path in retired_key_files(home)]
     return checkup
 
 
@@ -71,56 +66,57 @@ def _examine_open_store(checkup: Checkup, engine: Engine) -> None:
     with backups_held_still(home):
         checkup.record("key", key_file_problems(home))
         if damage := store_damage(store):
-            raise StoreDamagedError(f"{home.database} is damaged: {damage}.")
+            raise StoreDamagedError(say("backups.damaged", path=home.database, damage=damage))
         checkup.record("store", [])
         with store.read() as db:
             forgotten = Forgotten.known_to(db, sparing=False)
         checkup.record("backups", backup_problems(home, engine.backup_schedule.folder, forgotten))
     with store.read() as db:
         wrong = disagreeing_indexes(db)
-    checkup.record("indexes", [(f"The rows do not agree with {name}.", REPAIR) for name in wrong])
+    checkup.record("indexes", [(say("api.index_disagrees", index=name), REPAIR) for name in wrong])
     if store.key != read_key(home):
-        checkup.remarks.append(
-            f"This store still needs an old key: {home.key_file} was rotated or replaced without it."
-        )
+        checkup.remarks.append(say("api.needs_old_key", key_file=home.key_file))
     if not list_backups(home, engine.backup_schedule.folder):
-        checkup.remarks.append("There is no backup yet. `memloft backup` takes one now.")
+        checkup.remarks.append(say("api.no_backup_yet"))
     checkup.record("folders", _folder_problems(engine, checkup))
     checkup.record("model", _model_problems(engine))
 
 
+def _without_advice(error: StoreDamagedError) -> str:
+    """The doctor looks at what is left, and gives better advice than the error could."""
+    message = message_of(error)
+    if error.code == "store.missing_but_backed_up":
+        return say("store.missing", database=error.arguments["database"])
+    if isinstance(message, Message) and error.arguments.get("cause") is DAMAGED:
+        return message.given(cause=say("store.damaged_briefly"))
+    return message
+
+
 def _way_back(home: Home) -> str:
     if not home.is_writable:
-        return "Make the folder and its files writable, then run `memloft doctor` again."
-    with explained_failures("read", home.database):
+        return say("api.make_writable")
+    with explained_failures(say("action.read"), home.database):
         rescued = rescue(home.database, keyring(home))
     if rescued.is_whole:
-        return f"{REPAIR} Every memory and setting can still be read, so nothing will be lost."
+        return say("api.nothing_lost", repair=REPAIR)
     readable = len(rescued.rows.get("memory_items", ()))
     if backups := list_backups(home):
-        later = f", and keeps the {readable:,} memories that can still be read" if readable else ""
-        return f"Run `memloft restore`. It brings back the latest sound backup (newest: {backups[0].time}){later}."
+        later = say("api.and_keeps_readable", readable=readable) if readable else ""
+        return say("api.run_restore", time=backups[0].time, later=later)
     if readable:
-        return (
-            f"There is no backup. `memloft restore` keeps the {readable:,} memories that can still be read."
-        )
-    return f"There is no backup here. Run `memloft restore FILE`, or move {home.folder} away to start afresh."
+        return say("api.restore_readable", readable=readable)
+    return say("api.restore_or_start_afresh", folder=home.folder)
 
 
 def _folder_problems(engine: Engine, checkup: Checkup) -> Iterator[tuple[str, str]]:
     for folder in Notes(engine).list():
         if not os.access(folder.path, os.R_OK | os.X_OK):
             if folder.added:
-                yield (
-                    f"The notes folder {folder.path} is missing or cannot be read.",
-                    "Connect its drive, or take it out with `memloft notes remove`.",
-                )
+                yield say("api.folder_missing", path=folder.path), say("api.connect_or_remove")
             else:  # a project's folder, which leaves the index by itself
-                checkup.remarks.append(f"The notes folder {folder.path} is offline.")
+                checkup.remarks.append(say("api.folder_offline", path=folder.path))
         if folder.skipped:
-            checkup.remarks.append(
-                f"{len(folder.skipped):,} of the files in {folder.path} are skipped. `memloft notes list` says why."
-            )
+            checkup.remarks.append(say("api.files_skipped", count=len(folder.skipped), path=folder.path))
 
 
 def _model_problems(engine: Engine) -> Iterator[tuple[str, str]]:
@@ -134,10 +130,7 @@ def _model_problems(engine: Engine) -> Iterator[tuple[str, str]]:
         model = models.find(name, engine.store.home.models)
         models.load(model, options_of(engine.settings)).embed_query("Is the model working?")
     except ModelError as error:
-        yield (
-            str(error),
-            "Install it again or choose another with `memloft model use`. Keywords work meanwhile.",
-        )
+        yield message_of(error), say("api.reinstall_model")
 
 
 def _repair(home: Home, failed: set[str], given: Engine | None, progress: Progress) -> Iterator[str]:
@@ -146,14 +139,14 @@ def _repair(home: Home, failed: set[str], given: Engine | None, progress: Progre
             aside = rebuild_if_nothing_is_lost(home)
         if aside is None:
             return
-        yield f"Made the store again from its memories and settings. The damaged file is in {aside}."
+        yield say("api.store_rebuilt", aside=aside)
     with nullcontext(given) if given else closing(Engine(home, {}, progress)) as engine:
         with home.lock("backups"):
             if "indexes" in failed:
                 with engine.store.write() as db:
                     rebuild_indexes(db)
-                yield "Made the keyword and vector indexes again."
+                yield say("api.indexes_rebuilt")
             if "backups" in failed and not wipe_traces(engine.store):
-                yield "Removed what was forgotten from the backups."
+                yield say("api.backups_wiped")
         if failed & {"store", "indexes"}:
             engine.sync(engine.folders(every=True), progress)

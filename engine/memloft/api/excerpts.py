@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from memloft.errors import InputError, MemloftError
+from memloft.messages import say
 from memloft.notes.comments import fence_around
 from memloft.notes.labels import level_of
 from memloft.notes.note import parse_note, visible_text
@@ -40,21 +41,19 @@ class _IndexedNote(NamedTuple):
 
 def read_around(store: Store, situation: Situation, path: str, line: int, around: int) -> Excerpt:
     """The text is the file's as it is now, less its comments."""
-    path = accepted(path, "path", MAX_PATH_CHARS)
+    path = accepted(path, say("input.path"), MAX_PATH_CHARS)
     if path.startswith("memory:"):
-        raise InputError("That is a memory, which a search shows whole. Only notes have lines to read.")
+        raise InputError(say("api.memory_has_no_lines"))
     clearance = situation.clearance
     folders = {folder.id: folder.path for folder in situation.folders}
     note = _indexed_note(store, folders, clearance, path)
     text = _current_text(note, clearance) if note else None
     if text is None:  # the same words for a note that is private and one that does not exist
-        raise InputError(
-            "No note that you may read has this path. Give a hit's path exactly as it was shown."
-        )
+        raise InputError(say("api.no_such_note"))
     text = _masked_in_place(text)
     lines = text.removesuffix("\n").split("\n")
     if not 1 <= line <= len(lines):
-        raise InputError(f"The note has no such line; it runs from 1 to {len(lines)}.")
+        raise InputError(say("api.no_such_line", lines=len(lines)))
     start, end = _widest_stretch(lines, line - 1, max(0, min(around, MOST_AROUND)))
     shown = "\n".join(lines[start:end])
     if len(shown) > MOST_CHARS:
@@ -107,7 +106,7 @@ def _current_text(note: _IndexedNote, clearance: Level) -> str | None:
         ):
             return None
     except SkippedNote as skipped:
-        raise MemloftError(f"The note cannot be read now ({skipped}).") from skipped
+        raise MemloftError(say("api.note_unreadable", cause=skipped)) from skipped
     return visible_text(text)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
 from memloft.api.conversation import Conversation
 from memloft.api.notes import Notes
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.notes.sync import SyncReport
 from memloft.progress import Progress, unreported
 from memloft.runtime.engine import Engine
@@ -85,7 +86,7 @@ class Memloft:
     ) -> Conversation:
         """`role` overrides the session map, so never take it from a request. `wait` is in seconds."""
         if role is not None and role not in list(Role):
-            raise InputError(f"The role is {role!r:.40}; it must be one of {', '.join(Role)}.")
+            raise InputError(say("api.bad_role", role=role, roles=list(Role)))
         caller = Caller(session, cwd or None, turn, parent, Role(role) if role else None)
         return Conversation(self._engine, caller, wait)
 
@@ -183,7 +184,7 @@ class Memloft:
         return transfer.import_path(self._engine, path, dry_run=dry_run)
 
     def import_stream(
-        self, stream: BinaryIO, *, name: str = "The input", dry_run: bool = False
+        self, stream: BinaryIO, *, name: str = say("input.the_input"), dry_run: bool = False
     ) -> "ImportReport":
         """Read a JSON Lines export from an open file, which errors call `name`."""
         from memloft.api.transfer import import_bytes

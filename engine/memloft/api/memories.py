@@ -13,6 +13,7 @@ from memloft.memories import curation, links, rows
 from memloft.memories.categories import parse_category
 from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
 from memloft.memories.projects import project_named, project_names
+from memloft.messages import say
 from memloft.runtime.engine import Engine
 from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
@@ -42,9 +43,9 @@ class Memories:
     ) -> builtins.list[Memory]:
         """Newest first, or the best matches for a query first."""
         if limit < 0 or offset < 0:
-            raise InputError("The limit and the offset cannot be negative.")
+            raise InputError(say("api.negative_page"))
         if kind not in (None, "saved", "captured"):
-            raise InputError(f"The kind is {kind!r:.40}; it must be 'saved' or 'captured'.")
+            raise InputError(say("api.bad_kind", kind=kind))
         limit, offset = min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)
         matches = self._matching(query, limit + offset) if query else None
         with self._engine.store.read() as db:
@@ -135,7 +136,7 @@ class Memories:
             memory = rows.find(db, id)
             if memory.replaced_by:
                 current = rows.current_version(db, memory).uid
-                raise InputError(f"#{memory.uid} has been replaced by #{current}. Use that id.")
+                raise InputError(say("api.replaced", id=memory.uid, current=current))
             change(db, memory)
             rows.put(db, memory)
             return _public(db, memory)

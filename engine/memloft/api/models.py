@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from memloft.embeddings import models
-from memloft.notices import notice
+from memloft.messages import notice, say
 from memloft.runtime.engine import Engine
 
 
@@ -30,7 +30,7 @@ class Models:
         config.unset("embedding.enabled")
         self._engine.model.forget_failure()
         if path := self._engine.settings.model_path:
-            notice(f"This process was started with modelPath {path}, which it goes on using.")
+            notice(say("api.keeps_model_path", path=path))
         return model.name
 
     def off(self) -> None:
@@ -38,11 +38,7 @@ class Models:
         self._engine.config.unset("model")
         self._engine.config.unset("modelPath")
         if name := self._engine.settings.wanted_model:
-            notice(f"This process was started with the model {name}, which it goes on using.")
-
-    def problem(self) -> str | None:
-        """Why the model failed in this process, if it has. Searches then go by keywords."""
-        return self._engine.model.problem
+            notice(say("api.keeps_model", name=name))
 
     def list(self) -> builtins.list[InstalledModel]:
         wanted, folder = self._engine.settings.wanted_model, self._engine.store.home.models

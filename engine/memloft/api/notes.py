@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from memloft.errors import InputError
+from memloft.messages import from_stored, say
 from memloft.notes import folders
 from memloft.notes.exclusions import composed
 from memloft.notes.folders import Folder, FolderState, require_folder, resolved
@@ -51,7 +52,12 @@ class Notes:
             globs = _globs(folders.own_exclusions(db).get(path, ()))
             if unknown := [glob for key, glob in lifted.items() if key not in globs]:
                 raise InputError(
-                    f"{path} has no exclusion {unknown[0]} of its own. It has {', '.join(globs.values()) or 'none'}."
+                    say(
+                        "api.no_such_exclusion",
+                        path=path,
+                        glob=unknown[0],
+                        own=list(globs.values()) or say("api.none"),
+                    )
                 )
             kept = [glob for key, glob in (new | globs).items() if key in new or key not in lifted]
             folders.add_folder(db, path, kept)
@@ -63,17 +69,14 @@ class Notes:
         # A folder that has since become a link is still known by the path that `list` shows.
         paths = {resolved(folder), os.fspath(folder)}
         if any(resolved(root) in paths for root in engine.shared_settings.roots):
-            raise InputError(
-                f"{resolved(folder)} is in the stored setting `roots`, which would bring it back. "
-                "Change that first, with `memloft config set` or `memloft config unset roots`."
-            )
+            raise InputError(say("api.folder_in_roots", folder=resolved(folder)))
         with engine.store.write() as db:
             indexed = [
                 known.id for known in folders.known_folders(db, engine.shared_settings) if known.path in paths
             ]
             added = folders.remove_added(db, paths)
         if not indexed and not added:
-            raise InputError(f"{resolved(folder)} is not in the index. `memloft notes list` shows what is.")
+            raise InputError(say("api.folder_not_indexed", folder=resolved(folder)))
         for folder_id in indexed:
             drop_folder(engine.store, folder_id)
         tidy_notes(engine.store, engine.shared_settings)
@@ -99,7 +102,7 @@ def _globs(given: Iterable[str]) -> dict[str, str]:
 
 def _status(db: Connection, folder: Folder, spec: str) -> FolderStatus:
     files, chunks, outdated = folder_counts(db, folder.id, spec)
-    skipped = [SkippedFile(*row) for row in skipped_files(db, folder.id)]
+    skipped = [SkippedFile(path, from_stored(reason)) for path, reason in skipped_files(db, folder.id)]
     return FolderStatus(
         folder.path, folder.state, folder.added, folder.exclude, files, chunks, skipped, outdated
     )

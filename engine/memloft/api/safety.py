@@ -10,7 +10,7 @@ from memloft.backups.restore import Restored, restore
 from memloft.backups.take import open_store
 from memloft.backups.verify import BackupCheck, is_a_file, verify_backups
 from memloft.errors import StoreDamagedError, StoreError
-from memloft.notices import notice
+from memloft.messages import message_of, notice
 from memloft.progress import Progress, unreported
 from memloft.repair.findings import Checkup
 from memloft.repair.keys import Rotated, finish_interrupted_work, from_text, import_key, rotate, to_text
@@ -95,7 +95,7 @@ class Recovery:
             with closing(open_store(self._home)) as store, store.read() as db:
                 return stored_folder(self._home, db)
         except StoreError as error:
-            notice(str(error))
+            notice(message_of(error))
             return None
 
     def restore(self, name: str | None = None, old_recovery_key: str | None = None) -> Restored:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.notes.exclusions import exclusion_test
 from memloft.runtime.engine import Engine
 from memloft.store.connection import Connection, driver, statement
@@ -83,7 +84,7 @@ def run_sql(engine: Engine, sql: str, parameters: Sequence[Value] = ()) -> Table
         cursor = db.execute(sql, parameters)
         rows = cursor.fetchmany(MAX_ROWS + 1)
         if len(rows) > MAX_ROWS:
-            raise InputError(f"The result is over the limit of {MAX_ROWS:,} rows. Add a LIMIT.")
+            raise InputError(say("api.too_many_rows", limit=MAX_ROWS))
         return Table([column[0] for column in cursor.description or ()], rows)
     except (driver.Error, driver.Warning, ValueError, OverflowError, MemoryError) as error:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
@@ -94,8 +95,8 @@ def run_sql(engine: Engine, sql: str, parameters: Sequence[Value] = ()) -> Table
 
 
 def _explained(error: Exception) -> str:
-    message = str(error).rstrip(".") or "a value is too large"
+    message = str(error).rstrip(".") or say("api.value_too_large")
     if message.startswith(("attempt to write", "not authorized", "authorization denied", "cannot modify")):
-        return "This SQL is read-only: it takes SELECT statements."
+        return say("api.sql_read_only")
     is_unknown_name = message.startswith(("no such table", "no such column"))
-    return f"SQL: {message}." + " `memloft sql .tables` lists the views and their columns." * is_unknown_name
+    return say("api.sql_unknown_name" if is_unknown_name else "api.sql_failed", cause=message)

@@ -12,6 +12,7 @@ from memloft.embeddings.models.loading import require_extra
 from memloft.errors import ModelError
 from memloft.memories.eviction import eviction_notice
 from memloft.memories.rows import current_counts
+from memloft.messages import message_of, say
 from memloft.repair.findings import disk_problems
 from memloft.runtime.engine import Engine
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting, find_model
@@ -68,8 +69,11 @@ def take_status(engine: Engine) -> Status:
     )
     model, model_problem = _model_status(engine)
     problems = [
-        *(f"{problem} {next_step}" for problem, next_step in disk_problems(home)),
-        *(f"The backup folder {folder} is offline." for folder in unreachable_folders(home)),
+        *(
+            say("api.problem_and_step", problem=problem, next_step=next_step)
+            for problem, next_step in disk_problems(home)
+        ),
+        *(say("backups.folder_offline", folder=folder) for folder in unreachable_folders(home)),
         *_folder_problems(folders),
         *_process_problems(engine, counts),
         *filter(None, [model_problem, evicted]),
@@ -94,7 +98,7 @@ def _model_status(engine: Engine) -> tuple[ModelStatus, str | None]:
             require_extra(found.runtime)
             identity = models.identity_with(found, options_of(settings))
     except ModelError as error:
-        return ModelStatus(name, "broken", 0, None), str(error)
+        return ModelStatus(name, "broken", 0, None), message_of(error)
     if running and running.problem:
         return ModelStatus(name, "broken", 0, None), running.problem
     folder_ids = [MEMORY_FOLDER, *(folder.id for folder in engine.folders())]
@@ -113,14 +117,9 @@ def _folder_problems(folders: list[FolderStatus]) -> list[str]:
     problems = []
     for folder in folders:
         if folder.state == "offline":
-            problems.append(
-                f"{folder.path} is offline. Its notes stay searchable; `memloft notes remove` drops them."
-            )
+            problems.append(say("api.offline_but_searchable", path=folder.path))
         if folder.outdated_files:
-            problems.append(
-                f"{folder.outdated_files} notes in {folder.path} were cut by other chunking rules, and are served "
-                "as they are. `memloft config set acceptSpecChange true` cuts them again."
-            )
+            problems.append(say("api.outdated_chunks", count=folder.outdated_files, path=folder.path))
     return problems
 
 
@@ -130,8 +129,7 @@ def _process_problems(engine: Engine, counts: Counts) -> list[str]:
         engine.roles.refresh(session_map)
         problems += filter(None, [engine.roles.problem])
     if counts.pending_captures:
-        cause = engine.failed_captures.last_error or ""
-        problems.append(
-            f"{counts.pending_captures} captures failed and are waiting to be retried. {cause}".strip()
-        )
+        waiting = say("api.captures_waiting", count=counts.pending_captures)
+        cause = engine.failed_captures.last_error
+        problems.append(say("api.captures_failed", waiting=waiting, cause=cause) if cause else waiting)
     return problems

@@ -13,6 +13,7 @@ from memloft.hosts.dsh.dsh_memory_store import SNAPSHOT, mark_as_mentioned
 from memloft.hosts.dsh.permission import Permission
 from memloft.memories import links, rows
 from memloft.memories.projects import Project, every_project, project_names
+from memloft.messages import say
 from memloft.runtime.engine import Engine
 from memloft.store.files import expanded
 from memloft.store.home import dsh_home
@@ -27,7 +28,7 @@ from memloft.transfer.reports import BackfillReport, ImportReport
 def export(engine: Engine, format: str = "jsonl") -> Iterator[str]:
     """Every memory with its history, in plaintext, as `jsonl` or `markdown`. Each line ends in a line feed."""
     if format not in ("jsonl", "markdown"):
-        raise InputError(f"The format is {format!r:.40}; it must be 'jsonl' or 'markdown'.")
+        raise InputError(say("api.bad_format", format=format))
     with engine.store.read() as db:
         memories = rows.select(db, "1 ORDER BY stored_at, uid")
         if format == "markdown":
@@ -43,11 +44,11 @@ def export_to_file(engine: Engine, file: str, format: str | None, *, force: bool
     """Without a format, the file's ending decides."""
     path, home = expanded(file), engine.store.home
     if path.resolve() in (home.key_file.resolve(), home.database.resolve()):
-        raise InputError(f"{path} is part of the store. Choose another file.")
+        raise InputError(say("api.export_into_store", path=path))
     if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a regular file. Leave FILE out to write to stdout.")
+        raise InputError(say("api.export_not_a_file", path=path))
     if path.exists() and not force:
-        raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+        raise InputError(say("api.export_exists", path=path))
     is_markdown = path.suffix.lower() in (".md", ".markdown")
     _write_privately(path, export(engine, format or ("markdown" if is_markdown else "jsonl")))
     return path
@@ -66,7 +67,7 @@ def _write_privately(path: Path, lines: Iterable[str]) -> None:
         finally:
             Path(partial).unlink(missing_ok=True)
     except OSError as error:
-        raise MemloftError(f"Cannot write {path}: {error.strerror}.") from error
+        raise MemloftError(say("api.cannot_write", path=path, cause=error.strerror)) from error
 
 
 def import_path(engine: Engine, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportReport:
@@ -88,7 +89,7 @@ def _is_dsh_memorys_snapshot(file: Path) -> bool:
 
 
 def import_bytes(
-    engine: Engine, data: bytes, *, dry_run: bool = False, name: str = "The file"
+    engine: Engine, data: bytes, *, dry_run: bool = False, name: str = say("input.the_file")
 ) -> ImportReport:
     """The content of a JSON Lines export. Errors call it `name`."""
     return _import(engine, read_json_lines(decoded(data, name), name), dry_run)

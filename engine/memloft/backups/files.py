@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from memloft.errors import InputError, StoreError
+from memloft.messages import say
 from memloft.store.connection import Connection
 from memloft.store.files import expanded, remove_database, write_whole
 from memloft.store.home import BACKUP_NAME, Home, other_backup_folders
@@ -46,7 +47,7 @@ def _moment(name: str) -> datetime | None:
 def new_name(reason: str, earlier: Iterable[Backup] = ()) -> str:
     """In UTC, and after the earlier ones even if the clock went back, so that names sort by age."""
     if not re.fullmatch(_REASON, reason):
-        raise InputError(f"A backup's reason is one lower-case word, such as manual, not {reason!r:.60}.")
+        raise InputError(say("backups.bad_reason", reason=reason))
     moments = filter(None, (_moment(backup.name) for backup in earlier))
     moment = max([datetime.now(UTC), *(moment + timedelta(milliseconds=1) for moment in moments)])
     return f"{moment.strftime(_STAMP)[:-3]}-{reason}.db"
@@ -71,10 +72,7 @@ def chosen_folder(home: Home, setting: str) -> Path:
 def prepare_folder(home: Home, folder: Path) -> None:
     known = other_backup_folders(home)
     if folder in known and not folder.parent.is_dir():
-        raise StoreError(
-            f"The backup folder {folder} is offline. Connect its drive, or choose another with "
-            "`memloft config set backup.folder DIR`."
-        )
+        raise StoreError(say("backups.choose_folder", folder=folder))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if folder not in (home.backups, *known):
         write_whole(home.backup_folders, b"".join(os.fsencode(path) + b"\n" for path in [*known, folder]))

@@ -14,6 +14,7 @@ from memloft.backups.scrub import Forgotten
 from memloft.backups.snapshot import drop_dangling_links, insert_rows, kept_tables
 from memloft.memories.projects import drop_unused_projects
 from memloft.memories.rows import pool_size
+from memloft.messages import say
 from memloft.search.indexes import rebuild_indexes
 from memloft.store import migrate
 from memloft.store.connection import (
@@ -154,14 +155,14 @@ def _upgrade(rescued: Rescued, version: int, later_tables: set[str]) -> None:
 @contextmanager
 def rescuing(home: Home, keys: Sequence[bytes]) -> Iterator[Rescued]:
     """What can be read. Writers wait meanwhile, so that nothing they store is left in the old file."""
-    with explained_failures("read", home.database):
+    with explained_failures(say("action.read"), home.database):
         # Windows moves no open file, so there the swap itself fails if anyone could be writing.
         guard = None if os.name == "nt" else connect_to_damaged(home.database, keys)
     try:
         if guard:
             with suppress(driver.Error):  # then nobody else can write to it either
                 guard.execute("BEGIN IMMEDIATE")
-        with explained_failures("read", home.database):
+        with explained_failures(say("action.read"), home.database):
             rescued = rescue(home.database, keys)
         yield rescued
     finally:
@@ -203,7 +204,7 @@ def replace_store(
     finish: Callable[[Connection], None] = lambda db: None,
 ) -> tuple[int, Path | None]:
     """What was rescued wins, and the backup fills the gaps. Returns the count of memories and the old file's folder."""
-    with explained_failures("write to", home.folder), draft_at(home.store_draft) as draft:
+    with explained_failures(say("action.write_to"), home.folder), draft_at(home.store_draft) as draft:
         with closing(connect(draft, keyring(home)[0])) as db:
             migrate.run_scripts(db, migrate.migrations())
             db.execute("BEGIN")

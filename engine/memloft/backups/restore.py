@@ -31,6 +31,7 @@ from memloft.errors import InputError, StoreDamagedError, StoreError
 from memloft.memories import rows
 from memloft.memories.memory import StoredMemory
 from memloft.memories.projects import drop_unused_projects
+from memloft.messages import say
 from memloft.store.connection import Connection, Row, explained_failures
 from memloft.store.database import Store
 from memloft.store.files import draft_at, explained_file_failures
@@ -64,7 +65,7 @@ class Restored(Struct, frozen=True, rename="camel"):
 def restore(
     home: Home, name: str | None, folder: Path | None = None, old_key: bytes | None = None
 ) -> Restored:
-    with explained_file_failures("restore", home.database):
+    with explained_file_failures(say("action.restore"), home.database):
         home.require_writable()
         home.create()
         store = _opened(home)
@@ -94,8 +95,8 @@ def _opened(home: Home) -> Store | None:
 
 
 def _no_backup(passed_over: list[str]) -> str:
-    none = f"There is no sound backup. {passed_over[0]}" if passed_over else "There is no backup."
-    return f"{none} If you have one elsewhere, give its path: `memloft restore FILE`. Nothing was changed."
+    none = say("backups.none_sound", problem=passed_over[0]) if passed_over else say("backups.none")
+    return say("backups.give_path", cause=none)
 
 
 def _choose(
@@ -106,7 +107,7 @@ def _choose(
         if not (problem := check_backup(backup, keys).problem):
             return backup, problems
         if name is not None:
-            raise StoreError(f"{problem} Nothing was changed. `memloft backup verify` shows which are sound.")
+            raise StoreError(say("backups.not_restored", problem=problem))
         problems.append(problem)
     return None, problems
 
@@ -118,7 +119,7 @@ def _contents(
     """A scratch copy in today's format, without what has been forgotten since."""
     with draft_at(home.restore_draft) as draft:
         shutil.copyfile(backup.path, draft)
-        with opened_snapshot(draft, keys, "write to") as copy:
+        with opened_snapshot(draft, keys, say("action.write_to")) as copy:
             scrub(copy, forgotten)
             turn_into_store(copy, Path(backup.path))
             yield copy
@@ -231,8 +232,12 @@ def _instead_of_damaged(
     with rescuing(home, keys) as rescued:
         if backup is None and not rescued.rows.get("memory_items") and not rescued.is_whole:
             raise StoreDamagedError(
-                f"No memory can be read from {home.database}. {_no_backup(passed_over)} "
-                f"To start afresh, move {home.folder} away."
+                say(
+                    "backups.nothing_readable",
+                    database=home.database,
+                    no_backup=_no_backup(passed_over),
+                    folder=home.folder,
+                )
             )
         forgotten = rescued.forgotten.joined(_forgotten_according_to_backups(home, keys))
         held = rescued.rows.get("memory_items", [])
@@ -242,7 +247,7 @@ def _instead_of_damaged(
         foreign = _another_stores_choices(home, backups, keys, own) if backup and own else None
         source = _fill_in_choices(home, kept, [*list_backups(home), *backups] if foreign else backups, keys)
         with (
-            explained_failures("restore", home.database),
+            explained_failures(say("action.restore"), home.database),
             _contents(home, backup, keys, forgotten) if backup else nullcontext() as copy,
         ):
             blocks = latest_blocks(held, copy, backups, keys) if copy else {}

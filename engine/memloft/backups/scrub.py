@@ -9,6 +9,7 @@ from msgspec import Struct
 from memloft.backups.files import Backup, list_backups, stored_folder, unreachable_folders
 from memloft.backups.snapshot import insert_rows, kept_tables_in, mark_memories, opened_snapshot
 from memloft.errors import StoreError
+from memloft.messages import message_of, say
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.key import keyring
@@ -131,13 +132,13 @@ def scrub_backups(store: Store) -> list[Unreached]:
     keys, unreached = keyring(store.home), []
     for backup in backups_of(store) if forgotten.tombstones else ():
         try:
-            with opened_snapshot(Path(backup.path), keys, "change") as copy:
+            with opened_snapshot(Path(backup.path), keys, say("action.change")) as copy:
                 scrub(copy, forgotten)
         except StoreError as error:
-            unreached.append(Unreached(backup.path, str(error)))
+            unreached.append(Unreached(backup.path, message_of(error)))
     return unreached
 
 
 def offline_copies(store: Store) -> list[Unreached]:
-    reason = "This backup folder is offline. When it is back, run `memloft doctor --repair`."
+    reason = say("memories.repair_backups_later")
     return [Unreached(str(folder), reason) for folder in unreachable_folders(store.home)]

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from memloft.errors import StoreDamagedError
+from memloft.messages import say
 from memloft.store import migrate
 from memloft.store.connection import (
     Connection,
@@ -65,7 +66,7 @@ def insert_rows(db: Connection, table: str, rows: Iterable[Sequence[object]]) ->
 
 def write_snapshot(source: Connection, path: Path, key: bytes) -> None:
     """`source` is inside a transaction, and `path` is an empty file."""
-    with explained_failures("write the backup in", path.parent), closing(connect(path, key)) as copy:
+    with explained_failures(say("action.write_backup"), path.parent), closing(connect(path, key)) as copy:
         migrate.run_scripts(copy, migrate.migrations()[: migrate.format_of(source)])
         copy.executescript(f"BEGIN; {_OWN_TABLES} DELETE FROM tombstone_secrets;")
         for table in kept_tables_in(source):
@@ -86,10 +87,13 @@ def mark_memories(copy: Connection, secrets: list[bytes]) -> None:
 
 
 @contextmanager
-def opened_snapshot(path: Path, keys: Sequence[bytes], action: str = "read") -> Iterator[Connection]:
-    with explained_failures(action, path, is_backup=True), closing(connect_with_any(path, keys)[0]) as copy:
+def opened_snapshot(path: Path, keys: Sequence[bytes], action: str = "") -> Iterator[Connection]:
+    with (
+        explained_failures(action or say("action.read"), path, is_backup=True),
+        closing(connect_with_any(path, keys)[0]) as copy,
+    ):
         if not copy.execute("SELECT 1 FROM sqlite_schema WHERE name = 'backup_facts'").fetchone():
-            raise StoreDamagedError(f"{path} is empty, or is not a memloft backup.")
+            raise StoreDamagedError(say("backups.not_a_backup", path=path))
         yield copy
 
 

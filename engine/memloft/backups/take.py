@@ -18,7 +18,7 @@ from memloft.backups.files import (
 from memloft.backups.snapshot import content_digest, opened_snapshot, write_snapshot
 from memloft.errors import StoreDamagedError, StoreError
 from memloft.memories import rows
-from memloft.notices import notice
+from memloft.messages import notice, say
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.files import draft_at, explained_file_failures, move, remove_database
@@ -32,18 +32,18 @@ def take_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: st
         try:
             # Made again, it could lie on the wrong disk, hidden as soon as its drive is back.
             if folder in unreachable_folders(home):
-                raise StoreError(f"The backup folder {folder} is offline.")
+                raise StoreError(say("backups.folder_offline", folder=folder))
             return _write_backup(home, db, key, folder, reason)
         except StoreDamagedError:
             raise
         except StoreError as error:
-            notice(f"Backing up to {home.backups} instead. {error}")
+            notice(say("backups.backing_up_elsewhere", folder=home.backups, cause=error))
             folder = home.backups
     return _write_backup(home, db, key, folder, reason)
 
 
 def _write_backup(home: Home, db: Connection, key: bytes, folder: Path, reason: str) -> Backup:
-    with explained_file_failures("write the backup in", folder):
+    with explained_file_failures(say("action.write_backup"), folder):
         path = folder / new_name(reason, list_backups(home, folder))
         prepare_folder(home, folder)
         with draft_at(folder / DRAFT_NAME) as draft:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from memloft.backups.files import Backup, described, list_backups
 from memloft.backups.snapshot import count_memories, opened_snapshot
 from memloft.errors import InputError, StoreError
+from memloft.messages import message_of, say
 from memloft.store import migrate
 from memloft.store.files import expanded
 from memloft.store.home import Home
@@ -36,15 +37,15 @@ def is_a_file(typed: str | None) -> bool:
 
 def find_backup(backups: Sequence[Backup], typed: str) -> Backup:
     if not typed.strip():
-        raise InputError("The backup's name is empty. `memloft backup list` shows the names.")
+        raise InputError(say("backups.empty_name"))
     named = [backup for backup in backups if backup.name.startswith(typed.strip().lower())]
     if len({backup.name for backup in named}) > 1:
-        raise InputError(f"{typed} could be any of {len(named)} backups. Give more of the name.")
+        raise InputError(say("backups.ambiguous_name", name=typed, count=len(named)))
     if named:
         return named[0]
     if is_a_file(typed):
         return described(expanded(typed).resolve())
-    raise InputError(f"There is no backup {typed!r:.200}. `memloft backup list` shows the names.")
+    raise InputError(say("backups.no_such_backup", name=typed))
 
 
 def check_backup(backup: Backup, keys: Sequence[bytes]) -> BackupCheck:
@@ -53,11 +54,14 @@ def check_backup(backup: Backup, keys: Sequence[bytes]) -> BackupCheck:
             migrate.require_known_format(migrate.format_of(copy), Path(backup.path))
             if damage := cipher_damage(copy) or structure_damage(copy):
                 return BackupCheck(
-                    backup.name, backup.path, False, problem=f"{backup.path} is damaged: {damage}."
+                    backup.name,
+                    backup.path,
+                    False,
+                    problem=say("backups.damaged", path=backup.path, damage=damage),
                 )
             return BackupCheck(backup.name, backup.path, True, count_memories(copy))
     except StoreError as error:
-        return BackupCheck(backup.name, backup.path, False, problem=str(error))
+        return BackupCheck(backup.name, backup.path, False, problem=message_of(error))
 
 
 def verify_backups(home: Home, name: str | None, folder: Path | None = None) -> list[BackupCheck]:

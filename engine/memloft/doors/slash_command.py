@@ -1,6 +1,7 @@
 """`/memory` in a conversation."""
 
 from memloft import Conversation, InputError, Memloft
+from memloft.messages import say
 from memloft.text.fold import fold
 
 _SWITCHES = {"on": True, "off": False, "开": True, "开启": True, "关": False, "关闭": False}
@@ -11,7 +12,7 @@ def run_command(loft: Memloft, conversation: Conversation, typed: str) -> str:
     if word in ("", "status", "状态"):
         return _state(loft, conversation)
     if word not in _SWITCHES:
-        raise InputError("Use /memory for the state, or /memory off and /memory on for this conversation.")
+        raise InputError(say("doors.slash_usage"))
     conversation.set_capture(_SWITCHES[word])
     if _SWITCHES[word]:
         return _state(loft, conversation)

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from memloft import Conversation, InputError, Memloft
+from memloft.messages import say
 from memloft.search.results import Hit
 from memloft.text.guard.guard import clean_for_model, for_model
 from memloft.text.secrets.stated import MASK
@@ -42,8 +43,8 @@ def run_tool(loft: Memloft, conversation: Conversation, name: str, arguments: An
         if name == "memory":
             return {"text": _memory(loft, conversation, msgspec.convert(arguments, _MemoryArguments))}
     except msgspec.ValidationError as error:
-        raise InputError(f"Bad arguments for {name}: {error}.") from error
-    raise InputError(f"There is no tool {name!r:.60}; the tools are memory_search and memory.")
+        raise InputError(say("doors.bad_arguments", name=name, cause=error)) from error
+    raise InputError(say("doors.no_such_tool", name=name))
 
 
 def _memory_search(conversation: Conversation, arguments: _SearchArguments) -> dict[str, Any]:
@@ -73,11 +74,11 @@ def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArgumen
     action = arguments.action.strip().lower()
     if action not in _NEEDS:
         choices = "; ".join(f"{name} with {needs}" for name, needs in _NEEDS.items())
-        raise InputError(f"`action` must be one of: {choices}.")
+        raise InputError(say("doors.bad_action", choices=choices))
 
     def required(value: str | int | None) -> str:
         if value is None or not str(value).strip():
-            raise InputError(f"The action {action} needs {_NEEDS[action]}.")
+            raise InputError(say("doors.action_needs", action=action, needs=_NEEDS[action]))
         return str(value)
 
     if action == "search":

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memloft.embeddings import models
 from memloft.embeddings.space import QueryVector, VectorSpace, hashed_space, open_space
 from memloft.errors import MemloftError, ModelError
-from memloft.notices import notice
+from memloft.messages import message_of, notice, say
 from memloft.settings.settings import Settings
 from memloft.store.database import Store
 from memloft.text.times import DAY_SECONDS
@@ -31,8 +31,8 @@ class ModelState:
     failed_at: float = 0.0
 
     def fail(self, error: MemloftError) -> None:
-        self.space, self.problem, self.failed_at = None, str(error), time.monotonic()
-        notice(f"Searching by keywords only. {error}")
+        self.space, self.problem, self.failed_at = None, message_of(error), time.monotonic()
+        notice(say("embeddings.keywords_only", cause=error))
 
     def embed(self, query: str) -> QueryVector | None:
         try:
@@ -104,7 +104,7 @@ class ActiveModel:
         except MemloftError as error:
             state.fail(error)
         except Exception as error:  # a runtime's own; unreported, the model would seem to load for ever
-            state.fail(ModelError(f"Cannot load the model {name}: {error!r}."))
+            state.fail(ModelError(say("embeddings.cannot_load", name=name, cause=repr(error))))
 
     def close(self) -> None:
         """A thread that is still inside a runtime would crash the interpreter's exit."""

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from memloft.messages import say
 from memloft.text.stop_words import stop_terms
 from memloft.text.terms import terms
 
@@ -39,7 +40,7 @@ def readable_start(text: str, max_tokens: int) -> str:
 def unit(vector: Vectors) -> Vectors:
     length = float(np.linalg.norm(vector.astype(np.float64)))
     if not 0 < length < np.inf:
-        raise ValueError("it gave a vector that is zero or not a number")
+        raise ValueError(say("embeddings.bad_vector"))
     return (vector / length).astype(np.float32)
 
 

@@ -14,6 +14,7 @@ from memloft.errors import InputError, ModelError
 from memloft.evaluation.metrics import DEPTH, Answer, Figures, figures
 from memloft.evaluation.scratch import scratch_store
 from memloft.evaluation.sets import LabelledSet, Question
+from memloft.messages import say
 from memloft.notes.rows import file_paths
 from memloft.progress import Progress, unreported
 from memloft.recall.explanation import would_recall
@@ -59,7 +60,7 @@ def ask(
 
     found = credited(Conversation(engine, Caller()).search(question.text, limit=HITS).hits)[:DEPTH]
     situation = engine.situation(Caller(), engine.get_current())
-    injected = credited(would_recall(engine.store, situation, accepted(question.text, "prompt")))
+    injected = credited(would_recall(engine.store, situation, accepted(question.text, say("input.prompt"))))
     category = None if question.category is None else str(question.category)
     return Answer(str(question.id), question.text, category, relevant, found, injected)
 
@@ -118,5 +119,5 @@ def _notes_named(name: str, paths: list[str], question: Question) -> list[str]:
         path for path in paths if f"/{path}".replace("\\", "/").casefold().endswith((ending, f"{ending}.md"))
     ]
     if not found:
-        raise InputError(f"Question {question.id} names {name}, which is not among the indexed notes.")
+        raise InputError(say("evaluation.unknown_note", question=question.id, name=name))
     return found

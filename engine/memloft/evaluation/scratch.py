@@ -13,6 +13,7 @@ from memloft.backups.take import open_store
 from memloft.embeddings.space import open_space
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.sets import Document
+from memloft.messages import say
 from memloft.progress import Progress, unreported
 from memloft.runtime.engine import Engine
 from memloft.search.results import Hit
@@ -74,7 +75,7 @@ def scratch_store(
                 # A file name is searched too, so it must say nothing.
                 place = _put(engine, document, notes / f"{_letters(number)}.md")
             except InputError as error:
-                raise InputError(f"Document {document.id}: {error}") from error
+                raise InputError(say("evaluation.bad_document", id=document.id, cause=error)) from error
             sources[place or ""].append(str(document.id))
         progress("Storing the set", len(documents), len(documents))
         _embed(engine, user, progress)

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.notes.read import SkippedNote, read_text
 
 SELF_CHECK = Path(__file__).with_name("selfcheck")
@@ -60,7 +61,7 @@ def _lines(path: Path) -> list[str]:
     try:
         return read_text(path, MAX_FILE_BYTES).split("\n")
     except SkippedNote as error:
-        raise InputError(f"Cannot use {path}: {error}.") from error
+        raise InputError(say("evaluation.unusable", path=path, cause=error)) from error
 
 
 def _records(path: Path, shape: type[_Record]) -> list[_Record]:
@@ -69,9 +70,9 @@ def _records(path: Path, shape: type[_Record]) -> list[_Record]:
         try:
             records += [msgspec.json.decode(line, type=shape)] if line.strip() else []
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"{path}, line {number}: {error}.") from error
+            raise InputError(say("evaluation.bad_line", path=path, number=number, cause=error)) from error
     if not records:
-        raise InputError(f"{path} is empty.")
+        raise InputError(say("input.empty", name=path))
     return records
 
 
@@ -80,7 +81,7 @@ def _questions(path: Path) -> list[Question]:
     for number, question in enumerate(questions, 1):
         question.id = str(number if question.id is None else question.id)
     if len({question.id for question in questions}) < len(questions):
-        raise InputError(f"Two questions in {path} have the same _id.")
+        raise InputError(say("evaluation.repeated_id", path=path))
     return questions
 
 
@@ -93,12 +94,10 @@ def _labels(path: Path, questions: set[object], documents: set[str]) -> dict[str
         try:
             question, document, score = cells[0], cells[1], float(cells[2])
         except (IndexError, ValueError) as error:
-            raise InputError(
-                f"{path}, line {number}: expected query-id, corpus-id and score, with tabs."
-            ) from error
+            raise InputError(say("evaluation.bad_qrel", path=path, number=number)) from error
         if question not in questions or document not in documents:
             raise InputError(
-                f"{path}, line {number}: the set has no query {question} or no document {document}."
+                say("evaluation.unknown_qrel", path=path, number=number, question=question, document=document)
             )
         if score > 0:
             relevant[question][document] = score
@@ -113,9 +112,7 @@ def read_set(path: Path) -> LabelledSet:
             path.stem, [], questions, {key: dict.fromkeys(paths, 1.0) for key, paths in notes.items()}
         )
     if not (path / "corpus.jsonl").exists():
-        raise InputError(
-            f"{path} is neither a file of questions nor a folder with corpus.jsonl, queries.jsonl and qrels.tsv."
-        )
+        raise InputError(say("evaluation.not_a_set", path=path))
     documents, questions = _records(path / "corpus.jsonl", Document), _questions(path / "queries.jsonl")
     labels = _labels(
         path / "qrels.tsv", {q.id for q in questions}, {str(document.id) for document in documents}

@@ -10,6 +10,7 @@ from memloft.backups.take import take_backup
 from memloft.forgetting.forget import Removed, leaving_no_trace
 from memloft.memories import conversations, rows, turns
 from memloft.memories.projects import drop_unused_projects
+from memloft.messages import say
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.files import remove_database
@@ -48,7 +49,7 @@ def clear_everywhere(store: Store) -> Removed:
             try:
                 shutil.rmtree(path) if path.is_dir() else remove_database(path)
             except OSError as error:
-                left.append(Unreached(str(path), f"It could not be deleted: {error.strerror}."))
-    reason = "This backup folder is offline. When it is back, delete the backups in it."
+                left.append(Unreached(str(path), say("memories.undeletable", cause=error.strerror)))
+    reason = say("memories.delete_backups_later")
     left += [Unreached(str(folder), reason) for folder in unreachable_folders(home)]
     return Removed(count, list({copy.path: copy for copy in unreached + left}.values()))

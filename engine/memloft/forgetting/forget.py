@@ -16,6 +16,7 @@ from memloft.memories.conversations import compacted_at, drop_reasons
 from memloft.memories.draft import categorise
 from memloft.memories.memory import Origin, StoredMemory, StoredOrigin, Version, origins_of, versions_of
 from memloft.memories.projects import drop_unused_projects, project_named, project_names
+from memloft.messages import say
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
@@ -179,7 +180,7 @@ def _named_memories(db: Connection, typed_ids: Sequence[str], clearance: Level) 
 def forget_memories(store: Store, typed_ids: Sequence[str], caller: Caller, *, dry_run: bool) -> Forgot:
     """All or nothing: one id that names no memory leaves the others too."""
     if not 1 <= len(typed_ids) <= MOST_IDS:
-        raise InputError(f"Give from 1 to {MOST_IDS:,} ids to forget.")
+        raise InputError(say("memories.bad_id_count", most=MOST_IDS))
     # A conversation's answer is read by its model, which may not learn of secret notes.
     clearance = Level.COMMENT if caller.session is None else Level.PERSONAL
     with store.read() as db:
@@ -242,7 +243,7 @@ def forget_conversation(store: Store, session: str, *, dry_run: bool) -> Removed
     def plan(db: Connection) -> _Erasure:
         erasure = _without_source(rows.said_in(db, session), lambda origin: origin.session == session)
         if not erasure.gone and not erasure.rewritten:
-            raise InputError(f"No memory comes from the conversation {session!r:.200}.")
+            raise InputError(say("memories.no_such_conversation", session=session))
         erasure.sources = [(Trait.CONVERSATION, session)]
         return erasure
 

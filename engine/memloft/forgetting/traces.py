@@ -9,6 +9,7 @@ from memloft.backups.files import (
 )
 from memloft.backups.scrub import Unreached, offline_copies, scrub_backups
 from memloft.errors import StoreError
+from memloft.messages import say
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 
@@ -46,7 +47,7 @@ def merge_index(db: Connection, table: str) -> None:
 def vectors_not_rewritten(store: Store) -> list[Unreached]:
     with store.read() as db:
         vectors = db.execute("SELECT count(*) FROM embeddings").fetchone()[0]
-    reason = "In a store this large, a stray copy of a vector may remain. Run `memloft compact`."
+    reason = say("memories.stray_vector")
     return [Unreached(str(store.home.database), reason)] if vectors > MOST_VECTORS_REWRITTEN else []
 
 
@@ -67,7 +68,7 @@ def _wipe_store(store: Store) -> None:
 
 
 def wal_unless_emptied(store: Store) -> list[Unreached]:
-    reason = "Another program is still reading the old pages. When it has ended, run `memloft compact`."
+    reason = say("memories.old_pages_in_use")
     return [] if store.empty_wal() else [Unreached(str(store.home.database), reason)]
 
 
@@ -76,12 +77,12 @@ def wipe_traces(store: Store) -> list[Unreached]:
     home = store.home
     remove_drafts(home)
     unreached = scrub_backups(store) + offline_copies(store)
-    reason = "A damaged store was set aside here, and cannot be edited. Delete the folder."
+    reason = say("memories.delete_damaged_store")
     unreached += [Unreached(str(folder), reason) for folder in damaged_stores(home)]
     try:
         _wipe_store(store)
         unreached += wal_unless_emptied(store)
     except StoreError as error:
-        return [*unreached, Unreached(str(home.database), f"{error} Then run `memloft compact`.")]
+        return [*unreached, Unreached(str(home.database), say("memories.then_compact", cause=error))]
     home.unfinished_forgetting.unlink(missing_ok=True)
     return unreached

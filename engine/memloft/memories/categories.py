@@ -11,6 +11,7 @@ from importlib.resources import files
 import msgspec
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.text.fold import fold
 from memloft.text.terms import is_unspaced, stem
 from memloft.text.words import words
@@ -82,7 +83,7 @@ def parse_category(name: str) -> Category:
     if category := _BY_NAME.get(fold(name).strip()):
         return category
     choices = ", ".join(f"{category} ({chinese})" for category, chinese in CATEGORY_NAMES_ZH.items())
-    raise InputError(f"{name[:40]!r} is not a category. Use one of: {choices}.")
+    raise InputError(say("memories.no_such_category", name=name[:40], choices=choices))
 
 
 def classify(
@@ -98,9 +99,9 @@ def classify(
     folded = fold(text[:_READ_CHARS]).strip()
     if captured and not (stated and _MEANT_TO_LAST.search(folded)):
         weight = _PERSONAL_WEIGHT if stated and _PERSONAL.match(folded) else _CAPTURED_WEIGHT
-        evidence[Category.CONVERSATION]["captured from a conversation"] = weight
+        evidence[Category.CONVERSATION][say("category.captured")] = weight
     if not evidence:
-        return Classification(Category.UNCATEGORIZED, 0.0, (), ("no cue found",))
+        return Classification(Category.UNCATEGORIZED, 0.0, (), (say("category.no_cue"),))
 
     scores = {category: _score(list(found.values())) for category, found in evidence.items()}
     ranked = sorted(scores, key=lambda category: -scores[category])
@@ -110,7 +111,7 @@ def classify(
     best, confidence = shares[0]
     reasons = tuple(sorted(evidence[best], key=lambda reason: -evidence[best][reason])[:5])
     if confidence < MIN_CONFIDENCE:
-        doubt = f"too little evidence for {best}: {', '.join(reasons)}"
+        doubt = say("category.doubtful", category=say(f"category_name.{best}"), reasons=reasons)
         return Classification(Category.UNCATEGORIZED, confidence, _notable(shares), (doubt,))
     return Classification(best, confidence, _notable(shares[1:]), reasons)
 
@@ -127,7 +128,7 @@ def _text_evidence(text: str) -> Iterator[tuple[Category, str, float]]:
     rules = _rules()
     for key, shown in _phrases(text).items():
         for category, weight in rules.cues.get(key, {}).items():
-            yield category, f'word "{shown}"', weight
+            yield category, say("category.word", word=shown), weight
     folded = fold(text).strip()
     for category, reason, weight, pattern in rules.patterns:
         if pattern.search(folded):
@@ -137,7 +138,7 @@ def _text_evidence(text: str) -> Iterator[tuple[Category, str, float]]:
 def _tag_evidence(tags: Sequence[str]) -> Iterator[tuple[Category, str, float]]:
     rules = _rules()
     for tag in tags:
-        name, reason = fold(tag).strip(" #"), f'tag "{tag}"'
+        name, reason = fold(tag).strip(" #"), say("category.tag", tag=tag)
         named = _BY_NAME.get(name) or _BY_NAME.get(name.removesuffix("s"))
         if named and named is not Category.UNCATEGORIZED:
             yield named, reason, _NAMING_TAG_WEIGHT
@@ -182,5 +183,5 @@ def _rules() -> _Rules:
                 rules.cues[" ".join(map(_key, cue.split("_")))].setdefault(category, weight)
         rules.tags.update((_key(tag), category) for tag in table["tags"].split())
         for reason, (weight, pattern) in table["patterns"].items():
-            rules.patterns.append((category, reason, weight, re.compile(pattern)))
+            rules.patterns.append((category, say(f"cue.{reason}"), weight, re.compile(pattern)))
     return rules

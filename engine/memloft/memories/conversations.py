@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memloft.memories import tombstones
 from memloft.memories.repository import is_excluded
+from memloft.messages import say, to_data
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection, Row
@@ -75,14 +76,14 @@ class Compaction:
 
 def why_nothing_is_kept(db: Connection, caller: Caller, role: Role, settings: Settings) -> str | None:
     if role is not Role.OWNER:
-        return "only the owner's conversations write to memory"
+        return say("memories.not_the_owner")
     if not settings.memory.capture:
-        return "memory is paused; `memloft config set memory.capture true` resumes it"
+        return say("memories.paused")
     session = caller.parent or caller.session
     if db.execute("SELECT 1 FROM conversations WHERE session = ? AND capture_off", (session,)).fetchone():
-        return "memory is off for this conversation; `/memory on` turns it on"
+        return say("memories.off_here")
     if caller.cwd and is_excluded(caller.cwd, settings.memory.exclude_projects):
-        return "this project is listed in memory.excludeProjects"
+        return say("memories.project_excluded")
     return None
 
 
@@ -164,7 +165,7 @@ def record_shown(db: Connection, session: str, items: Sequence[Shown], confidenc
     ).lastrowid
     db.executemany(
         "INSERT INTO recall_items VALUES (?, ?, ?, ?, ?, ?)",
-        ((event, *item[:-1], json.dumps(item.reasons, ensure_ascii=False)) for item in items),
+        ((event, *item[:-1], json.dumps(to_data(item.reasons), ensure_ascii=False)) for item in items),
     )
     _count_recalls(db, event or 0, 1)
     return event or 0

@@ -12,6 +12,7 @@ from memloft.memories.draft import categorise, safe_tags, safe_text
 from memloft.memories.memory import StoredMemory
 from memloft.memories.projects import chosen_project_key
 from memloft.memories.revision.admission import relink
+from memloft.messages import say, to_data
 from memloft.store.connection import Connection
 
 FEEDBACK_IMPORTANCE = 0.1
@@ -45,7 +46,7 @@ def edit(
         memory.category_is_manual = category.casefold() != "auto"
     if category is not None and memory.category_is_manual:
         memory.category, memory.confidence = str(parse_category(category)), 1.0
-        memory.runners_up, memory.category_reasons = [], ["chosen by the user"]
+        memory.runners_up, memory.category_reasons = [], [to_data(say("category.chosen"))]
     categorise(memory)
 
 
@@ -57,13 +58,13 @@ def give_feedback(memory: StoredMemory, verdict: str) -> None:
         memory.useless, memory.useless_in_a_row = memory.useless + 1, memory.useless_in_a_row + 1
         memory.importance = max(0.0, memory.importance - FEEDBACK_IMPORTANCE)
     else:
-        raise InputError(f"The verdict is {verdict!r:.40}; it must be 'useful' or 'useless'.")
+        raise InputError(say("memories.bad_verdict", verdict=verdict))
 
 
 def reinstate(db: Connection, version: StoredMemory) -> StoredMemory:
     """Make an old version the current one, and the current one its history. Only the text goes back."""
     if not version.replaced_by:
-        raise InputError(f"#{version.uid} is the current version. Give the id of one in its history.")
+        raise InputError(say("memories.already_current", id=version.uid))
     current, now = rows.current_version(db, version), time.time()
     words = {
         name: getattr(version, name) for name in ("text", "prompt", "reply", "prompt_states", "only_asks")

@@ -9,6 +9,7 @@ from memloft.memories import projects, rows
 from memloft.memories.categories import classify
 from memloft.memories.memory import STARTING_IMPORTANCE, Kind, StoredMemory, StoredOrigin
 from memloft.memories.repository import Repository
+from memloft.messages import say, to_data
 from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
 from memloft.text.fold import fold
@@ -24,22 +25,23 @@ _REAL_SHARE = 0.1
 
 
 def safe_text(text: str, limit: int = MAX_SAVED_CHARS) -> str:
-    text = accepted(text, "text", limit).replace("\r\n", "\n").replace("\0", "").strip()
+    text = accepted(text, say("input.text"), limit).replace("\r\n", "\n").replace("\0", "").strip()
     if not text:
-        raise InputError("The text is empty. Give the words to remember.")
+        raise InputError(say("memories.empty_text"))
     return mask_secrets(text)
 
 
 def safe_tags(tags: str | Iterable[str]) -> list[str]:
     given = [
-        accepted(tag, "list of tags", MAX_SAVED_CHARS) for tag in ([tags] if isinstance(tags, str) else tags)
+        accepted(tag, say("input.tags"), MAX_SAVED_CHARS)
+        for tag in ([tags] if isinstance(tags, str) else tags)
     ]
     names = (
         name.strip().lstrip("#").strip() for tag in given for name in re.split("[,，、\n]", mask_secrets(tag))
     )
-    distinct = distinct_tags(accepted(name, "tag", MAX_TAG_CHARS) for name in names if name)
+    distinct = distinct_tags(accepted(name, say("input.tag"), MAX_TAG_CHARS) for name in names if name)
     if len(distinct) > MAX_TAGS:
-        raise InputError(f"There are {len(distinct)} tags; the limit is {MAX_TAGS}.")
+        raise InputError(say("memories.too_many_tags", count=len(distinct), limit=MAX_TAGS))
     return distinct
 
 
@@ -99,4 +101,4 @@ def categorise(memory: StoredMemory) -> None:
     )
     memory.category, memory.confidence = str(found.category), found.confidence
     memory.runners_up = [(str(category), share) for category, share in found.runners_up]
-    memory.category_reasons = list(found.reasons)
+    memory.category_reasons = to_data(found.reasons)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from memloft.memories import conversations, rows, turns
 from memloft.memories.memory import StoredMemory
+from memloft.messages import say
 from memloft.settings.layers import require_cap_holds_the_saved
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -72,10 +73,7 @@ def eviction_notice(db: Connection) -> str | None:
     when, saved, captured, backup = json.loads(row[0]) if row else (0, 0, 0, "")
     if when < time.time() - NOTICE_SECONDS:
         return None
-    return (
-        f"On {to_iso(when)[:10]} the store was over memory.maxCount, so {saved:,} saved and {captured:,} captured "
-        f"memories were evicted. The backup {backup} has them. Raise memory.maxCount to keep more."
-    )
+    return say("memories.evicted", day=to_iso(when)[:10], saved=saved, captured=captured, backup=backup)
 
 
 def drop_old_bookkeeping(db: Connection) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, structs
 
+from memloft.messages import from_data
 from memloft.store.connection import Row
 from memloft.text.summary import labelled
 from memloft.text.times import to_iso
@@ -70,7 +71,8 @@ class StoredMemory(Struct, kw_only=True):
     origins: list[StoredOrigin] = []
     tags: list[str] = []
     runners_up: list[tuple[str, float]] = []
-    category_reasons: list[str] = []
+    category_reasons: list[Any] = []
+    """As `to_data` gives them. Most memories that are read are never shown, so they are worded only then."""
 
     @classmethod
     def from_row(cls, row: Row) -> "StoredMemory":
@@ -203,7 +205,7 @@ def public_memory(
         category=memory.category,
         confidence=memory.confidence,
         runners_up=dict(memory.runners_up),
-        category_reasons=memory.category_reasons,
+        category_reasons=from_data(memory.category_reasons),
         project=project_names.get(memory.project_key),
         session=memory.session,
         speaker=memory.speaker,

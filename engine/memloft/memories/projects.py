@@ -9,6 +9,7 @@ from msgspec import Struct
 from memloft.errors import InputError
 from memloft.memories.repository import Repository, repository_around
 from memloft.memories.rows import move_to_project
+from memloft.messages import say
 from memloft.store.connection import Connection
 from memloft.store.files import expanded
 from memloft.text.fold import fold
@@ -131,13 +132,13 @@ def project_named(db: Connection, typed: str) -> Project:
     named = [project for project in known if fold(project.name) == fold(typed)]
     if len(named) > 1:
         folders = ", ".join(project.paths[-1] if project.paths else project.key for project in named)
-        raise InputError(f"Several projects are named {typed!r}: {folders}. Give the folder.")
+        raise InputError(say("memories.ambiguous_project", name=typed, folders=folders))
     # A mistyped name must not be taken for a folder inside the current project.
     key = project_key_at(db, str(expanded(typed).absolute())) if not named and _is_folder(typed) else None
     for project in named or known:
         if named or project.key == key or (key is None and typed in project.identities):
             return project
-    raise InputError(f"No memory belongs to the project {typed!r:.200}.")
+    raise InputError(say("memories.no_such_project", name=typed))
 
 
 def chosen_project_key(db: Connection, typed: str) -> str | None:

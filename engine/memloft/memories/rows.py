@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from memloft.errors import InputError
 from memloft.memories.memory import StoredMemory
+from memloft.messages import say
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import MEMORY_INDEX, Entry
 from memloft.store.vector_index import MEMORY_FOLDER, drop_unused_embeddings, remove_vectors
@@ -60,17 +61,12 @@ def find(db: Connection, typed: str) -> StoredMemory:
     """By its id or the start of it, with or without #, or as a hit names it: memory:#ID:1."""
     prefix = fold(typed[:100]).strip().removeprefix("memory:").removeprefix("#").removesuffix(":1")
     if not re.fullmatch(f"[0-9a-f]{{{SHORTEST_PREFIX},}}", prefix):
-        raise InputError(
-            f"{typed[:60]!r} is not a memory's id. Give the id, or at least its first {SHORTEST_PREFIX} "
-            "characters, as a search shows it."
-        )
+        raise InputError(say("memories.bad_id", typed=typed[:60], shortest=SHORTEST_PREFIX))
     found = select(db, "uid >= ?1 AND uid < ?1 || 'g' LIMIT 5", prefix)
     if not found:
-        raise InputError(f"No memory has the id #{prefix}. Search for it to see its id.")
+        raise InputError(say("memories.no_such_id", id=prefix))
     if len(found) > 1:
-        raise InputError(
-            f"#{prefix} could be {' or '.join(f'#{m.uid}' for m in found)}. Give more of the id."
-        )
+        raise InputError(say("memories.ambiguous_id", id=prefix, candidates=[f"#{m.uid}" for m in found]))
     return found[0]
 
 

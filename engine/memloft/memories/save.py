@@ -13,6 +13,7 @@ from memloft.memories.repository import repository_around
 from memloft.memories.revision.admission import Outcome, admit
 from memloft.memories.revision.statement import read_statement
 from memloft.memories.turns import Turn
+from memloft.messages import say
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
@@ -42,7 +43,7 @@ def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fac
         if (caller.session is not None or role is not Role.OWNER) and (
             reason := why_nothing_is_kept(db, caller, role, settings)
         ):
-            raise InputError(f"Not saved: {reason}.")
+            raise InputError(say("memories.not_saved", reason=reason))
         require_room_for_a_save(db, settings.memory.max_count)
         named = rows.current_version(db, rows.find(db, fact.replaces)) if fact.replaces else None
         place(db, memory, caller, repository)

@@ -1,5 +1,6 @@
 """Reasons, notices and errors. Each has a code and arguments, and is worded in en.toml and zh.toml."""
 
+import json
 import logging
 import tomllib
 from enum import StrEnum
@@ -29,7 +30,7 @@ class Message(StrEnum):
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return from_data, (to_data(self),)
 
-    def given(self, **arguments: object) -> "Message":
+    def given(self, **arguments: object) -> str:
         """The same message with some of its arguments replaced."""
         return say(self.code, **self.arguments | arguments)
 
@@ -57,6 +58,11 @@ def _message(code: str, arguments: dict[str, Any], language: Language) -> Messag
     return message
 
 
+@cache
+def _plain(code: str) -> Message:
+    return _message(code, {}, "en")
+
+
 def _argument(value: object) -> object:
     if isinstance(value, BaseException):
         return message_of(value)
@@ -65,8 +71,10 @@ def _argument(value: object) -> object:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def say(code: str, /, **arguments: object) -> Message:
+def say(code: str, /, **arguments: object) -> str:
     """An argument may be a message, an error or a list. Anything but those and numbers is kept as text."""
+    if not arguments:
+        return _plain(code)
     return _message(code, {name: _argument(value) for name, value in arguments.items()}, "en")
 
 
@@ -100,6 +108,15 @@ def from_data(value: Any) -> Any:
         except KeyError:
             return value["text"]
     return [from_data(each) for each in value] if isinstance(value, list) else value
+
+
+def to_stored(reason: str | None) -> str | None:
+    """For a column that holds one reason, or none."""
+    return json.dumps(to_data(reason)) if isinstance(reason, Message) else reason
+
+
+def from_stored(stored: str | None) -> Any:
+    return from_data(json.loads(stored)) if stored and stored.startswith("{") else stored
 
 
 def notice(message: str) -> None:

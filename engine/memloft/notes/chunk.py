@@ -12,6 +12,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.notes.blocks import Block, Kind, blocks
 from memloft.notes.pieces import piece_starts
 from memloft.text.fold import HAN
@@ -52,7 +53,7 @@ class _Passage(NamedTuple):
 
 def chunk_markdown(text: str, max_chars: int = DEFAULT_MAX_CHARS) -> list[Chunk]:
     if max_chars < MIN_MAX_CHARS:
-        raise InputError(f"A chunk's size must be at least {MIN_MAX_CHARS} characters, not {max_chars}.")
+        raise InputError(say("notes.chunk_too_small", least=MIN_MAX_CHARS, size=max_chars))
     if not text.strip():
         return []
     text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.settings.layers import full_path, storable
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
@@ -46,7 +47,7 @@ class Folder:
 
 def resolved(path: str | os.PathLike[str]) -> str:
     if not os.fspath(path):  # an unset shell variable must not index the working directory
-        raise InputError("The folder's name is empty. Write . for the current folder.")
+        raise InputError(say("notes.empty_folder_name"))
     real = os.path.realpath(full_path(storable(os.fspath(path))))
     return storable(real)
 
@@ -109,8 +110,8 @@ def enter_folders(store: Store, settings: Settings, shared: Settings) -> list[Fo
 
 def require_folder(path: str) -> None:
     if not Path(path).is_dir():
-        problem = "is a file; give the folder that holds it" if Path(path).exists() else "does not exist"
-        raise InputError(f"{path} {problem}.")
+        exists = Path(path).exists()
+        raise InputError(say("notes.folder_is_a_file" if exists else "notes.no_such_folder", path=path))
 
 
 def is_known(db: Connection, path: str) -> bool:

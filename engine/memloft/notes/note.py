@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePath
 
+from memloft.messages import say
 from memloft.notes.chunk import DEFAULT_MAX_CHARS, Chunk, chunk_markdown
 from memloft.notes.comments import MARKER, Span, comment_spans, without
 from memloft.notes.front_matter import distinct_names, read_front_matter
@@ -45,7 +46,7 @@ class Note:
 def parse_note(text: str, file_name: str, max_chars: int = DEFAULT_MAX_CHARS) -> Note:
     """Read text from `read_text`. A note always has a chunk, so that its name can be found."""
     if text.count("\n") > MAX_NOTE_LINES:
-        raise SkippedNote(f"over the limit of {MAX_NOTE_LINES:,} lines; split it into smaller notes")
+        raise SkippedNote(say("notes.too_many_lines", limit=MAX_NOTE_LINES))
     comments = _comments(text)
     front = read_front_matter(without(text, comments))
     chunks = (*chunk_markdown(front.other_text, max_chars), *chunk_markdown(front.body, max_chars))

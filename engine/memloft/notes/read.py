@@ -4,6 +4,8 @@ import os
 import stat
 from pathlib import Path
 
+from memloft.messages import say
+
 MAX_NOTE_BYTES = 5 * 1024 * 1024
 
 # Among all the encodings chardet knows, a short GBK or Big5 note is often taken for another.
@@ -13,7 +15,7 @@ _RARER = "euc_jis_2004 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp874 koi8-r is
 _WEIGHTS = dict.fromkeys(_USUAL.split(), 1.0) | dict.fromkeys(_RARER.split(), 0.5)
 # Below this the bytes read as no language. If some of them are UTF-8, the file is UTF-8 with damage.
 _LEAST_CONFIDENCE = 0.01
-_UNKNOWN = "damaged or in an unknown encoding; save it as UTF-8"
+_UNKNOWN = say("notes.undecodable")
 
 
 class SkippedNote(Exception):
@@ -37,7 +39,7 @@ def read_text(path: Path, limit: int = MAX_NOTE_BYTES) -> str:
     )
     guess = max(guesses, key=lambda each: each["confidence"] * _WEIGHTS.get(each["encoding"] or "", 1.0))
     if (encoding := guess["encoding"]) is None:
-        raise SkippedNote("binary, not text")
+        raise SkippedNote(say("notes.binary"))
     if guess["confidence"] < _LEAST_CONFIDENCE and not data.decode(errors="ignore").isascii():
         raise SkippedNote(_UNKNOWN)
     try:
@@ -54,7 +56,7 @@ def _read_bytes(path: Path, limit: int) -> bytes:
             _check(os.fstat(file.fileno()), limit)  # the path may have been replaced meanwhile
             return file.read(limit)
     except OSError as error:
-        raise SkippedNote(f"unreadable: {error.strerror or error}") from error
+        raise SkippedNote(say("notes.unreadable", cause=error.strerror or error)) from error
 
 
 def _open_without_waiting(path: str, flags: int) -> int:
@@ -64,6 +66,6 @@ def _open_without_waiting(path: str, flags: int) -> int:
 
 def _check(status: os.stat_result, limit: int) -> None:
     if not stat.S_ISREG(status.st_mode):
-        raise SkippedNote("not a regular file")
+        raise SkippedNote(say("notes.not_a_file"))
     if status.st_size > limit:
-        raise SkippedNote(f"over the limit of {limit // 2**20} MB; split it into smaller notes")
+        raise SkippedNote(say("notes.too_large", megabytes=limit // 2**20))

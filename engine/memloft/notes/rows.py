@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from memloft.messages import to_stored
 from memloft.notes.scan import FileState
 from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
@@ -88,7 +89,7 @@ def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tu
                ON CONFLICT DO UPDATE SET (real_path, mtime_ns, size, spec, labels, day, skipped)
                                        = (?3, ?4, ?5, ?6, ?7, ?8, ?9)
                RETURNING id""",
-            (folder_id, note.path, *note.state, note.spec, note.labels, note.day, note.skipped),
+            (folder_id, note.path, *note.state, note.spec, note.labels, note.day, to_stored(note.skipped)),
         ).fetchone()
         db.executemany("UPDATE note_chunks SET line = ? WHERE id = ?", moved)
         for chunk in new:

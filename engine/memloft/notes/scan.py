@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from memloft.messages import say
 from memloft.notes.exclusions import exclusion_test
 
 NOTE_SUFFIXES = (".md", ".markdown")
 _BAD_NAME = (
-    "its name is not UTF-8; rename it"
+    say("notes.name_not_utf8")
     if sys.getfilesystemencoding() == "utf-8"
-    else f"its name is not in the locale's encoding, {sys.getfilesystemencoding()}; set PYTHONUTF8=1"
+    else say("notes.name_not_in_locale", encoding=sys.getfilesystemencoding())
 )
 
 
@@ -47,7 +48,7 @@ def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:
                 return None
             if not isinstance(error, FileNotFoundError):
                 scan.unreadable_folders.append(below)
-                scan.skipped[below] = f"unreadable folder: {error.strerror}"
+                scan.skipped[below] = say("notes.unreadable_folder", cause=error.strerror)
             continue
         for entry in entries:
             path = below + entry.name
@@ -61,7 +62,7 @@ def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:
             elif not _is_link(entry):
                 pending.append((f"{path}/", entry.path))
             elif not Path(os.path.realpath(entry)).is_relative_to(root):
-                scan.skipped[f"{path}/"] = "a link to a folder elsewhere; add that folder to search it"
+                scan.skipped[f"{path}/"] = say("notes.linked_folder")
     # A drive that went away during the walk must not look like a folder that was emptied.
     return scan if Path(root).is_dir() else None
 
@@ -83,9 +84,9 @@ def _add_file(scan: Scan, path: str, entry: os.DirEntry[str]) -> None:
         status = entry.stat()
     except OSError as error:
         if entry.is_symlink():
-            scan.skipped[path] = "a broken link"
+            scan.skipped[path] = say("notes.broken_link")
         elif not isinstance(error, FileNotFoundError):
-            scan.skipped[path] = f"unreadable: {error.strerror}"
+            scan.skipped[path] = say("notes.unreadable", cause=error.strerror)
         return
     real_path = (
         os.path.realpath(entry).encode("utf-8", "replace").decode() if entry.is_symlink() else entry.path

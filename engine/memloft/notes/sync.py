@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from memloft.messages import from_stored, message_of
 from memloft.notes.folders import Folder, FolderState, known_folders
 from memloft.notes.review import review_old_notes
 from memloft.notes.rows import (
@@ -151,7 +152,7 @@ class FolderSync:
             + (" AND path = :path" if path else ""),
             {"folder": self._folder.id, "path": path},
         )
-        return {row[0]: _Stored(FileState(*row[1:4]), row[4], row[5]) for row in rows}
+        return {row[0]: _Stored(FileState(*row[1:4]), row[4], from_stored(row[5])) for row in rows}
 
     def _is_stale(self, stored: _Stored | None, state: FileState) -> bool:
         if stored is None or stored.state != state:
@@ -194,7 +195,9 @@ class FolderSync:
             note = parse_note(read_text(Path(self._folder.path, path)), name, self._settings.chunk.max_chars)
         except SkippedNote as skipped:
             was_opened = not isinstance(skipped.__cause__, OSError)
-            return ReadNote(path, state if was_opened else _NOT_OPENED, self._spec, skipped=str(skipped))
+            return ReadNote(
+                path, state if was_opened else _NOT_OPENED, self._spec, skipped=message_of(skipped)
+            )
         self._report.files_read += 1
         level = level_of(note, state.real_path)
         return ReadNote(path, state, self._spec, labels_of(note, name), day_of(name), level, note.chunks)

@@ -11,10 +11,10 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from memloft.messages import notice, say
 from memloft.notes.exclusions import exclusion_test
 from memloft.notes.folders import Folder
 from memloft.notes.scan import NOTE_SUFFIXES
-from memloft.notices import notice
 
 POLL_SECONDS = 2.0
 # Reading a note must not count as changing it.
@@ -103,7 +103,7 @@ class FolderWatch(events.FileSystemEventHandler):
             observer.start()
         except OSError as error:
             self._polling = True
-            notice(f"Cannot watch {self._root} ({error}); checking it every {POLL_SECONDS:g} s instead.")
+            notice(say("notes.cannot_watch", folder=self._root, cause=error, seconds=POLL_SECONDS))
         else:
             self._observer = observer
 

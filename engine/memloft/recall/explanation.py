@@ -1,5 +1,6 @@
 """How each candidate for a prompt scored, and whether it would be recalled."""
 
+from memloft.messages import say
 from memloft.recall.recall import decide
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
@@ -22,11 +23,11 @@ def explain(store: Store, situation: Situation, query: str, limit: int) -> Expla
     injected = {hit.id for hit in decision.frame.hits}
     if not situation.settings.recall.enabled:
         gate, injected = (
-            GateDecision(False, gate.confidence, gate.threshold, ["recall.enabled is false"]),
+            GateDecision(False, gate.confidence, gate.threshold, [say("recall.disabled")]),
             set(),
         )
     if found.plan.text != query.strip():
-        notes.append("As in a recall, pasted logs and code, and the middle of a long text, were left out.")
+        notes.append(say("recall.prompt_trimmed"))
     is_owner, space = situation.role is Role.OWNER, situation.model.space
     if is_owner:  # who also sees what no model is sent
         found = find(store, situation.for_person(), found.plan.text, limit)

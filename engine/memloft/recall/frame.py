@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from memloft.messages import say, worded
 from memloft.recall.context import Context
 from memloft.search.evidence import Evidence
 from memloft.search.results import Hit, hit_of
-from memloft.search.wording import say
+from memloft.text.fold import language_of
 from memloft.text.guard.guard import clean_for_model, for_model
 from memloft.text.talk import CLOSING, OPENING
 
@@ -49,9 +50,11 @@ class Frame:
     @property
     def text(self) -> str:
         prompt = self.context.prompt
-        guarded = [say("guarded", prompt)] if self._was_guarded else []
+        guarded = [worded(say("recall.guarded"), language_of(prompt))] if self._was_guarded else []
         return (
-            "\n".join([OPENING, say("lead-in", prompt), *self._lines, *guarded, CLOSING])
+            "\n".join(
+                [OPENING, worded(say("recall.lead_in"), language_of(prompt)), *self._lines, *guarded, CLOSING]
+            )
             if self._lines
             else ""
         )

@@ -5,11 +5,13 @@ bench/quality/fit_gate.py fits the weights in gate_weights.json.
 
 import json
 import math
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from typing import Any
 
+from memloft.messages import say
 from memloft.recall.context import Context
 from memloft.recall.features import PromptReading, meaning_features
 from memloft.search.evidence import Evidence
@@ -71,10 +73,18 @@ def contributions(fit: dict[str, Any], features: dict[str, float]) -> dict[str, 
     return parts
 
 
+def _reason(name: str, logits: float, weight: float) -> str:
+    code = re.sub(r"\W+", "_", name)
+    feature, direction = say(f"feature.{code}"), say("recall.more" if logits * weight > 0 else "recall.less")
+    return say(
+        "recall.for" if logits > 0 else "recall.against", feature=feature, direction=direction, logits=logits
+    )
+
+
 def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
     """`ranked` holds the matches that may be recalled at all, best first."""
     if is_chatter(context.prompt):
-        return Verdict([], GateDecision(False, 0.0, 1.0, ["the prompt is only a greeting, thanks or assent"]))
+        return Verdict([], GateDecision(False, 0.0, 1.0, [say("recall.chatter")]))
     space, settings = context.situation.model.space, context.situation.settings
     has_model = bool(space and found.vector and not space.is_hashed)
     # Until a text has its vector, its missing cosine would count against it.
@@ -91,7 +101,7 @@ def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
     ]
     if not judged:
         return Verdict(
-            [], GateDecision(False, 0.0, round(_probability(threshold), 3), ["nothing matches the prompt"])
+            [], GateDecision(False, 0.0, round(_probability(threshold), 3), [say("recall.no_match")])
         )
     logits = {id(evidence): fit["bias"] + sum(parts.values()) for evidence, parts in judged}
     surest, parts = max(judged, key=lambda pair: logits[id(pair[0])])
@@ -105,10 +115,6 @@ def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
         e for e in ranked if is_open and logits.get(id(e), -math.inf) >= floors[bool(e.candidate.note)]
     ]
     strongest = sorted(parts, key=lambda name: -abs(parts[name]))[:5]
-    reasons = [
-        f"{'for' if parts[name] > 0 else 'against'}: {name}"
-        f" ({'more' if parts[name] * fit['features'].get(name, [1])[0] > 0 else 'less'} than usual, {parts[name]:+.1f})"
-        for name in strongest
-    ]
+    reasons = [_reason(name, parts[name], fit["features"].get(name, [1])[0]) for name in strongest]
     confidence = round(_probability(logits[id(surest)]), 3)
     return Verdict(admitted, GateDecision(is_open, confidence, round(_probability(threshold), 3), reasons))

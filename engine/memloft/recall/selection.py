@@ -4,6 +4,7 @@ from memloft.memories import rows
 from memloft.memories.draft import is_about_the_user
 from memloft.memories.links import amendments_of
 from memloft.memories.revision.compare import Relation, relate
+from memloft.messages import say, worded
 from memloft.recall.context import Context
 from memloft.recall.frame import Frame
 from memloft.search.candidates import memory_candidate
@@ -11,9 +12,9 @@ from memloft.search.evidence import Evidence, weigh
 from memloft.search.ranking import WEIGHTINGS
 from memloft.search.results import hit_of
 from memloft.search.searcher import Found
-from memloft.search.wording import say
 from memloft.settings.roles import Role
 from memloft.store.connection import Connection
+from memloft.text.fold import language_of
 from memloft.text.stop_words import is_stop_term
 from memloft.text.terms import terms
 
@@ -33,12 +34,20 @@ def select(db: Connection, context: Context, found: Found, admitted: list[Eviden
         used = 0
         # What the model already has keeps its place, so that asking again does not bring in the next best.
         for evidence in offered[:limit]:
-            amends = say("amends", context.prompt, older=f"#{hit_of(evidence, highlighted=False).id}")
+            amends = worded(
+                say("recall.amends", older=f"#{hit_of(evidence, highlighted=False).id}"),
+                language_of(context.prompt),
+            )
             group = [(evidence, label), *((later, amends) for later in _amending(db, found, evidence))]
             used += frame.add(group, budget - used, may_cut=not used)
 
     if context.is_opening and context.situation.role is Role.OWNER:
-        offer(_pinned(db, found), PINNED_LIMIT, PINNED_BUDGET_CHARS, say("pinned", context.prompt))
+        offer(
+            _pinned(db, found),
+            PINNED_LIMIT,
+            PINNED_BUDGET_CHARS,
+            worded(say("recall.pinned"), language_of(context.prompt)),
+        )
     pinned = {hit.id for hit in frame.hits}
     memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in pinned]
     offer(
@@ -56,7 +65,7 @@ def _amending(db: Connection, found: Found, evidence: Evidence) -> list[Evidence
     later = [newer for newer in amendments_of(db, memory) if not (newer.blocked or newer.muted)]
     amending = [weigh(found.plan, memory_candidate(newer)) for newer in later[-AMENDMENTS_SHOWN:]]
     for newer in amending:
-        newer.score, newer.boosts = evidence.score, [f"may amend #{memory.uid}"]
+        newer.score, newer.boosts = evidence.score, [say("recall.may_amend", id=memory.uid)]
     return amending
 
 
@@ -93,5 +102,5 @@ def _pinned(db: Connection, found: Found) -> list[Evidence]:
     memories.sort(key=lambda memory: (-scores.get(memory.uid, 0.0), -memory.importance, -memory.time))
     chosen = [weigh(found.plan, memory_candidate(memory)) for memory in memories[:PINNED_LIMIT]]
     for evidence, memory in zip(chosen, memories, strict=False):
-        evidence.score, evidence.boosts = scores.get(memory.uid) or 0.0001, ["pinned"]
+        evidence.score, evidence.boosts = scores.get(memory.uid) or 0.0001, [say("reason.pinned")]
     return chosen

@@ -12,11 +12,12 @@ from memloft.backups.scrub import Forgotten, unknown_tombstones
 from memloft.backups.snapshot import opened_snapshot
 from memloft.backups.verify import check_backup
 from memloft.memories.rows import is_empty
+from memloft.messages import say
 from memloft.store.connection import NEARLY_FULL_BYTES
 from memloft.store.home import Home
 from memloft.store.key import keyring
 
-REPAIR = "Run `memloft doctor --repair`."
+REPAIR = say("repair.run_repair")
 
 
 class Finding(Struct, frozen=True, rename="camel"):
@@ -48,40 +49,37 @@ def key_file_problems(home: Home) -> Iterator[tuple[str, str]]:
         and home.key_file.stat().st_mode & 0o044
         and home.key_file.parent.stat().st_mode & 0o011
     ):
-        yield f"Other users can read the key {home.key_file}.", f"Run `chmod 600 {home.key_file}`."
+        yield (
+            say("repair.key_exposed", key_file=home.key_file),
+            say("repair.hide_key", key_file=home.key_file),
+        )
     if home.next_key_file.exists():
-        yield "A key rotation has not finished.", "See that the disk has room, then run `memloft key rotate`."
+        yield say("repair.rotation_unfinished"), say("repair.finish_rotation")
 
 
 def disk_problems(home: Home) -> Iterator[tuple[str, str]]:
     if not home.is_writable:
-        yield (
-            f"{home.folder} is read-only, so nothing can be saved.",
-            "Make the folder and its files writable.",
-        )
+        yield say("repair.read_only", folder=home.folder), say("repair.make_writable")
     elif (free := shutil.disk_usage(home.folder).free) < NEARLY_FULL_BYTES:
-        yield f"The disk of {home.folder} is full: {free:,} bytes are free.", "Free some space."
+        yield say("repair.disk_full", folder=home.folder, free=free), say("repair.free_space")
 
 
 def backup_problems(home: Home, folder: Path | None, forgotten: Forgotten) -> Iterator[tuple[str, str]]:
     offline = unreachable_folders(home)
     for missing in offline:
         yield (
-            f"The backup folder {missing} is offline.",
-            f"Connect its drive. If it is gone for good, delete its line in {home.backup_folders}.",
+            say("backups.folder_offline", folder=missing),
+            say("repair.connect_or_unlist", listing=home.backup_folders),
         )
     if folder and folder not in offline and home.is_writable:
         nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            yield (
-                f"Backups cannot be written to {folder}.",
-                "Make it writable, or run `memloft config set backup.folder DIR`.",
-            )
+            yield say("repair.backups_unwritable", folder=folder), say("repair.choose_backup_folder")
     keys = keyring(home)
     for backup in list_backups(home, folder):
         if problem := check_backup(backup, keys).problem:
-            yield problem, "Delete that file, and take a new backup with `memloft backup`."
+            yield problem, say("repair.replace_backup")
             continue
         with opened_snapshot(Path(backup.path), keys) as copy:
             if not is_empty(copy) and unknown_tombstones(copy, forgotten):
-                yield f"{backup.path} may still hold memories that were forgotten.", REPAIR
+                yield say("repair.backup_holds_forgotten", path=backup.path), REPAIR

@@ -21,7 +21,7 @@ from memloft.backups.scrub import Unreached, backups_of
 from memloft.backups.snapshot import opened_snapshot
 from memloft.errors import InputError, StoreDamagedError, StoreError, StoreKeyError
 from memloft.forgetting.traces import wal_unless_emptied, wipe_traces
-from memloft.notices import notice
+from memloft.messages import message_of, notice, say
 from memloft.store.connection import (
     DAMAGED,
     connect,
@@ -57,13 +57,10 @@ def from_text(typed: str) -> bytes:
     plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed[:MAX_TYPED_CHARS])).lower()
     digits = plain.removeprefix(PREFIX).translate(_LOOKALIKES)
     if not re.fullmatch(f"[0-9a-f]{{{2 * (KEY_BYTES + CHECK_BYTES)}}}", digits):
-        raise InputError(
-            f"That is not a recovery key, which is `{PREFIX}-` and nine groups of eight digits and letters, "
-            "as `memloft key export` shows it."
-        )
+        raise InputError(say("repair.not_a_recovery_key", prefix=PREFIX))
     key, check = bytes.fromhex(digits[: 2 * KEY_BYTES]), bytes.fromhex(digits[2 * KEY_BYTES :])
     if check != _check(key):
-        raise InputError("The recovery key has a typing mistake: its last group does not fit the others.")
+        raise InputError(say("repair.recovery_key_typo"))
     return key
 
 
@@ -81,9 +78,9 @@ def _opens_the_store(home: Home, key: bytes) -> bool:
 
 def import_key(home: Home, key: bytes) -> Path | None:
     """Returns where the key that was there before has been kept, if there was another."""
-    with explained_file_failures("write the key", home.key_file):
+    with explained_file_failures(say("action.write_key"), home.key_file):
         home.create()
-        with home.lock("backups"), explained_failures("open", home.database):
+        with home.lock("backups"), explained_failures(say("action.open"), home.database):
             try:
                 present = read_key(home)
             except StoreKeyError:
@@ -94,10 +91,7 @@ def import_key(home: Home, key: bytes) -> Path | None:
                 not (present and _opens_the_store(home, present)) and key_opens_a_backup(home, [key])
             )
             if not is_right and (home.database.exists() or list_backups(home)):
-                raise StoreKeyError(
-                    f"That key does not open the store in {home.folder}, so nothing was changed. It may be "
-                    "another store's, or from before a rotation: `memloft restore FILE --old-key` takes those."
-                )
+                raise StoreKeyError(say("repair.key_does_not_open", folder=home.folder))
             home.key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             kept = retire(home, present) if present else None
             write_whole(home.key_file, key)
@@ -128,27 +122,24 @@ def _rekey(path: Path, keys: Sequence[bytes], key: bytes) -> bool:
 def _rekey_backup(path: Path, keys: Sequence[bytes], key: bytes) -> None:
     with opened_snapshot(path, keys) as copy:
         if damage := cipher_damage(copy):
-            raise StoreDamagedError(f"The backup is damaged: {damage}.")
+            raise StoreDamagedError(say("repair.backup_damaged", damage=damage))
     with (
-        explained_file_failures("change", path),
-        explained_failures("change", path, is_backup=True),
+        explained_file_failures(say("action.change"), path),
+        explained_failures(say("action.change"), path, is_backup=True),
         draft_at(path.with_name(DRAFT_NAME)) as draft,
     ):
         shutil.copy2(path, draft)
         draft.chmod(0o600)
         if not _rekey(draft, keys, key):
-            raise StoreError(f"Cannot change {path}: the disk is full, or failing.")
+            raise StoreError(say("repair.cannot_change", path=path))
         move(draft, path)
 
 
 def _rekey_store(store: Store, key: bytes) -> None:
     home = store.home
-    with explained_failures("change the key of", home.database):
+    with explained_failures(say("action.change_key"), home.database):
         if not _rekey(home.database, keyring(home), key):
-            raise StoreError(
-                f"Cannot change the key of {home.database}, which needs as much free space again: the disk is "
-                "full, or the file is damaged. The old key still holds. Run `memloft doctor`."
-            )
+            raise StoreError(say("repair.no_room_to_rotate", database=home.database))
 
 
 def finish_rotation(store: Store) -> Rotated | None:
@@ -166,14 +157,12 @@ def finish_rotation(store: Store) -> Rotated | None:
             _rekey_backup(Path(backup.path), keys, key)
             changed += 1
         except StoreError as error:
-            unreached.append(Unreached(backup.path, str(error)))
+            unreached.append(Unreached(backup.path, message_of(error)))
     unreached += [
-        Unreached(str(path), "This backup folder is offline.") for path in unreachable_folders(home)
+        Unreached(str(path), say("repair.backup_folder_offline")) for path in unreachable_folders(home)
     ]
-    unreached += [
-        Unreached(str(path), "A damaged store was set aside here.") for path in damaged_stores(home)
-    ]
-    with explained_file_failures("write the key", home.key_file):
+    unreached += [Unreached(str(path), say("repair.damaged_store_here")) for path in damaged_stores(home)]
+    with explained_file_failures(say("action.write_key"), home.key_file):
         # A key file that is kept elsewhere may also be another store's.
         is_needed = unreached or home.key_file.resolve().parent != home.folder.resolve()
         kept = retire(home, read_key(home)) if is_needed else None
@@ -186,8 +175,8 @@ def rotate(store: Store) -> Rotated:
     with home.lock("backups"):
         finish_rotation(store)
         if store_damage(store):
-            raise StoreDamagedError(f"Cannot change the key of {home.database}: {DAMAGED}.")
-        with explained_file_failures("write the key", home.next_key_file):
+            raise StoreDamagedError(say("repair.cannot_rotate", database=home.database, cause=DAMAGED))
+        with explained_file_failures(say("action.write_key"), home.next_key_file):
             write_whole(home.next_key_file, key := new_key())
         try:
             _rekey_store(store, key)
@@ -209,10 +198,10 @@ def finish_interrupted_work(store: Store) -> None:
     try:
         with home.lock("backups").acquire(timeout=0):
             if finish_rotation(store):
-                notice("An interrupted key rotation is now finished. `memloft key export` shows the new key.")
+                notice(say("repair.rotation_finished"))
             for copy in wipe_traces(store) if home.unfinished_forgetting.exists() else ():
                 notice(copy.describe())
     except Timeout:  # whoever began it is still at work
         return
     except (StoreError, OSError) as error:  # the store works meanwhile
-        notice(f"Interrupted work could not be finished. {error}")
+        notice(say("repair.still_unfinished", cause=error))

@@ -11,10 +11,10 @@ from collections.abc import Callable
 from filelock import BaseFileLock, Timeout
 
 from memloft.errors import MemloftError
+from memloft.messages import log, notice, say
 from memloft.notes.folders import Folder
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
 from memloft.notes.watch import FolderWatch
-from memloft.notices import log, notice
 from memloft.repair.keys import finish_interrupted_work
 from memloft.runtime.engine import Engine
 from memloft.text.times import DAY_SECONDS
@@ -106,7 +106,7 @@ class Background:
             except _Stopping:
                 return
             except Exception as error:  # the thread must outlive a full disk, and even a bug
-                problem = f"Background work on {name} failed and will be retried: {error}"
+                problem = say("runtime.background_failed", name=name, cause=error)
                 if not isinstance(error, MemloftError | OSError) and problem != self.problems.get(name):
                     log.exception("Unexpected failure")
                 self.problems[name] = problem

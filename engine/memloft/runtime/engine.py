@@ -12,9 +12,9 @@ from memloft.backups.schedule import BackupSchedule
 from memloft.backups.take import open_store
 from memloft.errors import ModelError, StoreDamagedError, StoreError
 from memloft.memories.capture.failures import FailedCaptures
+from memloft.messages import message_of, notice, say
 from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known_folders, resolved
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
-from memloft.notices import notice
 from memloft.progress import Progress, unreported
 from memloft.repair.keys import finish_interrupted_work
 from memloft.search.searcher import Situation
@@ -73,7 +73,7 @@ class _OptionalWrites:
         except StoreDamagedError:
             raise
         except StoreError as error:
-            self.behind = f"The latest changes to notes may be missing. {error}"
+            self.behind = say("runtime.notes_behind", cause=error)
 
 
 class Engine:
@@ -141,7 +141,7 @@ class Engine:
         except StoreDamagedError:
             raise
         except StoreError as error:
-            return ModelState(problem=str(error))
+            return ModelState(problem=message_of(error))
 
     def folders(self, every: bool = False) -> list[Folder]:
         """This process's folders, or `every` process's."""
@@ -290,4 +290,4 @@ class Engine:
         try:
             self.backup_schedule.back_up_if_due()
         except StoreError as error:
-            notice(f"The routine backup failed. {error}")
+            notice(say("runtime.backup_failed", cause=error))

@@ -6,6 +6,7 @@ from itertools import islice
 
 from memloft.memories.memory import StoredMemory
 from memloft.memories.rows import memory_entry
+from memloft.messages import say
 from memloft.notes.rows import chunk_entry
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX, Entry, KeywordIndex
@@ -70,9 +71,9 @@ def _vectors_agree(db: Connection) -> bool:
 
 def disagreeing_indexes(db: Connection) -> list[str]:
     agreement = {
-        "the memories' keyword index": _keywords_agree(db, MEMORY_INDEX),
-        "the notes' keyword index": _keywords_agree(db, NOTE_INDEX) and _keywords_agree(db, PUBLIC_INDEX),
-        "the vector index": _vectors_agree(db),
+        say("repair.memory_index"): _keywords_agree(db, MEMORY_INDEX),
+        say("repair.note_index"): _keywords_agree(db, NOTE_INDEX) and _keywords_agree(db, PUBLIC_INDEX),
+        say("repair.vector_index"): _vectors_agree(db),
     }
     return [name for name, agrees in agreement.items() if not agrees]
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from memloft.memories.memory import STARTING_IMPORTANCE, StoredMemory
+from memloft.messages import say
 from memloft.search.candidates import Candidate
 from memloft.search.evidence import Evidence, weigh
 from memloft.search.plan import Plan
@@ -115,7 +116,9 @@ def _score_matches(
             + weighting.category * in_category
         )
         if memory and in_category:
-            evidence.boosts.append(f"in the category that the query asks about ({memory.category})")
+            evidence.boosts.append(
+                say("reason.in_category", category=say(f"category_name.{memory.category}"))
+            )
 
 
 def _add_context(pool: list[Evidence], weighting: Weighting) -> None:
@@ -142,7 +145,7 @@ def _add_context(pool: list[Evidence], weighting: Weighting) -> None:
             if near or evidence.score:
                 gains.append((evidence, evidence.score + weighting.context * (near + shared)))
             if near > evidence.score / 2:
-                evidence.boosts.append("next to a matching turn")
+                evidence.boosts.append(say("reason.next_to_match"))
     # Context reorders the turns. It must not lift talk as a whole above notes and saved facts.
     before = max((evidence.score for evidence, _ in gains), default=0.0)
     after = max((score for _, score in gains), default=0.0)
@@ -162,17 +165,23 @@ def _boost(
         if not away:
             evidence.score = max(evidence.score, 0.05)  # "what did we do yesterday" shares no word with it
         if nearness > 0.05:
-            factors["from the time that the query names"] = 1 + weighting.date * nearness
+            factors[say("reason.in_period")] = 1 + weighting.date * nearness
     if candidate.note:
         factors |= _note_weights(plan, evidence, candidate.note, settings)
     if memory := candidate.memory:
         factors |= _memory_weights(memory, project_key)
         if memory.speaker and weighting.speaker and _names(plan.folded[:2000], memory.speaker):
-            factors[f"said by {memory.speaker}"] = 1 + weighting.speaker
+            factors[say("reason.said_by", speaker=memory.speaker)] = 1 + weighting.speaker
     for reason, factor in factors.items():
         if factor != 1:
             evidence.score *= factor
-            evidence.boosts.append(f"{reason} (×{factor:.2f})")
+            evidence.boosts.append(_weighted(reason, round(factor, 2)))
+
+
+@lru_cache(maxsize=1024)
+def _weighted(reason: str, factor: float) -> str:
+    """Most candidates have the same few."""
+    return say("reason.weighted", reason=reason, factor=factor)
 
 
 @lru_cache(maxsize=4096)
@@ -184,33 +193,34 @@ def _names_of(labels: str) -> list[set[str]]:
 def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSettings) -> dict[str, float]:
     path = f"{note['root']}/{note['path']}".replace("\\", "/").casefold()
     if _LEVEL_FILE.search(path):
-        weights = {"a file named for its level": settings.level_file_weight}
+        weights = {say("reason.level_file"): settings.level_file_weight}
     else:
         folders = settings.folder_weights.items()
         weights = {
-            f"below {name}": weight for name, weight in folders if f"/{name.strip('/').casefold()}/" in path
+            say("reason.below_folder", name=name): weight
+            for name, weight in folders
+            if f"/{name.strip('/').casefold()}/" in path
         }
     # In a linked vault, many notes mention the one that is wanted, in fewer words than it takes itself.
     named = (name for name in _names_of(note["labels"]) if name <= evidence.matched.keys())
     if share := max(
         (sum(map(plan.weights.__getitem__, name)) / plan.total_weight for name in named), default=0
     ):
-        weights["the query has this note's name"] = 1 + NAMED_WEIGHT * share**0.5
+        weights[say("reason.note_named")] = 1 + NAMED_WEIGHT * share**0.5
     has_links = "](" in note["text"] or "[[" in note["text"]
     if has_links and len(_LETTER.findall(_LINKS.sub("", note["text"]))) < OWN_LETTERS:
-        weights["little but links to elsewhere"] = LINKS_WEIGHT
+        weights[say("reason.mostly_links")] = LINKS_WEIGHT
     return weights
 
 
 def _memory_weights(memory: StoredMemory, project_key: str | None) -> dict[str, float]:
     return {
-        "saved on purpose": SAVED_WEIGHT if memory.kind == "saved" else 1.0,
-        "only a question": QUESTION_WEIGHT if memory.only_asks else 1.0,
-        "from this project": SAME_PROJECT_WEIGHT
+        say("reason.saved"): SAVED_WEIGHT if memory.kind == "saved" else 1.0,
+        say("reason.only_asks"): QUESTION_WEIGHT if memory.only_asks else 1.0,
+        say("reason.same_project"): SAME_PROJECT_WEIGHT
         if project_key and memory.project_key == project_key
         else 1.0,
-        "importance from feedback and repeats": 1
-        + round(memory.importance - STARTING_IMPORTANCE[memory.kind], 3) / 2,
+        say("reason.importance"): 1 + round(memory.importance - STARTING_IMPORTANCE[memory.kind], 3) / 2,
     }
 
 
@@ -245,7 +255,7 @@ def _diversified(pool: list[Evidence], weighting: Weighting) -> list[Evidence]:
         waiting = [evidence for evidence in waiting if evidence is not chosen]
         if repeats[id(chosen)]:
             chosen.score *= 1 - weighting.diversity * repeats[id(chosen)]
-            chosen.boosts.append("mostly repeats a better hit")
+            chosen.boosts.append(say("reason.repeats"))
         ours = chosen.body.vocabulary
         for other in waiting:
             shared = len(ours & other.body.vocabulary)

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from memloft.memories.memory import Version
+from memloft.messages import say
 from memloft.search.evidence import Evidence
 from memloft.search.highlight import matching_spans
 from memloft.search.plan import Plan
@@ -109,34 +110,24 @@ def hit_of(evidence: Evidence, *, highlighted: bool = True) -> Hit:
     )
 
 
-_STANDS_FOR = {
-    "synonym": "{other} is a synonym of {word}",
-    "instance": "{other} is a kind of {word}",
-    "kind": "{word} is a kind of {other}",
-    "typo": "{word} was read as {other}",
-    "date": "has the date {word}, spelled another way",
-}
-
-
 def reasons_for(plan: Plan, evidence: Evidence) -> list[str]:
     reasons = []
     wanted = {term for term in evidence.matched if not is_stop_term(term)} or set(evidence.matched)
-    for place, analysis in (
-        ("the text has", evidence.body),
-        ("its name, tags or heading have", evidence.context),
-    ):
+    for analysis, is_body in ((evidence.body, True), (evidence.context, False)):
         query = plan.text[:2000]
         spans = matching_spans(query, {term for term in wanted if term in analysis})
         if words := list(dict.fromkeys(query[start:end] for start, end in spans)):
-            reasons.append(f"{place} {', '.join(words[:8])}")
+            reasons.append(say("reason.in_text" if is_body else "reason.in_context", words=words[:8]))
     reasons += [
-        _STANDS_FOR[substitute.relation].format(word=expansion.word, other=substitute.text)
+        say("reason.date_respelled", word=expansion.word)
+        if substitute.relation == "date"
+        else say(f"substitute.{substitute.relation}", word=expansion.word, other=substitute.text)
         for expansion, substitute in evidence.substituted
     ]
     if evidence.phrase >= 0.5:
-        reasons.append("the words stand together, as in the query")
+        reasons.append(say("reason.phrase"))
     if evidence.similarity >= 0.4:
-        reasons.append("its vector is close to the query's")
+        reasons.append(say("reason.close_vector"))
     if not evidence.score:
-        reasons.append("too little in common to be a hit")
+        reasons.append(say("reason.too_weak"))
     return reasons + evidence.boosts

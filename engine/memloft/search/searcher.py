@@ -9,6 +9,7 @@ from msgspec import structs
 
 from memloft.memories.projects import project_key_at
 from memloft.memories.rows import is_empty
+from memloft.messages import say, worded
 from memloft.notes.folders import Folder
 from memloft.notes.review import read_reviewed
 from memloft.search.candidates import Scope, fetch_candidates, parameters
@@ -16,7 +17,6 @@ from memloft.search.evidence import Evidence
 from memloft.search.plan import Plan, make_plan
 from memloft.search.ranking import rank
 from memloft.search.results import SearchState
-from memloft.search.wording import say
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
@@ -24,6 +24,7 @@ from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.keyword_index import Statistics
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
+from memloft.text.fold import language_of
 
 if TYPE_CHECKING:
     from memloft.embeddings.active import ModelState
@@ -94,28 +95,27 @@ def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
         pool = rank(plan, candidates, settings, space, project_key_at(db, cwd))
         has_hits = bool(pool and pool[0].score)
         state, notes = _outcome(db, situation, scope, plan, has_hits)
-    return Found(plan, pool, vector, values, state, notes)
+    return Found(plan, pool, vector, values, state, [worded(note, language_of(plan.text)) for note in notes])
 
 
 def _outcome(
     db: Connection, situation: Situation, scope: Scope, plan: Plan, has_hits: bool
 ) -> tuple[SearchState, list[str]]:
-    query = plan.text
     if not plan.weights:
-        return "empty-query", [say("empty-query", query)]
+        return "empty-query", [say("search.empty_query")]
     if situation.role is not Role.OWNER:  # who hears nothing of folders, models or how much there is
-        return "ok" if has_hits else "restricted", [say("restricted", query)]
-    notes = _shortcomings(db, situation, scope, query)
+        return "ok" if has_hits else "restricted", [say("search.restricted")]
+    notes = _shortcomings(db, situation, scope)
     if has_hits:
         return "ok", notes
     if any(folder.state == "indexing" for folder in situation.folders):
         return "indexing", notes
-    elsewhere = [] if scope.is_every_folder else [say("other-folders", query)]
+    elsewhere = [] if scope.is_every_folder else [say("search.other_folders")]
     if _holds_anything(db, scope):
-        return "no-match", [say("no-match", query), *notes, *elsewhere]
-    folders = ", ".join(folder.path for folder in situation.folders)
+        return "no-match", [say("search.no_match"), *notes, *elsewhere]
+    folders = [folder.path for folder in situation.folders]
     return "empty-index", [
-        say("empty-folders" if folders else "empty-index", query, folders=folders),
+        say("search.empty_folders", folders=folders) if folders else say("search.empty_index"),
         *notes,
         *elsewhere,
     ]
@@ -128,17 +128,17 @@ def _holds_anything(db: Connection, scope: Scope) -> bool:
     )
 
 
-def _shortcomings(db: Connection, situation: Situation, scope: Scope, query: str) -> list[str]:
+def _shortcomings(db: Connection, situation: Situation, scope: Scope) -> list[str]:
     notes = []
     if any(folder.state == "indexing" for folder in situation.folders):
-        notes.append(say("indexing", query))
+        notes.append(say("search.indexing"))
     if offline := [folder.path for folder in situation.folders if folder.state == "offline"]:
-        notes.append(say("offline", query, folders=", ".join(offline)))
+        notes.append(say("search.offline", folders=offline))
     space, problem = situation.model.space, situation.model.problem
     if problem:
-        notes.append(say("model-broken", query, problem=problem))
+        notes.append(say("search.model_broken", problem=problem))
     elif space is None:
-        notes.append(say("model-loading", query))
+        notes.append(say("search.model_loading"))
     elif not space.is_hashed and count_waiting(db, space.model_id, [MEMORY_FOLDER, *scope.folder_ids], 1):
-        notes.append(say("partial", query))
+        notes.append(say("search.partial"))
     return notes

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import msgspec
 
 from memloft.errors import InputError
-from memloft.notices import notice
+from memloft.messages import notice, say
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -48,11 +48,11 @@ def _known(key: str) -> str:
     if key in _types():
         return key
     if members := [name for name in _types() if name.startswith(f"{key}.")]:
-        raise InputError(f"{key} is a group of settings: {', '.join(members)}.")
+        raise InputError(say("settings.group", key=key, members=members))
     spellings = {spelling.casefold(): name for name in _types() for spelling in (name, name.split(".")[-1])}
     nearest = difflib.get_close_matches(key[:100].casefold(), spellings, n=1)
-    hint = f"Did you mean {spellings[nearest[0]]}?" if nearest else "`memloft config list` shows them all."
-    raise InputError(f"There is no setting {key!r:.100}. {hint}")
+    hint = say("settings.did_you_mean", key=spellings[nearest[0]]) if nearest else say("settings.list_them")
+    raise InputError(say("settings.unknown", key=key, hint=hint))
 
 
 def _checked(key: str, value: object) -> Any:
@@ -66,7 +66,7 @@ def _checked(key: str, value: object) -> Any:
         storable(json.dumps(value, ensure_ascii=False, allow_nan=False))
     except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
         raise InputError(
-            f"{key} cannot be {reprlib.repr(value)}: it takes {_expected(annotation)}."
+            say("settings.bad_value", key=key, value=reprlib.repr(value), expected=_expected(annotation))
         ) from error
     if key in _PATHS:
         return full_path(value) if isinstance(value, str) else [full_path(path) for path in value if path]
@@ -76,23 +76,23 @@ def _checked(key: str, value: object) -> Any:
 def _expected(annotation: Any) -> str:
     kind, limits = get_args(annotation)[0], get_args(annotation)[-1]
     if get_origin(kind) is Literal:
-        return " or ".join(get_args(kind))
+        return say("settings.takes_choice", choices=get_args(kind))
     if kind in (int, float):
-        start = "" if limits.ge is None else f" from {limits.ge:,}"
-        end = "" if limits.le is None else f" to {limits.le:,}"
-        return f"a {'whole ' * (kind is int)}number{start}{end}"
+        start = "" if limits.ge is None else say("settings.at_least", least=limits.ge)
+        end = "" if limits.le is None else say("settings.at_most", most=limits.le)
+        return say("settings.takes_integer" if kind is int else "settings.takes_number", start=start, end=end)
     if get_origin(kind) is dict:
-        return 'names with their weights, such as {"archive": 0.5}'
+        return say("settings.takes_weights")
     if get_origin(kind) is tuple:
         is_nested = get_origin(get_args(kind)[0]) is tuple
-        return 'a list of lists, such as [["a", "b"]]' if is_nested else 'a list, such as ["a", "b"]'
-    return "true or false" if kind is bool else "text"
+        return say("settings.takes_lists") if is_nested else say("settings.takes_list")
+    return say("settings.takes_boolean") if kind is bool else say("settings.takes_text")
 
 
 def storable(text: str) -> str:
     """Bytes that are not UTF-8 reach Python as surrogates, which SQLite cannot hold."""
     if "\0" in text or text.encode("utf-8", "replace").decode() != text:
-        raise InputError(f"{text!r:.200} is not valid text. Type or rename it in UTF-8.")
+        raise InputError(say("settings.invalid_text", text=text))
     return text
 
 
@@ -126,7 +126,7 @@ def check_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
     """Nested or dotted keys, as checked values under dotted keys."""
     overrides = {key: _checked(key, value) for key, value in _flattened(values)}
     for key in _STORED_ONLY & overrides.keys():
-        raise InputError(f"{key} is shared by every process. Set it with `memloft config set {key} VALUE`.")
+        raise InputError(say("settings.shared", key=key))
     return overrides
 
 
@@ -140,7 +140,9 @@ def parse_value(key: str, text: str) -> Any:
     try:
         return json.loads(text) if text.lstrip().startswith(("[", "{")) else text.strip()
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{text!r:.100} is not JSON. {key} takes {_expected(_types()[key])}.") from error
+        raise InputError(
+            say("settings.not_json", text=text, key=key, expected=_expected(_types()[key]))
+        ) from error
 
 
 def _usable(stored: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
@@ -149,7 +151,7 @@ def _usable(stored: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
         try:
             yield key, _checked(key, json.loads(stored[key]))
         except InputError as error:
-            notice(f"A stored setting is ignored. {error}")
+            notice(say("settings.stored_ignored", cause=error))
 
 
 def require_cap_holds_the_saved(db: Connection, cap: int) -> None:
@@ -157,10 +159,7 @@ def require_cap_holds_the_saved(db: Connection, cap: int) -> None:
         "SELECT count(*) FROM memory_items WHERE kind = 'saved' AND replaced_by IS NULL"
     ).fetchone()
     if saved > cap:
-        raise InputError(
-            f"The store holds {saved:,} saved memories, more than a memory.maxCount of {cap:,}. "
-            "Choose a higher one, or forget some first. Nothing was changed."
-        )
+        raise InputError(say("settings.cap_too_low", saved=saved, cap=cap))
 
 
 class Layers(NamedTuple):
@@ -226,7 +225,7 @@ def layers_of(config: Config) -> Layers:
 
 def _mention_what_has_no_effect(settings: Settings) -> None:
     if settings.db_path:
-        notice("dbPath is ignored: memloft keeps one store for everything. Set `home` to move it.")
+        notice(say("settings.db_path_ignored"))
     for owner in settings.owner_ids:
         if isinstance(owner, int):
-            notice(f'ownerIds holds the number {owner}, which never matches. Write it as "{owner}".')
+            notice(say("settings.numeric_owner", owner=owner))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from memloft.notices import notice
+from memloft.messages import message_of, notice, say
 from memloft.settings.levels import Level
 from memloft.settings.settings import Settings
 
@@ -67,24 +67,24 @@ class Roles:
                 self._source = source
             self.problem = None
         except (OSError, ValueError, RecursionError) as error:
-            outcome = "the last good map stays" if self._source else "conversations see only public text"
-            self.problem = (
-                f"Cannot read the session map {path} ({_cause(error)}); {outcome} until it is fixed."
+            outcome = say("settings.last_map_stays") if self._source else say("settings.public_only")
+            self.problem = say(
+                "settings.session_map_unreadable", path=path, cause=_cause(error), outcome=outcome
             )
             notice(self.problem)
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeError):
-        return "it is not UTF-8"
+        return say("settings.not_utf8")
     if isinstance(error, json.JSONDecodeError):
-        return f"bad JSON on line {error.lineno}: {error.msg}"
-    return str(error.strerror if isinstance(error, OSError) else error)
+        return say("settings.bad_json", line=error.lineno, cause=error.msg)
+    return str(error.strerror) if isinstance(error, OSError) else message_of(error)
 
 
 def _keys_by_session(entries: object) -> dict[str, str]:
     if not isinstance(entries, dict):
-        raise ValueError("it is not a JSON object")
+        raise ValueError(say("settings.not_an_object"))
     return {
         entry["sessionId"]: key
         for key, entry in entries.items()

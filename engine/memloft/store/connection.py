@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memloft.errors import StoreDamagedError, StoreError
+from memloft.messages import say
 from memloft.store.files import DISK_FULL, READ_ONLY
 
 if TYPE_CHECKING:  # the driver is a fork of the standard one, without its type stubs
@@ -35,13 +36,12 @@ WAL_KEPT_BYTES = 16 * 1024 * 1024
 # With less room than this, a failed write is put down to a full disk.
 NEARLY_FULL_BYTES = 1024 * 1024
 
-DAMAGED = "the file is damaged. Run `memloft doctor`; `memloft restore` brings back the latest backup"
+DAMAGED = say("store.damaged")
 _CAUSES = {
     "SQLITE_FULL": DISK_FULL,
     "SQLITE_READONLY": READ_ONLY,
-    "SQLITE_CANTOPEN": "the file cannot be opened. Check that it and its folder are readable and writable",
-    "SQLITE_BUSY": "another process has kept it locked for {waited:g} s. Let it finish, or end it",
-    "SQLITE_IOERR": "the disk is full, over a quota, or failing. Make room, then run `memloft doctor`",
+    "SQLITE_CANTOPEN": say("store.unopenable"),
+    "SQLITE_IOERR": say("store.disk_failing"),
 }
 
 
@@ -143,11 +143,12 @@ def explained_failures(
         yield
     except driver.Error as error:
         if is_damage(error):
-            other_key = "the backup is damaged, or is under another key (`memloft restore FILE --old-key` asks for it)"
+            other_key = say("store.backup_unreadable")
             cause = other_key if is_backup else DAMAGED
-            raise StoreDamagedError(f"Cannot {action} {path}: {cause}.") from error
+            raise StoreDamagedError(say("store.cannot", action=action, path=path, cause=cause)) from error
         family = _family(error)
         if family in ("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_ERROR") and _is_nearly_full(path):
             family = "SQLITE_FULL"
-        cause = _CAUSES.get(family, "").format(waited=waited) or f"{error}. `memloft doctor` checks the store"
-        raise StoreError(f"Cannot {action} {path}: {cause}.") from error
+        causes = _CAUSES | {"SQLITE_BUSY": say("store.locked", waited=waited)}
+        cause = causes.get(family) or say("store.other_failure", cause=error)
+        raise StoreError(say("store.cannot", action=action, path=path, cause=cause)) from error

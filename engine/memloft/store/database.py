@@ -12,6 +12,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from memloft.errors import StoreDamagedError, StoreError
+from memloft.messages import say
 from memloft.store import migrate
 from memloft.store.connection import (
     BUSY_SECONDS,
@@ -133,7 +134,7 @@ class Store:
                 if self.home.next_database.exists():
                     make_store_if_missing(self.home)
                 if not path.exists():
-                    raise StoreDamagedError(f"{path} has gone. `memloft restore` brings it back.") from None
+                    raise StoreDamagedError(say("store.gone", path=path)) from None
                 status = path.stat()
         if not status.st_size:  # SQLite would take it for a new store, and delete its WAL
             raise cut_short(path, 0)
@@ -143,7 +144,7 @@ class Store:
 
     def _link(self) -> _Link:
         if self._closed:
-            raise StoreError(f"The store in {self.home.folder} has been closed.")
+            raise StoreError(say("store.closed", folder=self.home.folder))
         thread = threading.current_thread()
         if thread not in self._links:
             for other in list(self._links):
@@ -253,10 +254,10 @@ class Store:
     def read(self) -> Iterator[Connection]:
         """One consistent view, whatever other processes commit meanwhile."""
         if db := self._current():
-            with explained_failures("read", self.home.database):
+            with explained_failures(say("action.read"), self.home.database):
                 yield db
         else:
-            with self._transaction("read", "BEGIN") as db:
+            with self._transaction(say("action.read"), "BEGIN") as db:
                 yield db
 
     @contextmanager
@@ -272,7 +273,9 @@ class Store:
         self.home.require_writable()
         synchronous = f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}"
         # Taking the lock first waits for it; upgrading a read later would fail at once.
-        with self._transaction("write to", synchronous, *self._waiting_for("BEGIN IMMEDIATE")) as db:
+        with self._transaction(
+            say("action.write_to"), synchronous, *self._waiting_for("BEGIN IMMEDIATE")
+        ) as db:
             started = time.monotonic()
             yield db
             db.commit()
@@ -320,7 +323,7 @@ class Store:
     def between_transactions(self) -> Iterator[Connection]:
         """For the statements that make a transaction of their own, such as VACUUM."""
         self.home.require_writable()
-        with self._transaction("write to", "PRAGMA synchronous = FULL") as db:
+        with self._transaction(say("action.write_to"), "PRAGMA synchronous = FULL") as db:
             yield db
 
     def let_others_write(self) -> None:

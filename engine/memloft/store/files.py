@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memloft.errors import StoreError
+from memloft.messages import say
 
-DISK_FULL = "the disk is full. Free some space and try again; `memloft doctor` checks that nothing was lost"
-READ_ONLY = "it is read-only. Make the folder and its files writable, then run `memloft doctor`"
+DISK_FULL = say("store.disk_full")
+READ_ONLY = say("store.read_only")
 _CAUSES = {
     errno.ENOSPC: DISK_FULL,
     errno.EDQUOT: DISK_FULL,
@@ -25,7 +26,7 @@ def explained_file_failures(action: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0) or f"{error.strerror or error} ({error.filename or path})"
-        raise StoreError(f"Cannot {action} {path}: {cause}.") from error
+        raise StoreError(say("store.cannot", action=action, path=path, cause=cause)) from error
 
 
 def companions(database: Path) -> list[Path]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from memloft.errors import StoreError
+from memloft.messages import say
 from memloft.store.files import READ_ONLY, expanded
 
 BACKUP_NAME = re.compile(r"(\d{8}-\d{6}-\d{3})-([a-z]{1,20})\.db")
@@ -79,7 +80,7 @@ class Home:
 
     def require_writable(self) -> None:
         if not self.is_writable:
-            raise StoreError(f"Cannot write to the store in {self.folder}: {READ_ONLY}.")
+            raise StoreError(say("store.unwritable", folder=self.folder, cause=READ_ONLY))
 
     def create(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

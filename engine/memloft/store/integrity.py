@@ -1,6 +1,7 @@
 """Whether a file's pages are as they were written, and hold together."""
 
 from memloft.errors import StoreDamagedError
+from memloft.messages import message_of, say
 from memloft.store.connection import Connection, driver, failed_pages, is_damage
 from memloft.store.database import Store
 from memloft.store.files import companions
@@ -10,7 +11,8 @@ _MOST_NAMED = 3
 
 def _in_brief(complaints: list[str]) -> str:
     more = len(complaints) - _MOST_NAMED
-    return "; ".join(complaints[:_MOST_NAMED]) + (f"; and {more:,} more" if more > 0 else "")
+    rest = [say("repair.and_more", more=more)] if more > 0 else []
+    return say("repair.complaints", complaints=complaints[:_MOST_NAMED] + rest)
 
 
 def cipher_damage(db: Connection) -> str | None:
@@ -24,12 +26,12 @@ def structure_damage(db: Connection) -> str | None:
     try:
         complaints = [" ".join(line.split()) for (line,) in db.execute("PRAGMA integrity_check")]
         complaints += [
-            f"a row of {row[0]} has lost its parent" for row in db.execute("PRAGMA foreign_key_check")
+            say("repair.orphan_row", table=row[0]) for row in db.execute("PRAGMA foreign_key_check")
         ]
     except driver.Error as error:
         if not is_damage(error):
             raise
-        return str(error)
+        return message_of(error)
     return None if complaints == ["ok"] else _in_brief([line for line in complaints if line != "ok"])
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from memloft.errors import StoreKeyError
-from memloft.notices import notice
+from memloft.messages import notice, say
 from memloft.store.files import explained_file_failures, write_whole
 from memloft.store.home import Home
 
 KEY_BYTES = 32
-_WAY_BACK = "Put back the file that was made with this store, or run `memloft key import`."
+_WAY_BACK = say("store.put_key_back")
 
 
 def new_key() -> bytes:
@@ -26,20 +26,18 @@ def _content(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise StoreKeyError(f"Cannot read the key {path}: {error.strerror}.") from error
+        raise StoreKeyError(say("store.key_unreadable", path=path, cause=error.strerror)) from error
 
 
 def read_key(home: Home) -> bytes:
     key = _content(home.key_file)
     if key is None:
         raise StoreKeyError(
-            f"The key {home.key_file} is missing, and {home.database} cannot be opened without it. "
-            "Put the key back, set MEMLOFT_KEY_FILE, or run `memloft key import`. "
-            f"To start afresh, move {home.folder} away."
+            say("store.key_missing", key_file=home.key_file, database=home.database, folder=home.folder)
         )
     if len(key) != KEY_BYTES:
         raise StoreKeyError(
-            f"{home.key_file} is not a memloft key: a key is exactly {KEY_BYTES} bytes. {_WAY_BACK}"
+            say("store.not_a_key", key_file=home.key_file, size=KEY_BYTES, next_step=_WAY_BACK)
         )
     return key
 
@@ -76,7 +74,7 @@ def make_key_if_missing(home: Home) -> None:
     path = home.key_file
     if path.exists():
         return
-    with explained_file_failures("write the key", path):
+    with explained_file_failures(say("action.write_key"), path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Homes that share a key file must not each make one, and they share no other lock.
         is_shared = path.parent != home.folder
@@ -84,4 +82,4 @@ def make_key_if_missing(home: Home) -> None:
             if path.exists():
                 return
             write_whole(path, new_key())
-    notice(f"Made a new key at {path}. Without it the store is lost: keep a copy (`memloft key export`).")
+    notice(say("store.key_made", path=path))

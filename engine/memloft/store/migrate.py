@@ -6,6 +6,7 @@ from importlib import resources
 from pathlib import Path
 
 from memloft.errors import StoreError
+from memloft.messages import say
 from memloft.store.connection import Connection
 from memloft.text.terms import terms
 
@@ -23,10 +24,7 @@ def format_of(db: Connection) -> int:
 
 def require_known_format(version: int, path: Path) -> None:
     if version > len(migrations()):
-        raise StoreError(
-            f"{path} was written by a newer memloft (format {version}; this one reads up to "
-            f"{len(migrations())}). Upgrade memloft. The store was not changed."
-        )
+        raise StoreError(say("store.too_new", path=path, version=version, newest=len(migrations())))
 
 
 def _json_terms(text: str) -> str:

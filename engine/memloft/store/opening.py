@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memloft.errors import StoreDamagedError, StoreError, StoreKeyError
+from memloft.messages import say
 from memloft.store import migrate
 from memloft.store.connection import DAMAGED, PAGE_BYTES, connect, connect_with_any, driver, failed_pages
 from memloft.store.files import companions, draft_at, move
@@ -20,10 +21,7 @@ class NoStoreError(StoreError):
 def require_store(home: Home) -> None:
     """A store of which only the backups are left counts, since it can be restored."""
     if not (home.database.exists() or home.next_database.exists() or backup_files(home)):
-        raise NoStoreError(
-            f"No store there: {home.folder}. Check --home and MEMLOFT_HOME. "
-            "`memloft notes add`, `memloft save` or the plugin's first run starts one."
-        )
+        raise NoStoreError(say("store.not_found", folder=home.folder, next_step=say("store.check_home")))
 
 
 def make_store_if_missing(home: Home) -> None:
@@ -37,8 +35,7 @@ def make_store_if_missing(home: Home) -> None:
     if backup_files(home):  # an empty store would hide the loss
         keyring(home)
         raise StoreDamagedError(
-            f"{home.database} is missing, but its backups remain. Run `memloft restore`, "
-            f"or move {home.folder} away to start afresh."
+            say("store.missing_but_backed_up", database=home.database, folder=home.folder)
         )
     make_key_if_missing(home)
     _set_aside(home)
@@ -58,8 +55,7 @@ def swap_in(home: Home, draft: Path) -> Path | None:
         except PermissionError as error:
             home.next_database.unlink()
             raise StoreError(
-                f"Cannot move {home.database} aside: {error.strerror}. End DSH and any other program that "
-                "has it open, then try again."
+                say("store.cannot_move_aside", database=home.database, cause=error.strerror)
             ) from error
         move(home.next_database, home.database)
     return aside
@@ -96,16 +92,11 @@ def why_it_does_not_open(home: Home, keys: Sequence[bytes]) -> StoreError:
     if size < PAGE_BYTES or size % PAGE_BYTES:
         return cut_short(home.database, size)
     if any(key_opens_a_page(home.database, key) for key in keys):
-        return StoreDamagedError(f"Cannot open {home.database}: {DAMAGED}.")
+        return StoreDamagedError(say("store.cannot_open", path=home.database, cause=DAMAGED))
     if key_opens_a_backup(home, keys):
-        return StoreDamagedError(
-            f"Cannot open {home.database}: the key opens its backups, so the start of {DAMAGED}."
-        )
-    return StoreKeyError(
-        f"Wrong key: {home.key_file} does not open {home.database}. Put back the key that was made with this "
-        "store, or run `memloft key import`. If this is that key, the start of the file is damaged."
-    )
+        return StoreDamagedError(say("store.start_damaged", path=home.database, cause=DAMAGED))
+    return StoreKeyError(say("store.wrong_key", key_file=home.key_file, database=home.database))
 
 
 def cut_short(path: Path, size: int) -> StoreDamagedError:
-    return StoreDamagedError(f"Cannot open {path}: it has been cut short, to {size:,} bytes, so {DAMAGED}.")
+    return StoreDamagedError(say("store.cut_short", path=path, size=size, cause=DAMAGED))

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from memloft.messages import Language
+
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN = re.compile(f"[{HAN}]")
 # Taiwan writes these where the mainland does not, and OpenCC's character table leaves them.
@@ -70,3 +72,8 @@ def fold(text: str) -> str:
 
 def has_chinese(text: str) -> bool:
     return _HAN.search(text) is not None
+
+
+def language_of(text: str) -> Language:
+    """The language to answer the text in."""
+    return "zh" if has_chinese(text) else "en"

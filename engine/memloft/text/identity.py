@@ -3,6 +3,7 @@
 import hashlib
 
 from memloft.errors import InputError
+from memloft.messages import say
 
 MAX_INPUT_CHARS = 100_000
 
@@ -10,7 +11,7 @@ MAX_INPUT_CHARS = 100_000
 def accepted(text: str, what: str, limit: int = MAX_INPUT_CHARS) -> str:
     """The text with any half of a surrogate pair replaced, which SQLite could not store."""
     if len(text) > limit:
-        raise InputError(f"The {what} has {len(text):,} characters; the limit is {limit:,}. Shorten it.")
+        raise InputError(say("input.too_long", what=what, length=len(text), limit=limit))
     return text.encode("utf-8", "replace").decode()
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
 from memloft.text.placeholders import Labels, labels_for, with_placeholders
@@ -69,7 +70,7 @@ class _Sentence(NamedTuple):
 def summarise(text: str, limit: int = SUMMARY_CHARS) -> str:
     """The opening, key points and conclusion, in at most `limit` characters."""
     if limit < 1:
-        raise InputError(f"A summary's limit must be at least 1 character, not {limit}.")
+        raise InputError(say("input.bad_summary_limit", limit=limit))
     return _summarise(text, limit, labels_for(text))
 
 

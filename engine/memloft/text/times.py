@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from memloft.errors import InputError
+from memloft.messages import say
 
 DAY_SECONDS = 86_400
 # Outside these years some systems cannot convert to local time.
@@ -13,9 +14,9 @@ def to_seconds(time: str | datetime) -> float:
     try:
         moment = time if isinstance(time, datetime) else datetime.fromisoformat(time.strip().upper())
     except ValueError as error:
-        raise InputError(f"The time {time!r:.60} is not ISO 8601, such as 2025-03-05T14:30:00.") from error
+        raise InputError(say("input.bad_time", time=time)) from error
     if moment.year not in _YEARS:
-        raise InputError(f"The time {time} is outside the years {_YEARS[0]} to {_YEARS[-1]}.")
+        raise InputError(say("input.time_out_of_range", time=time, first=_YEARS[0], last=_YEARS[-1]))
     return moment.timestamp()
 
 

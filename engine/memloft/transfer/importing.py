@@ -10,6 +10,7 @@ from memloft.memories import links, projects, rows
 from memloft.memories.memory import StoredMemory
 from memloft.memories.repository import Repository
 from memloft.memories.tombstones import is_forgotten, is_forgotten_id, went_with_its_source
+from memloft.messages import say
 from memloft.progress import Progress
 from memloft.store.connection import Connection
 from memloft.store.database import Store
@@ -29,7 +30,7 @@ def import_source(
         try:
             checked.append((record, to_memory(record)))
         except InputError as error:
-            raise InputError(f"{place}: {error}") from error
+            raise InputError(say("transfer.at", place=place, cause=error)) from error
         progress("Checking memories", len(checked), len(source.records))
     blank = ImportReport(source.format, dry_run, len(checked), warnings=source.warnings)
     blank.masked = sum(_masks(memory) > _masks(record) for record, memory in checked)
@@ -111,10 +112,7 @@ class _Plan:
         by_id: dict[str, StoredMemory] = {}
         for memory in memories:
             if (first := by_id.setdefault(memory.uid, memory)).text != memory.text:
-                raise InputError(
-                    f"Two different memories have the id {first.uid}. Remove the id from one, or import "
-                    "joined exports one at a time."
-                )
+                raise InputError(say("transfer.repeated_id", id=first.uid))
         self.report.already_present += len(memories) - len(by_id)
         return by_id
 
@@ -141,10 +139,7 @@ class _Plan:
         current_id = self._current_ids[memory.uid]
         if current_id not in self._by_id:
             if not rows.by_uid(self._db, current_id):
-                raise InputError(
-                    f"#{memory.uid} is an earlier version of #{current_id}, which is neither in the file nor "
-                    "in the store. Put that line back, or remove its earlier versions too."
-                )
+                raise InputError(say("transfer.successor_missing", id=memory.uid, current=current_id))
             self._homes[current_id] = current_id
         uid, stored = self._own_row(memory)
         current = self._homes.get(current_id)
@@ -226,7 +221,4 @@ class _Plan:
 
     def _check_room(self, cap: int) -> None:
         if self._growth > 0 and (total := rows.pool_size(self._db) + self._growth) > cap:
-            raise InputError(
-                f"Nothing was imported: the store would hold {total:,} memories, and memory.maxCount is "
-                f"{cap:,}. Raise it with `memloft config set memory.maxCount {total}` or higher."
-            )
+            raise InputError(say("transfer.over_the_cap", total=total, cap=cap))

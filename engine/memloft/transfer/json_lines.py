@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.transfer.reading import numbered_lines, parsed
 from memloft.transfer.record import Record, Source, bring_back_what_talk_hid, exact_time
 
@@ -34,15 +35,15 @@ def _line(value: object) -> str:
 
 def read_json_lines(text: str, name: str) -> Source:
     if text.startswith("# "):
-        raise InputError(f"{name} is Markdown, which is for reading. Import a JSON Lines export instead.")
+        raise InputError(say("transfer.markdown", name=name))
     source = Source(FORMAT)
     announced: list[int] = []
     for number, line in numbered_lines(text, name):
-        place = f"{name}, line {number}"
+        place = say("transfer.line", name=name, number=number)
         if len(line) > MAX_LINE_CHARS:
-            raise InputError(f"{place} is over the limit of {MAX_LINE_CHARS:,} characters.")
+            raise InputError(say("transfer.line_too_long", place=place, limit=MAX_LINE_CHARS))
         if line in ("{", "["):
-            raise InputError(f"{place} begins indented JSON. JSON Lines has one whole object on each line.")
+            raise InputError(say("transfer.indented", place=place))
         value = parsed(line, place)
         if isinstance(value, dict) and "format" in value:
             announced.append(_announced_count(value, place))
@@ -50,13 +51,12 @@ def read_json_lines(text: str, name: str) -> Source:
         try:
             source.records.append((place, msgspec.convert(value, Record, strict=False)))
         except (msgspec.ValidationError, UnicodeError) as error:
-            raise InputError(f"{place} is not a memory: {error!s:.200}.") from error
+            raise InputError(say("transfer.not_a_memory", place=place, cause=error)) from error
     if not announced and not source.records:
-        raise InputError(f"{name} is empty.")
+        raise InputError(say("input.empty", name=name))
     if sum(announced) > len(source.records):
         source.warnings.append(
-            f"{name} was exported with {sum(announced):,} memories and holds {len(source.records):,}. "
-            "Unless you removed lines, it has been cut short."
+            say("transfer.cut_short", name=name, announced=sum(announced), found=len(source.records))
         )
     bring_back_what_talk_hid([record for _, record in source.records])
     return source
@@ -64,10 +64,10 @@ def read_json_lines(text: str, name: str) -> Source:
 
 def _announced_count(header: dict[str, Any], place: str) -> int:
     if header["format"] == "dsh-memory":
-        raise InputError(f"{place} is from dsh-memory's store. Give its folder: `memloft import FOLDER`.")
+        raise InputError(say("transfer.from_dsh_memory", place=place))
     if header["format"] != FORMAT:
-        raise InputError(f"{place} names the format {header['format']!r:.40}, not {FORMAT!r}.")
+        raise InputError(say("transfer.other_format", place=place, format=header["format"], expected=FORMAT))
     if (version := header.get("version")) not in (VERSION, str(VERSION)):
-        raise InputError(f"{place} has the version {version!r:.40}; this reads {VERSION}. Upgrade memloft.")
+        raise InputError(say("transfer.other_version", place=place, version=version, expected=VERSION))
     count = header.get("count")
     return count if isinstance(count, int) and 0 <= count < 2**63 else 0

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memloft.errors import InputError
+from memloft.messages import say
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_LINES = 200_000
@@ -14,16 +15,16 @@ MAX_LINES = 200_000
 def read_file(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():  # reading a named pipe would wait for ever
-            raise InputError(f"Cannot import {path}: it is not a regular file.")
+            raise InputError(say("transfer.not_a_file", path=path))
         check_size(path.stat().st_size, str(path))
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(say("transfer.unreadable", path=path, cause=error.strerror)) from error
 
 
 def check_size(size: int, name: str) -> None:
     if size > MAX_FILE_BYTES:
-        raise InputError(f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Import it in parts.")
+        raise InputError(say("transfer.too_large", name=name, megabytes=MAX_FILE_BYTES // 2**20))
 
 
 def decoded(data: bytes, name: str) -> str:
@@ -31,16 +32,14 @@ def decoded(data: bytes, name: str) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeError as error:
-        raise InputError(
-            f"{name} is damaged, or its encoding is not UTF-8 or UTF-16. Save it as UTF-8."
-        ) from error
+        raise InputError(say("transfer.undecodable", name=name)) from error
 
 
 def numbered_lines(text: str, name: str) -> Iterator[tuple[int, str]]:
     """Without the blank ones. `splitlines` would also cut at U+2028, which a JSON string may hold."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n", MAX_LINES)
     if len(lines) > MAX_LINES:
-        raise InputError(f"{name} is over the limit of {MAX_LINES:,} lines. Import it in parts.")
+        raise InputError(say("transfer.too_many_lines", name=name, limit=MAX_LINES))
     for number, line in enumerate(lines, 1):
         if line := line.lstrip("\ufeff").strip():  # joining two files leaves a byte-order mark inside
             yield number, line
@@ -50,6 +49,6 @@ def parsed(text: str | bytes, place: str) -> Any:
     try:
         return json.loads(text)
     except RecursionError as error:
-        raise InputError(f"{place} is nested too deeply.") from error
+        raise InputError(say("transfer.nested_too_deeply", place=place)) from error
     except ValueError as error:
-        raise InputError(f"{place} is not JSON: {error}.") from error
+        raise InputError(say("transfer.not_json", place=place, cause=error)) from error

@@ -15,6 +15,7 @@ from memloft.memories.draft import MAX_TAG_CHARS, categorise, safe_tags, safe_te
 from memloft.memories.memory import MOST_ORIGINS, STARTING_IMPORTANCE, Kind, StoredMemory, StoredOrigin
 from memloft.memories.projects import Project
 from memloft.memories.repository import Repository, normalised_remote
+from memloft.messages import Message, from_data, say, to_data
 from memloft.text.identity import accepted, passage, text_hash
 from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
 from memloft.text.secrets.masking import mask_secrets
@@ -42,7 +43,7 @@ class _InProject(Struct, kw_only=True, rename="camel", forbid_unknown_fields=Tru
         if not (folder := self.project_key or self.project):
             return None
         name, folder, remote = (
-            accepted(text, "project", MAX_NAME_CHARS)
+            accepted(text, say("input.project"), MAX_NAME_CHARS)
             for text in (self.project or folder, folder, self.project_remote or "")
         )
         return Repository(name, folder, normalised_remote(f"https://{remote}"), self.project_commit)
@@ -152,6 +153,7 @@ def to_record(memory: StoredMemory, projects: Mapping[str | None, Project], amen
         "stored_at": exact_time(memory.stored_at),
         "changed_at": exact_time(memory.changed_at),
         "runners_up": dict(memory.runners_up),
+        "category_reasons": from_data(memory.category_reasons),
         "pinned_in_project": bool(memory.pinned and not memory.pinned_everywhere),
         "prompt": memory.prompt if memory.prompt_states else None,
         "question": None if memory.prompt_states else memory.prompt,
@@ -192,7 +194,7 @@ def _folder(record: _InProject) -> str | None:
 
 
 def _session(name: str | None) -> str | None:
-    return name and accepted(name, "session", MAX_NAME_CHARS)
+    return name and accepted(name, say("input.session"), MAX_NAME_CHARS)
 
 
 def to_memory(record: Record) -> StoredMemory:
@@ -212,10 +214,10 @@ def to_memory(record: Record) -> StoredMemory:
         "kind": kind,
         "text": text,
         "text_hash": text_hash(passage("", text)),
-        "prompt": _masked(prompt, "prompt", MAX_TEXT_CHARS),
-        "reply": _masked(reply, "reply", MAX_TEXT_CHARS),
+        "prompt": _masked(prompt, say("input.prompt"), MAX_TEXT_CHARS),
+        "reply": _masked(reply, say("input.reply"), MAX_TEXT_CHARS),
         "prompt_states": bool(record.prompt),
-        "speaker": _masked(record.speaker, "speaker", 2 * MAX_TAG_CHARS),
+        "speaker": _masked(record.speaker, say("input.speaker"), 2 * MAX_TAG_CHARS),
         "tags": _tags_without_secrets(record, text),
         "time": said_at,
         "first_said_at": said_at,
@@ -227,7 +229,10 @@ def to_memory(record: Record) -> StoredMemory:
         "pinned_everywhere": record.pinned and not record.pinned_in_project,
         "category": str(parse_category(record.category or "uncategorized")),
         "runners_up": [(str(parse_category(name)), share) for name, share in record.runners_up.items()],
-        "category_reasons": [accepted(reason, "reason") for reason in record.category_reasons],
+        "category_reasons": [
+            to_data(reason) if isinstance(reason, Message) else accepted(reason, say("input.reason"))
+            for reason in record.category_reasons
+        ],
     }
     memory = StoredMemory(**values)
     memory.set_origins(
@@ -242,7 +247,7 @@ def to_memory(record: Record) -> StoredMemory:
         ]
     )
     if memory.replaced_by == memory.uid:
-        raise InputError("The memory is replaced by itself.")
+        raise InputError(say("transfer.replaced_by_itself"))
     if memory.tags != record.tags or text != record.text:
         memory.category_reasons = []  # they quote words and tags, perhaps one that is now masked
     if not record.category:
@@ -269,7 +274,7 @@ def current_ids(successors: Mapping[str, str | None]) -> dict[str, str]:
         uid = start
         while uid not in ends and (successor := successors.get(uid)):
             if uid in chain:
-                raise InputError(f"The history of #{uid} runs in a circle. Correct its `replacedBy`.")
+                raise InputError(say("transfer.circular_history", id=uid))
             chain.add(uid)
             uid = successor
         ends |= dict.fromkeys([start, *chain], ends.get(uid, uid))

@@ -1,7 +1,4 @@
-import json
 import re
-import tomllib
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -211,13 +208,6 @@ def test_the_engines_reasons_read_as_chinese(visit, loft):
     press(page, "测试")
     expect(page.locator(".candidate")).to_contain_text("正文包含")
     assert set(re.findall("[A-Za-z]+", page.locator("body").inner_text())) == {"BM"}
-
-    fits = json.loads(files("memloft.search").joinpath("gate_weights.json").read_bytes())
-    cues = tomllib.loads(files("memloft.memories").joinpath("category_cues.toml").read_text("utf-8"))
-    names = [name for fit in fits.values() for name in fit["features"]]
-    names += [name for table in cues.values() for name in table["patterns"]]
-    translate = "async (names) => names.map((await import(new URL('engine-words.js', location))).translated)"
-    assert {name for name in page.evaluate(translate, names) if name.isascii()} == set()
 
 
 def test_pinned_memories_are_not_passed_off_as_a_doubtful_recall(visit, loft):

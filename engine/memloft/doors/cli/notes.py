@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memloft import messages
 from memloft.doors.cli.output import counted, path_text, print_json, say, warn
 from memloft.doors.cli.root import json_option, notes_option, open_loft
 from memloft.errors import InputError
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from memloft.results import FolderStatus, SyncReport
 
 SKIPPED_SHOWN = 5
-_NO_FOLDERS = "There is no folder of notes yet. Add one with `memloft notes add FOLDER`."
+_NO_FOLDERS = messages.say("doors.no_folders")
 
 
 @click.group()

@@ -11,7 +11,6 @@ from memloft.doors.cli.root import json_option, notes_option, open_loft
 from memloft.text.printable import printable
 
 if TYPE_CHECKING:
-    from memloft import Memloft
     from memloft.results import Explanation, Hit
 
 EXCERPT_CHARS = 320
@@ -60,7 +59,7 @@ def search(
         if as_json:
             return print_json(explanation)
         _print_explanation(explanation)
-        return _warn_of(loft, explanation.notes)
+        return _warn_of(explanation.notes)
     result = conversation.search(text, limit=limit, all_folders=all_folders)
     if as_json:
         return print_json(result)
@@ -68,7 +67,7 @@ def search(
         if place:
             say()
         _print_hit(hit)
-    _warn_of(loft, result.notes)
+    _warn_of(result.notes)
     if result.state in ("no-match", "empty-index") and (
         skipped := sum(len(folder.skipped) for folder in loft.notes.list())
     ):
@@ -76,10 +75,9 @@ def search(
     return None
 
 
-def _warn_of(loft: "Memloft", notes: list[str]) -> None:
-    already_said = loft.model.problem()
+def _warn_of(notes: list[str]) -> None:
     for note in notes:
-        if not (already_said and note.endswith(already_said)):
+        if getattr(note, "code", None) != "search.model_broken":  # A notice has given its cause already.
             warn(note)
 
 

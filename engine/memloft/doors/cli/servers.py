@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from memloft import messages
 from memloft.doors.cli.output import say, warn
 from memloft.doors.cli.root import chosen_home, notes_option, open_loft
 from memloft.errors import InputError
@@ -102,7 +103,7 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     try:
         overrides = dict(json.loads(settings))
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"--settings takes one JSON object: {error}.") from error
+        raise InputError(messages.say("doors.bad_settings_option", cause=error)) from error
     if roots:
         given = overrides.get("roots") or []  # a list, or one folder
         overrides["roots"] = [*(given if isinstance(given, list) else [given]), *roots]

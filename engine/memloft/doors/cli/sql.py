@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memloft import messages
 from memloft.doors.cli.output import print_json, say, warn
 from memloft.doors.cli.root import open_loft
 from memloft.errors import InputError
@@ -98,7 +99,9 @@ class _Shell:
                 case [".mode", style] if style in _PRINTERS:
                     self._style = style
                 case [word, *_] if word.startswith("."):
-                    raise InputError(f"There is no command {statement.strip()!r:.60}.\n{_HELP}")
+                    raise InputError(
+                        messages.say("doors.no_such_sql_command", command=statement.strip(), help=_HELP)
+                    )
                 case _:
                     self._query(statement)
         return True
@@ -185,7 +188,7 @@ def _print_lines(table: "Table") -> None:
 
 def _print_json(table: "Table") -> None:
     if repeated := [name for name in table.columns if table.columns.count(name) > 1]:
-        raise InputError(f"Two columns are named {repeated[0]}, which JSON cannot hold. Rename one with AS.")
+        raise InputError(messages.say("doors.repeated_column", name=repeated[0]))
     print_json([dict(zip(table.columns, map(_hex_if_blob, row), strict=True)) for row in table.rows])
 
 

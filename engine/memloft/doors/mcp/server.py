@@ -10,6 +10,7 @@ from mcp.server.stdio import stdio_server
 
 from memloft.doors.mcp.toolbox import Toolbox
 from memloft.errors import MemloftError
+from memloft.messages import say
 from memloft.text.guard.guard import clean_for_model
 
 
@@ -26,7 +27,9 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
     ) -> types.CallToolResult:
         if request.name not in toolbox.definitions:
             names = ", ".join(toolbox.definitions)
-            raise MCPError(types.INVALID_PARAMS, f"There is no tool {request.name!r:.60}; there are {names}.")
+            raise MCPError(
+                types.INVALID_PARAMS, say("doors.no_such_mcp_tool", name=request.name, names=names)
+            )
         try:
             text, data = await anyio.to_thread.run_sync(
                 toolbox.call, request.name, request.arguments or {}, limiter=one_at_a_time

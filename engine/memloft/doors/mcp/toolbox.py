@@ -10,6 +10,7 @@ import msgspec
 
 from memloft import Conversation, InputError, Memloft
 from memloft.doors.tools import run_tool
+from memloft.messages import say
 
 _SEARCH_GUIDANCE = """\
 memloft is long-term memory: the user's notes, and what they told their agents earlier. Nothing is recalled \
@@ -60,8 +61,8 @@ class Toolbox:
             return self._read(arguments)
         only_reads = name == "memory_search" or str(arguments.get("action")).strip().lower() == "search"
         if not (self.may_write or only_reads):
-            why = "is read-only" if self._read_only else f"has the role {self._role}"
-            raise InputError(f"This server {why}, so `action` can only be search. Nothing was changed.")
+            why = say("doors.is_read_only") if self._read_only else say("doors.has_role", role=self._role)
+            raise InputError(say("doors.search_only", why=why))
         result = run_tool(self._loft, self._conversation(), name, arguments)
         return Answer(_listed(result), result) if name == "memory_search" else Answer(result["text"])
 
@@ -78,9 +79,7 @@ class Toolbox:
         try:
             asked = msgspec.convert(arguments, _ReadArguments, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(
-                f"Bad arguments for memory_read: {error}. It takes `path`, `line` and `around`."
-            ) from error
+            raise InputError(say("doors.bad_read_arguments", cause=error)) from error
         path, line = asked.path, asked.line
         if place := _WITH_LINE.fullmatch(path):
             path, line = place[1], line or int(place[2])

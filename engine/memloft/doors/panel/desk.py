@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from memloft import Memloft
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.transfer.reading import check_size
 
 # In base64 this is well below the protocol's longest line.
@@ -32,10 +33,7 @@ class _Shelf(Generic[Held]):
 
     def take(self, id: str) -> Held:
         if id not in self._held:
-            raise InputError(
-                "The engine no longer knows this task, perhaps because it was restarted. "
-                "Check the result before trying again."
-            )
+            raise InputError(say("doors.unknown_task"))
         return self._held.pop(id)[1]
 
     def drop_abandoned(self) -> None:
@@ -84,7 +82,7 @@ class Desk:
     def receive(self, id: str | None, piece: bytes, whole_size: int) -> str:
         """Without an id it begins a file."""
         file = self._files.take(id) if id else bytearray()
-        check_size(max(whole_size, len(file) + len(piece)), "The file")
+        check_size(max(whole_size, len(file) + len(piece)), say("input.the_file"))
         file += piece
         return self._files.put(file, id)
 

@@ -11,6 +11,7 @@ from memloft.doors.panel import queries
 from memloft.doors.panel.desk import desk_of
 from memloft.doors.panel.files import HEADERS, page_files
 from memloft.doors.rpc.methods import Method, Methods, Name, Params
+from memloft.messages import say
 
 PANEL_METHODS: Methods = {}
 TESTED_CANDIDATES = 12
@@ -23,7 +24,7 @@ PanelSetting = Literal[
 def panel_method(function: Method) -> Method:
     def for_the_owner(loft: Memloft, params: Params) -> object:
         if params.conversation(loft).role != "owner":
-            raise InputError("Only the owner may use the panel.")
+            raise InputError(say("doors.panel_owner_only"))
         return function(loft, params)
 
     PANEL_METHODS[function.__name__] = get_type_hints(function)["params"], for_the_owner
@@ -196,7 +197,7 @@ class Folder(Params, kw_only=True):
 @panel_method
 def panel_add_folder(loft: Memloft, params: Folder) -> object:
     if not (params.path.startswith("~") or Path(params.path).is_absolute()):  # a page has no current folder
-        raise InputError("Give the folder's whole path, such as ~/notes.")
+        raise InputError(say("doors.whole_path_needed"))
     return desk_of(loft).start(lambda: loft.notes.add(params.path))
 
 
@@ -256,4 +257,4 @@ def panel_upload(loft: Memloft, params: Piece) -> object:
 @panel_method
 def panel_import(loft: Memloft, params: Ticket) -> object:
     data = desk_of(loft).received(params.id)
-    return desk_of(loft).start(lambda: loft.import_stream(io.BytesIO(data), name="The file"))
+    return desk_of(loft).start(lambda: loft.import_stream(io.BytesIO(data), name=say("input.the_file")))

@@ -11,6 +11,7 @@ from memloft import Memloft
 from memloft.memories import projects
 from memloft.memories.categories import CATEGORY_NAMES_ZH, parse_category
 from memloft.memories.memory import MUTED_AFTER
+from memloft.messages import from_data, say
 from memloft.search.highlight import matching_spans
 from memloft.search.results import Hit
 from memloft.store.connection import Connection, Row
@@ -86,7 +87,7 @@ def matching_ids(loft: Memloft, query: str) -> list[str]:
 
 def matching_notes(loft: Memloft, query: str) -> list[Hit]:
     """From every process's folders, best first."""
-    query = accepted(query, "query", MAX_QUERY_CHARS)
+    query = accepted(query, say("input.query"), MAX_QUERY_CHARS)
     return loft.conversation(wait=0).search(query, limit=NOTE_HITS, kind="note", all_folders=True).hits
 
 
@@ -98,7 +99,7 @@ def project_names(loft: Memloft) -> list[str]:
 def _matching(query: str) -> tuple[str, dict[str, Any]]:
     """A condition that holds when each word is in the text or the tags, or names the category or the id."""
     conditions, values = ["replaced_by IS NULL"], dict[str, Any]()
-    for n, word in enumerate(dict.fromkeys(accepted(query, "query", MAX_QUERY_CHARS).split())):
+    for n, word in enumerate(dict.fromkeys(accepted(query, say("input.query"), MAX_QUERY_CHARS).split())):
         folded = fold(word)
         ways = [f"instr(lower(text), lower(:word{n}))"]
         values[f"word{n}"] = word
@@ -153,6 +154,7 @@ class RecalledItem(Struct, frozen=True):
     """None when the note has changed since."""
     score: float
     reasons: list[str]
+    pinned: bool
 
 
 class PastRecall(Struct, frozen=True):
@@ -203,7 +205,11 @@ def _items(db: Connection, event: int) -> list[RecalledItem]:
            FROM recall_items i WHERE event_id = ? ORDER BY score DESC""",
         (_SHOWN_CHARS, event),
     )
-    return [RecalledItem(uid, place, text, score, json.loads(why)) for uid, place, text, score, why in rows]
+    items = []
+    for uid, place, text, score, stored in rows:
+        reasons = from_data(json.loads(stored))
+        items.append(RecalledItem(uid, place, text, score, reasons, pinned=say("reason.pinned") in reasons))
+    return items
 
 
 def quality(loft: Memloft) -> Quality:

@@ -18,6 +18,7 @@ from memloft.doors.panel.files import HEADERS, page_files
 from memloft.doors.panel.methods import PANEL_METHODS
 from memloft.doors.rpc.server import MAX_LINE_BYTES, Server
 from memloft.errors import MemloftError
+from memloft.messages import say
 
 _LOOPBACK = "127.0.0.1"
 
@@ -29,9 +30,7 @@ class PanelServer:
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:
-            raise MemloftError(
-                f"Cannot listen on port {port}: {error.strerror}. Choose another, or leave out --port."
-            ) from error
+            raise MemloftError(say("doors.cannot_listen", port=port, cause=error.strerror)) from error
         # Without this, each small answer waits some 40 ms for the browser's delayed acknowledgement.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = self._socket.getsockname()[1]
@@ -57,28 +56,28 @@ class PanelServer:
     async def _respond(self, request: Request) -> Response:
         host, origin = request.headers.get("host"), request.headers.get("origin")
         if host not in self._hosts or origin not in (None, f"http://{host}"):
-            return _refusal(403, "The panel answers only its own page, on this machine.")
+            return _refusal(403, say("doors.foreign_page"))
         token, slash, name = request.path_params["path"].partition("/")
         if not slash or not secrets.compare_digest(token.encode(errors="replace"), self._token.encode()):
-            return _refusal(403, "Open the whole address that `memloft panel` printed. It changes each run.")
+            return _refusal(403, say("doors.open_whole_address"))
         if request.method == "POST" and name == "rpc":
             return await self._call(request)
         if request.method != "POST" and (file := self._files.get(name or "index.html")):
             return Response(file.text, media_type=file.type, headers=HEADERS)
-        return _refusal(404, "The panel has no such page.")
+        return _refusal(404, say("doors.no_such_page"))
 
     async def _call(self, request: Request) -> Response:
         body = bytearray()
         async for piece in request.stream():
             body += piece
             if len(body) > MAX_LINE_BYTES:
-                return _refusal(413, f"The request is over the limit of {MAX_LINE_BYTES // 2**20} MB.")
+                return _refusal(413, say("doors.request_too_large", megabytes=MAX_LINE_BYTES // 2**20))
         try:
             is_allowed = json.loads(body)["method"] in PANEL_METHODS
         except (ValueError, TypeError, KeyError, RecursionError):
-            return _refusal(400, "The body must be one JSON-RPC request.")
+            return _refusal(400, say("doors.one_request_only"))
         if not is_allowed:
-            return _refusal(403, "Only the panel's own methods are served here.")
+            return _refusal(403, say("doors.panel_methods_only"))
         answer = await asyncio.wrap_future(self._in_order.submit(self._protocol.answer, bytes(body)))
         return Response(msgspec.json.encode(answer), media_type="application/json", headers=HEADERS)
 

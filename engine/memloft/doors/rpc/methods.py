@@ -10,6 +10,7 @@ from memloft import Conversation, Memloft
 from memloft.doors.slash_command import run_command
 from memloft.doors.tools import run_tool
 from memloft.errors import InputError
+from memloft.messages import say
 
 Name = Annotated[str, Meta(max_length=4096)]
 Method = Callable[[Memloft, Any], object]
@@ -43,7 +44,7 @@ def call(loft: Memloft, name: str, params: object, methods: Methods = METHODS) -
     try:
         checked = msgspec.convert(params, shape)
     except msgspec.ValidationError as error:
-        raise InputError(f"Bad parameters for {name}: {error}.") from error
+        raise InputError(say("doors.bad_parameters", name=name, cause=error)) from error
     return function(loft, checked)
 
 
@@ -133,7 +134,7 @@ def sync(loft: Memloft, params: Params) -> object:
 
 @method
 def status(loft: Memloft, params: Params) -> object:
-    params.conversation(loft).require_owner("see the store's status")
+    params.conversation(loft).require_owner(say("action.see_status"))
     return loft.status()
 
 

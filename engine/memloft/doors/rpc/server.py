@@ -11,7 +11,7 @@ import msgspec
 from memloft import Memloft
 from memloft.doors.rpc.methods import METHODS, Methods, call
 from memloft.errors import InputError, MemloftError
-from memloft.notices import log, notice
+from memloft.messages import Message, log, message_of, notice, say, to_data, worded
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
 MAX_BATCH = 1000
@@ -28,11 +28,22 @@ class Code(IntEnum):
 
 
 def _error(request_id: object, code: Code, message: str) -> dict[str, object]:
-    return {
-        "jsonrpc": "2.0",
-        "id": request_id,
-        "error": {"code": code, "message": _HALF_A_PAIR.sub("\ufffd", message)},
-    }
+    error: dict[str, object] = {"code": code, "message": message}
+    if isinstance(message, Message):
+        error["data"] = {"code": message.code, "arguments": to_data(message)["arguments"]}
+    return {"jsonrpc": "2.0", "id": request_id, "error": _without_half_pairs(error)}
+
+
+def _without_half_pairs(value: object) -> Any:
+    return json.loads(_HALF_A_PAIR.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def _in_chinese(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.replace(value, **_in_chinese(msgspec.structs.asdict(value)))
+    if isinstance(value, dict):
+        return {key: _in_chinese(each) for key, each in value.items()}
+    return [_in_chinese(each) for each in value] if isinstance(value, list | tuple) else worded(value, "zh")
 
 
 def _lines(source: BinaryIO) -> Iterator[bytes | None]:
@@ -49,7 +60,7 @@ def _lines(source: BinaryIO) -> Iterator[bytes | None]:
 def _parse(line: bytes) -> Any:
     request = json.loads(line.decode("utf-8-sig"))
     if b"\\ud" in line.lower():  # JavaScript sends half an emoji when it cuts a string in the middle of one
-        return json.loads(_HALF_A_PAIR.sub("\ufffd", json.dumps(request, ensure_ascii=False)))
+        return _without_half_pairs(request)
     return request
 
 
@@ -65,7 +76,7 @@ class Server:
         try:
             self._running()
         except (MemloftError, OSError) as error:
-            notice(str(error))
+            notice(message_of(error))
         try:
             for line in _lines(source):
                 if (answer := self.answer(line)) is not None:
@@ -80,50 +91,51 @@ class Server:
             try:
                 self._loft = self._start()
             except InputError as error:  # a bad setting is no fault of the request that meets it
-                raise MemloftError(str(error)) from error
+                raise MemloftError(message_of(error)) from error
         return self._loft
 
     def answer(self, line: bytes | None) -> object:
         if line is None:
             return _error(
-                None, Code.INVALID_REQUEST, f"The line is over the limit of {MAX_LINE_BYTES // 2**20} MB."
+                None, Code.INVALID_REQUEST, say("doors.line_too_large", megabytes=MAX_LINE_BYTES // 2**20)
             )
         if not line.strip():
             return None
         try:
             request = _parse(line)
         except RecursionError:
-            return _error(None, Code.PARSE_ERROR, "The JSON is nested too deeply.")
+            return _error(None, Code.PARSE_ERROR, say("doors.nested_too_deeply"))
         except ValueError as error:
-            return _error(None, Code.PARSE_ERROR, f"The line is not JSON in UTF-8: {error}.")
+            return _error(None, Code.PARSE_ERROR, say("doors.not_json", cause=error))
         if isinstance(request, list) and len(request) > MAX_BATCH:
-            return _error(None, Code.INVALID_REQUEST, f"A batch holds at most {MAX_BATCH:,} requests.")
+            return _error(None, Code.INVALID_REQUEST, say("doors.batch_too_large", limit=MAX_BATCH))
         if isinstance(request, list) and request:
             return [answer for answer in map(self._answer_one, request) if answer] or None
         return self._answer_one(request)
 
     def _answer_one(self, request: object) -> dict[str, object] | None:
         if not isinstance(request, dict) or not isinstance(request.get("id"), str | int | float | None):
-            return _error(
-                None, Code.INVALID_REQUEST, "A request is an object with `method`, `params` and `id`."
-            )
+            return _error(None, Code.INVALID_REQUEST, say("doors.not_a_request"))
         request_id, name = request.get("id"), request.get("method")
         if not isinstance(name, str):
-            return _error(request_id, Code.INVALID_REQUEST, "The request names no `method`.")
+            return _error(request_id, Code.INVALID_REQUEST, say("doors.method_missing"))
         answer = self._run(request_id, name, {} if request.get("params") in (None, []) else request["params"])
         return answer if "id" in request else None
 
     def _run(self, request_id: object, name: str, params: object) -> dict[str, object]:
         if name not in self._methods:
-            return _error(request_id, Code.NO_SUCH_METHOD, f"There is no method {name!r:.60}.")
+            return _error(request_id, Code.NO_SUCH_METHOD, say("doors.no_such_method", name=name))
+        wants_chinese = isinstance(params, dict) and params.get("language") == "zh"
+        as_asked = _in_chinese if wants_chinese else lambda value: value
         try:
             # Encoded here, so that a result which JSON cannot hold fails only its own request.
-            result = msgspec.Raw(msgspec.json.encode(call(self._running(), name, params, self._methods)))
-            return {"jsonrpc": "2.0", "id": request_id, "result": result}
+            result = msgspec.json.encode(as_asked(call(self._running(), name, params, self._methods)))
+            return {"jsonrpc": "2.0", "id": request_id, "result": msgspec.Raw(result)}
         except InputError as error:
-            return _error(request_id, Code.BAD_INPUT, str(error))
+            return _error(request_id, Code.BAD_INPUT, as_asked(message_of(error)))
         except (MemloftError, OSError) as error:
-            return _error(request_id, Code.UNAVAILABLE, str(error))
+            return _error(request_id, Code.UNAVAILABLE, as_asked(message_of(error)))
         except Exception as error:  # one bad request must not end the host's memory
             log.exception("%s failed", name)
-            return _error(request_id, Code.INTERNAL, f"{name} failed: {type(error).__name__}: {error}")
+            bug = say("doors.internal", method=name, kind=type(error).__name__, cause=error)
+            return _error(request_id, Code.INTERNAL, as_asked(bug))

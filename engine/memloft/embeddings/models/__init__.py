@@ -4,6 +4,7 @@ from pathlib import Path
 
 from memloft.embeddings.models.loading import ensure_extra, find, identity_with, installed, load
 from memloft.embeddings.models.model import MULTILINGUAL, Model, Options, Runtime, failing_as
+from memloft.messages import say
 
 __all__ = [
     "MULTILINGUAL",
@@ -23,5 +24,5 @@ def install(name: str, models_dir: Path) -> Model:
     """Make `multilingual`, a hub model, a folder or a .gguf file ready to load. Progress goes to stderr."""
     from memloft.embeddings.models.installation import install_model
 
-    with failing_as(f"install the model {name[:200]}"):
+    with failing_as(say("action.install_model", name=name[:200])):
         return install_model(name, models_dir)

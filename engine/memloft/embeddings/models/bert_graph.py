@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper
 from safetensors import SafetensorError, safe_open
 
+from memloft.messages import say
+
 _FUSED = "com.microsoft"
 _INPUTS = ("input_ids", "position_ids")
 _WORDS = "embeddings.word_embeddings.weight"
@@ -30,7 +32,7 @@ def write_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
         with safe_open(weights, framework="numpy") as source, target.with_suffix(".data").open("wb") as data:
             graph = _Encoder(source, config, data).graph()
     except SafetensorError as error:
-        raise ValueError(f"{weights.name} is damaged or incomplete ({error})") from error
+        raise ValueError(say("embeddings.weights_damaged", name=weights.name, cause=error)) from error
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), target)
 
@@ -51,7 +53,7 @@ class _Encoder:
         # A checkpoint saved with a task head keeps the encoder under a prefix such as "bert.".
         prefixes = [name.removesuffix(_WORDS) for name in self._names if name.endswith(_WORDS)]
         if not prefixes:
-            raise ValueError(f"its weights have no {_WORDS}")
+            raise ValueError(say("embeddings.weights_lack", tensor=_WORDS))
         self._prefix = min(prefixes)
 
     def graph(self) -> onnx.GraphProto:

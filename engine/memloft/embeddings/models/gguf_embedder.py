@@ -21,6 +21,7 @@ import numpy as np
 from memloft.embeddings.embedder import Vectors, readable_start, unit
 from memloft.embeddings.models.gguf_file import describe, read_settings
 from memloft.embeddings.models.model import Model, Options, failing_as
+from memloft.messages import say
 
 # The form is the one Qwen3-Embedding was trained on; the task's wording is free.
 QWEN3_INSTRUCTION = "Instruct: Find the notes and memories that help with this message\nQuery: "
@@ -47,12 +48,12 @@ class GgufEmbedder:
         self._dimensions = len(self._queries.embed("ready"))
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        with failing_as(f"embed with {self._name}"):
+        with failing_as(say("action.embed", name=self._name)):
             rows = [self._passages.embed(text) for text in texts]
         return np.array(rows, dtype=np.float32).reshape(len(texts), self._dimensions)
 
     def embed_query(self, text: str) -> Vectors:
-        with failing_as(f"embed with {self._name}"):
+        with failing_as(say("action.embed", name=self._name)):
             return self._queries.embed(self._instruction + text.strip())
 
 
@@ -61,7 +62,7 @@ def _worker_settings(header: dict[str, Any], options: Options) -> dict[str, Any]
     is_causal = header.get(f"{architecture}.attention.causal", True)
     pooling = header.get(f"{architecture}.pooling_type") or (_LAST if is_causal else _MEAN)
     if pooling == _RANK:
-        raise ValueError("it is a reranker, which gives scores and not vectors")
+        raise ValueError(say("embeddings.reranker"))
     trained = header.get(f"{architecture}.context_length") or options.context_size
     context_size = max(_SMALLEST_SIZE, min(options.context_size, trained))
     # Only a model that reads left to right and keeps its last state can take a text in several steps.
@@ -97,7 +98,7 @@ class _Worker:
 
     def _start(self) -> "_Process":
         if describe(self._model.path).identity != self._model.identity:
-            raise ValueError("the file has been replaced since it was opened")
+            raise ValueError(say("embeddings.file_replaced"))
         process = _Process()
         process.ask(self._settings)
         return process
@@ -130,7 +131,12 @@ class _Process:
         self._log.seek(0)
         errors = _LOGGED_ERROR.findall(self._log.read().decode(errors="replace"))
         causes = ["".join(groups) for groups in errors if "send_error" not in groups[0]]
-        raise RuntimeError(f"llama.cpp stopped ({causes[0][:300] if causes else f'exit status {status}'})")
+        raise RuntimeError(
+            say(
+                "embeddings.llama_stopped",
+                cause=causes[0][:300] if causes else say("embeddings.exit_status", status=status),
+            )
+        )
 
 
 def _stop(child: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from memloft.embeddings.models.model import Model, Runtime
 from memloft.errors import ModelError
+from memloft.messages import say
 
 _MAGIC = b"GGUF"
 _HEAD_BYTES = 1 << 16
@@ -21,14 +22,12 @@ _LARGEST_COUNT = 1 << 24
 def describe(path: Path) -> Model:
     """The identity covers the size, the settings at the head, and samples from all through the weights."""
     if not path.is_file():
-        raise ModelError(
-            f"There is no GGUF file at {path}. Correct modelPath, or run: memloft model use FILE.gguf"
-        )
+        raise ModelError(say("embeddings.no_gguf", path=path))
     size = path.stat().st_size
     with path.open("rb", buffering=0) as file:
         head = file.read(_HEAD_BYTES)
         if not head.startswith(_MAGIC):
-            raise ModelError(f"{path} is not a GGUF file. Download it again.")
+            raise ModelError(say("embeddings.not_gguf", path=path))
         digest = hashlib.sha256(b"%d " % size + head)
         for number in range(1, _SAMPLES + 1):
             file.seek(max(0, size * number // _SAMPLES - _SAMPLE_BYTES))
@@ -45,10 +44,10 @@ def read_settings(path: Path) -> dict[str, Any]:
         try:
             _magic, version, _tensors = struct.unpack("<4sIQ", file.read(16))
             if version not in (2, 3):
-                raise ValueError(f"version {version} of the GGUF format is not supported")
+                raise ValueError(say("embeddings.gguf_version", version=version))
             return {_string(file): _value(file, _number(file, "I")) for _ in range(_count(file))}
         except (struct.error, KeyError, OverflowError) as error:
-            raise ValueError("its header is damaged or cut short; download it again") from error
+            raise ValueError(say("embeddings.header_damaged")) from error
 
 
 def _value(file: BinaryIO, kind: int) -> Any:

@@ -25,6 +25,7 @@ from memloft.embeddings.models.model import (
 )
 from memloft.embeddings.models.recipe import read_recipe
 from memloft.errors import ModelError
+from memloft.messages import say
 
 _DOWNLOADS = "download"
 
@@ -56,7 +57,7 @@ def _install_folder(name: str, folder: Path) -> Model:
         # The installation is a copy, so it outlives the folder it came from.
         if model := _working(name, folder):
             return model
-        raise ValueError("it is not multilingual, a hub name (owner/model), a folder or a .gguf file")
+        raise ValueError(say("embeddings.unknown_source"))
     is_multilingual = onnx_build.holds_multilingual(source)
     weights = sources.choose_weights(sources.local_files(source), always_build=is_multilingual)
     if is_gguf(weights[0]):
@@ -124,7 +125,7 @@ def _working(name: str, folder: Path) -> Model | None:
 def _prove(model: Model, recipe: Recipe | None) -> None:
     first, second = start(model, recipe, Options()).embed_passages(["I like tea. 我喜欢茶。", "Port 8080"])
     if (first == second).all():
-        raise ValueError("it gives different texts the same vector")
+        raise ValueError(say("embeddings.same_vector"))
 
 
 def _sums(build: Path) -> dict[str, Checksum]:

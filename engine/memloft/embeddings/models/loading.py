@@ -16,6 +16,7 @@ from memloft.embeddings.models.model import (
     use_command,
 )
 from memloft.errors import ModelError
+from memloft.messages import say
 
 if TYPE_CHECKING:
     from memloft.embeddings.embedder import Embedder
@@ -28,7 +29,7 @@ def find(name: str, models_dir: Path) -> Model:
     from memloft.embeddings.models import gguf_file
     from memloft.embeddings.models.manifest import MANIFEST, Manifest
 
-    with failing_as(f"find the model {name[:200]}"):
+    with failing_as(say("action.find_model", name=name[:200])):
         # A stored hub name keeps its meaning in a working folder that has a subfolder of that name.
         if not (folder_of(name, models_dir) / MANIFEST).exists():
             name = canonical(name)
@@ -36,7 +37,7 @@ def find(name: str, models_dir: Path) -> Model:
             return gguf_file.describe(Path(name))
         folder = folder_of(name, models_dir.absolute())
         if not (folder / MANIFEST).exists():
-            raise ModelError(f"The model {name} is not installed. Run: {use_command(name)}")
+            raise ModelError(say("embeddings.not_installed", name=name, command=use_command(name)))
     try:
         manifest = Manifest.read(folder)
         manifest.check_sizes(folder)
@@ -52,26 +53,26 @@ def installed(models_dir: Path) -> list[Model]:
     models = []
     for path in models_dir.absolute().glob(f"*/{MANIFEST}"):
         # A garbled record names no model, and must not hide the others.
-        with failing_as(f"read {path}"), suppress(ValueError):
+        with failing_as(say("action.read_path", path=path)), suppress(ValueError):
             models.append(Manifest.read(path.parent).model(path.parent))
     return sorted(models, key=lambda model: model.name)
 
 
 def _damaged(name: str, cause: Exception) -> ModelError:
-    return ModelError(f"The model {name} is damaged ({cause}). Repair it with: {use_command(name)}")
+    return ModelError(say("embeddings.damaged", name=name, cause=cause, command=use_command(name)))
 
 
 def ensure_extra(runtime: Runtime | str) -> None:
     """Install what the runtime lacks if the plugin owns this environment; elsewhere, say how to."""
     runtime = Runtime(runtime)
-    with failing_as(f"install the {_EXTRAS[runtime]} extra"):
+    with failing_as(say("action.install_extra", extra=_EXTRAS[runtime])):
         extras.install_if_managed(_EXTRAS[runtime])
     require_extra(runtime)
 
 
 def require_extra(runtime: Runtime) -> None:
-    with failing_as("read memloft's requirements"):
-        extras.require(_EXTRAS[runtime], "This model", ModelError)
+    with failing_as(say("action.read_requirements")):
+        extras.require(_EXTRAS[runtime], say("embeddings.this_model"), ModelError)
 
 
 def identity_with(model: Model, options: Options) -> str:
@@ -82,7 +83,7 @@ def identity_with(model: Model, options: Options) -> str:
 def load(model: Model, options: Options) -> "Embedder":
     """The embedder's memory, and any process it started, go when the last reference to it does."""
     require_extra(model.runtime)
-    with failing_as(f"load the model {model.name}"):
+    with failing_as(say("action.load_model", name=model.name)):
         return start(model, _checked_recipe(model) if model.runtime is Runtime.ONNX else None, options)
 
 
@@ -108,5 +109,5 @@ def _checked_recipe(model: Model) -> "Recipe | None":
     except (OSError, ValueError) as error:
         raise _damaged(model.name, error) from error
     if manifest.model(folder) != model:
-        raise ValueError("it has just been replaced; try again")
+        raise ValueError(say("embeddings.just_replaced"))
     return manifest.recipe

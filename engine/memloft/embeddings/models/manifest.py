@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from memloft.embeddings.models.model import Model, Runtime
+from memloft.messages import say
 
 MANIFEST = "model.json"
 # Raise this when a change to the build changes vectors. An older build runs on until it is installed again.
@@ -73,10 +74,10 @@ class Manifest(msgspec.Struct, frozen=True):
     def check_sizes(self, folder: Path) -> None:
         for name, checksum in self.files.items():
             if (folder / self.build / name).stat().st_size != checksum.size:
-                raise ValueError(f"{name} has changed size")
+                raise ValueError(say("embeddings.size_changed", name=name))
 
     def check_contents(self, folder: Path) -> None:
         """Damaged weights would load, and give wrong vectors under the right identity."""
         for name, checksum in self.files.items():
             if Checksum.of(folder / self.build / name) != checksum:
-                raise ValueError(f"{name} does not match its checksum")
+                raise ValueError(say("embeddings.bad_checksum", name=name))

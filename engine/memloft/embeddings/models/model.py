@@ -11,6 +11,7 @@ from pathlib import Path
 
 from memloft.errors import ModelError
 from memloft.extras import shell_line
+from memloft.messages import Message, message_of, say
 from memloft.store.files import expanded
 
 MULTILINGUAL = "multilingual"
@@ -61,15 +62,17 @@ def failing_as(operation: str) -> Iterator[None]:
     except ModelError:
         raise
     except Exception as error:
-        cause = " ".join(str(error).split()) or type(error).__name__
-        raise ModelError(f"Cannot {operation}: {cause}") from error
+        cause = message_of(error)
+        if not isinstance(cause, Message):
+            cause = " ".join(cause.split()) or type(error).__name__
+        raise ModelError(say("embeddings.cannot", operation=operation, cause=cause)) from error
 
 
 def canonical(name: str) -> str:
     """`multilingual`, a hub name or an absolute path. A folder that exists wins over a hub name."""
     name = name.strip()
     if not name or len(name) > _LONGEST_NAME or "\0" in name:
-        raise ModelError("Name a model: multilingual, a hub name (owner/model), a folder or a .gguf file.")
+        raise ModelError(say("embeddings.name_needed"))
     on_hub = name.removeprefix("https://huggingface.co/").rstrip("/")
     if on_hub.casefold() in (MULTILINGUAL, MULTILINGUAL_ON_HUB.casefold()):
         return MULTILINGUAL

@@ -17,6 +17,7 @@ from memloft.embeddings.embedder import Vectors, readable_start, unit
 from memloft.embeddings.models.manifest import Pooling, Recipe
 from memloft.embeddings.models.model import Model, Options, failing_as
 from memloft.embeddings.models.sources import PIECES, TOKENIZER
+from memloft.messages import say
 
 Tokenise = Callable[[str], list[int]]
 
@@ -37,20 +38,23 @@ class OnnxEmbedder:
         self._session = _open_session(model)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         if unknown := [name for name in self._inputs if name not in _INPUTS]:
-            raise ValueError(f"its graph is not a text encoder: it asks for {unknown[0]}")
+            raise ValueError(say("embeddings.not_an_encoder", input=unknown[0]))
         outputs = [entry.name for entry in self._session.get_outputs()]
         self._output = next((name for name in _STATES if name in outputs), outputs[0])
         if self._output == "logits":
-            raise ValueError("its graph gives logits, not embeddings")
+            raise ValueError(say("embeddings.gives_logits"))
         self._dimensions = len(self._embed("", "ready"))
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        with failing_as(f"embed with {self._name}"), ThreadPoolExecutor(self._threads, "embed") as pool:
+        with (
+            failing_as(say("action.embed", name=self._name)),
+            ThreadPoolExecutor(self._threads, "embed") as pool,
+        ):
             rows = list(pool.map(lambda text: self._embed(self._recipe.passage_prefix, text), texts))
         return np.array(rows, dtype=np.float32).reshape(len(texts), self._dimensions)
 
     def embed_query(self, text: str) -> Vectors:
-        with failing_as(f"embed with {self._name}"):
+        with failing_as(say("action.embed", name=self._name)):
             return self._embed(self._query_prefix, text)
 
     def _embed(self, prefix: str, text: str) -> Vectors:

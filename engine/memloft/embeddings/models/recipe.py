@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from memloft.embeddings.models.manifest import Pooling, Recipe
+from memloft.messages import say
 
 RECIPE_FILES = (
     "modules.json",
@@ -37,7 +38,7 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes()) if path.exists() else {}
     except ValueError as error:
-        raise ValueError(f"{path.name} is not valid JSON ({error})") from error
+        raise ValueError(say("embeddings.bad_json", name=path.name, cause=error)) from error
 
 
 def read_recipe(folder: Path) -> Recipe:
@@ -55,10 +56,10 @@ def read_recipe(folder: Path) -> Recipe:
 def _pooling(folder: Path, has_prefix: bool) -> Pooling:
     for module in read_json(folder / "modules.json"):
         if (kind := module["type"].rpartition(".")[2]) not in ("Transformer", "Pooling", "Normalize"):
-            raise ValueError(f"its {kind} module is not supported")
+            raise ValueError(say("embeddings.unsupported_module", kind=kind))
     config = read_json(folder / "1_Pooling/config.json")
     if has_prefix and not config.get("include_prompt", True):
-        raise ValueError("pooling that leaves out the prefix is not supported")
+        raise ValueError(say("embeddings.pooling_without_prefix"))
     modes = config.get("pooling_mode") or [
         key.removeprefix("pooling_mode_")
         for key, on in config.items()
@@ -66,7 +67,7 @@ def _pooling(folder: Path, has_prefix: bool) -> Pooling:
     ]
     mode = modes if isinstance(modes, str) else " + ".join(modes) or "mean"
     if mode not in _POOLINGS:
-        raise ValueError(f"its {mode} pooling is not supported")
+        raise ValueError(say("embeddings.unsupported_pooling", mode=mode))
     return _POOLINGS[mode]
 
 

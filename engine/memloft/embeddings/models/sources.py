@@ -8,6 +8,7 @@ from pathlib import Path
 from memloft.embeddings.models.model import is_gguf
 from memloft.embeddings.models.recipe import RECIPE_FILES, read_json, read_recipe
 from memloft.errors import ModelError
+from memloft.messages import say
 
 SAFETENSORS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
@@ -31,15 +32,15 @@ def choose_weights(files: Collection[str], always_build: bool) -> list[str]:
     if ggufs := sorted(filter(is_gguf, files)):
         chosen = [name for name in ggufs if "q8_0" in name.casefold()] or ggufs
         if len(chosen) > 1:
-            raise ValueError(f"it has several GGUF files; give the path of one of {', '.join(chosen)}")
+            raise ValueError(say("embeddings.several_ggufs", files=chosen))
         return chosen
-    raise ValueError(f"it needs {TOKENIZER} with model.onnx or {SAFETENSORS}, or else a .gguf file")
+    raise ValueError(say("embeddings.files_missing", tokenizer=TOKENIZER, safetensors=SAFETENSORS))
 
 
 def check_buildable(folder: Path) -> None:
     config = read_json(folder / "config.json")
     if "model_type" not in config:
-        raise ValueError("it has no config.json that gives a model_type")
+        raise ValueError(say("embeddings.no_model_type"))
     for trait, value, supported in (
         ("architecture", config["model_type"], _BUILDABLE),
         ("activation", config.get("hidden_act", "gelu"), ("gelu",)),
@@ -47,8 +48,7 @@ def check_buildable(folder: Path) -> None:
     ):
         if value not in supported:
             raise ValueError(
-                f"its {trait}, {value}, cannot be built from safetensors (only {', '.join(supported)}). "
-                "Use an ONNX export or a GGUF file of it."
+                say("embeddings.cannot_build", trait=trait, value=value, supported=list(supported))
             )
 
 
@@ -63,8 +63,12 @@ class HubModel:
             self._info = model_info(name, timeout=30)
         except Exception as error:
             raise ModelError(
-                f"Cannot get {name} from {constants.ENDPOINT}: {' '.join(str(error).split())} "
-                "Check the name and the network, set HF_ENDPOINT to a mirror, or give a local folder."
+                say(
+                    "embeddings.cannot_download",
+                    name=name,
+                    endpoint=constants.ENDPOINT,
+                    cause=" ".join(str(error).split()),
+                )
             ) from error
         self._name = name
         self.files = [sibling.rfilename for sibling in self._info.siblings or []]

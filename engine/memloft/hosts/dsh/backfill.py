@@ -18,6 +18,7 @@ from memloft.memories.revision.admission import similar_memories
 from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.tombstones import is_forgotten, went_with_its_source
 from memloft.memories.turns import add_receipt, receipt_of
+from memloft.messages import say
 from memloft.progress import Progress
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller, Role
@@ -107,7 +108,7 @@ class Backfilling:
 
     def run(self, folder: Path, progress: Progress) -> BackfillReport:
         if not folder.is_dir():
-            raise InputError(f"{folder} is not a folder. Give the `sessions` folder in DSH's home.")
+            raise InputError(say("hosts.not_sessions_folder", folder=folder))
         logs = Logs(folder, self._report.problems)
         for done, log in enumerate(logs.conversations):
             for turn in logs.turns_of(log):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memloft.errors import MemloftError
 from memloft.hosts.dsh.profile import PACKAGE, Profile
+from memloft.messages import say
 
 ENGINE_RECORD = "engine.json"  # read by plugin/engine/locate.js
 _PACKAGE_FOLDER = Path(__file__).parents[2]
@@ -55,10 +56,7 @@ def shipped_files() -> dict[str, bytes]:
     for folder in sorted(folders, key=lambda folder: (folder / ENGINE_RECORD).exists()):
         if version_of(folder) == engine_version():
             return files_of(folder)
-    raise MemloftError(
-        f"The memloft in {sys.prefix} came without the plugin's files, and no profile has version "
-        f"{engine_version()} of them. Install memloft from its repository with pip, and use that one."
-    )
+    raise MemloftError(say("hosts.plugin_not_shipped", prefix=sys.prefix, version=engine_version()))
 
 
 def engine_record() -> bytes:

@@ -11,6 +11,7 @@ from memloft.errors import InputError
 from memloft.hosts.dsh.dsh_memory_store import SNAPSHOT, holds_a_store, live_records, usual_folder
 from memloft.memories.categories import Category
 from memloft.memories.repository import repository_around
+from memloft.messages import say
 from memloft.text.summary import labelled
 from memloft.text.talk import is_only_question
 from memloft.transfer.reading import parsed, read_file
@@ -51,20 +52,17 @@ def read_dsh_memory(path: Path) -> Source:
     """`path` is the store's folder or its snapshot."""
     folder, snapshot = (path, path / SNAPSHOT) if path.is_dir() else (path.parent, path)
     if not (snapshot.exists() or holds_a_store(folder)):
-        raise InputError(
-            f"{folder} holds no {SNAPSHOT} or journal. dsh-memory keeps its store in {usual_folder()}; "
-            "for a folder of Markdown notes, use `memloft notes add`."
-        )
+        raise InputError(say("hosts.not_dsh_memory", folder=folder, snapshot=SNAPSHOT, usual=usual_folder()))
     source = Source("dsh-memory")
     # Another system's path would be taken for a folder inside the current project.
     repository_at = cache(lambda cwd: repository_around(cwd) if Path(cwd).is_absolute() else None)
     for number, fields in enumerate(live_records(snapshot), 1):
-        place = f"{folder}, record {number}"
+        place = say("hosts.record", folder=folder, number=number)
         given = {name: value for name, value in fields.items() if value is not None}
         try:
             theirs = msgspec.convert(given, _TheirRecord, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
-            raise InputError(f"{place} is not a memory: {error!s:.200}.") from error
+            raise InputError(say("transfer.not_a_memory", place=place, cause=error)) from error
         record = _translated(theirs)
         if cwd := (theirs.source.cwd or "")[:MAX_NAME_CHARS]:
             repository = repository_at(cwd)
@@ -74,9 +72,7 @@ def read_dsh_memory(path: Path) -> Source:
         record.project_key = record.project_key or record.project
         source.records.append((place, record))
     if _had_capture_off(folder):
-        source.warnings.append(
-            "Capture was off in dsh-memory. For the same here: memloft config set memory.capture false"
-        )
+        source.warnings.append(say("hosts.capture_was_off"))
     return source
 
 
@@ -91,7 +87,7 @@ def _translated(theirs: _TheirRecord) -> Record:
         category=theirs.category if theirs.category in list(Category) else None,
         category_is_manual=by_hand,
         confidence=1.0 if by_hand else theirs.category_confidence,
-        category_reasons=["chosen by the user" if by_hand else "as in dsh-memory"],
+        category_reasons=[say("category.chosen") if by_hand else say("category.as_in_dsh_memory")],
         importance=theirs.importance or _USUAL_IMPORTANCE,
         pinned=theirs.pinned,
         blocked=theirs.blocked,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memloft.errors import InputError
-from memloft.notices import notice
+from memloft.messages import notice, say
 from memloft.store.home import Home, dsh_home
 from memloft.transfer.reading import MAX_LINES, decoded, numbered_lines, parsed, read_file
 
@@ -93,9 +93,9 @@ def _snapshot(text: str, cipher: "_Cipher", name: str) -> Fields:
         content = cipher.opened(content, name)
     snapshot = {"memories": content} if isinstance(content, list) else content
     if not isinstance(snapshot, dict) or not isinstance(snapshot.get("memories"), list):
-        raise InputError(f"{name} has no list of `memories`, so it is not dsh-memory's.")
+        raise InputError(say("hosts.no_memories_list", name=name))
     if len(snapshot["memories"]) > MAX_LINES:
-        raise InputError(f"{name} is over the limit of {MAX_LINES:,} memories.")
+        raise InputError(say("hosts.too_many_memories", name=name, limit=MAX_LINES))
     return snapshot
 
 
@@ -103,7 +103,7 @@ def _events(journal: str, cipher: "_Cipher", name: str) -> list[Fields]:
     lines = list(numbered_lines(journal, name))
     events = []
     for number, line in lines:
-        place = f"{name}, line {number}"
+        place = say("transfer.line", name=name, number=number)
         try:
             envelope = parsed(line, place)
         except InputError:
@@ -130,16 +130,16 @@ class _Cipher:
             nonce, data, tag = (base64.b64decode(envelope[part]) for part in ("iv", "data", "tag"))
             plain = AESGCM(self._key).decrypt(nonce, data + tag, _ASSOCIATED_DATA)
         except (InvalidTag, KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"Cannot decrypt {place}: it is damaged, or {self._key_file} is not its key."
-            ) from error
+            raise InputError(say("hosts.cannot_decrypt", place=place, key_file=self._key_file)) from error
         return parsed(plain, place)
 
     def _read_key(self, place: str) -> bytes:
         if not self._key_file.exists():
-            raise InputError(f"{place} is encrypted and {self._key_file} is missing. Put that key back.")
+            raise InputError(say("hosts.key_missing", place=place, key_file=self._key_file))
         if len(key := read_file(self._key_file)) != _KEY_BYTES:
-            raise InputError(f"{self._key_file} has {len(key):,} bytes; dsh-memory's key has {_KEY_BYTES}.")
+            raise InputError(
+                say("hosts.bad_key_size", key_file=self._key_file, size=len(key), expected=_KEY_BYTES)
+            )
         return key
 
 
@@ -147,10 +147,7 @@ def mention_dsh_memory(home: Home) -> None:
     folder = usual_folder()
     with contextlib.suppress(OSError):  # a hint must not stop the engine
         if holds_a_store(folder) and mark_as_mentioned(home):
-            notice(
-                f"dsh-memory has a store in {folder}. To bring its memories along and leave it as it is: "
-                f'memloft import "{folder}" --home "{home.folder}"'
-            )
+            notice(say("hosts.dsh_memory_found", folder=folder, home=home.folder))
 
 
 def mark_as_mentioned(home: Home) -> bool:

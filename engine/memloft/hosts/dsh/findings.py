@@ -10,6 +10,7 @@ import yaml
 from memloft.errors import InputError, MemloftError
 from memloft.hosts.dsh import bundle
 from memloft.hosts.dsh.profile import PACKAGE, Manifest, Profile
+from memloft.messages import message_of, say
 from memloft.settings.layers import check_names
 from memloft.store.home import dsh_home
 
@@ -27,17 +28,17 @@ def findings_in(profile: Profile) -> Iterator[Finding]:
         manifest = profile.read_manifest()
     except (MemloftError, OSError) as error:
         if has_files:
-            yield str(error), "Correct the file; DSH cannot load that profile's plugins without it."
+            yield message_of(error), say("hosts.correct_manifest")
         return
     if not (has_files or manifest.added_by_dsh or PACKAGE in manifest.bundles):
         return
     if problem := _fault_of_the_copy(profile, manifest):
-        yield f"In DSH's profile {profile.name}, {problem}.", _repair(profile, manifest)
+        yield say("hosts.in_profile", name=profile.name, problem=problem), _repair(profile, manifest)
     for name in manifest.bundles:
         if str(name).rpartition("/")[2] in _REPLACED_PLUGINS:
             yield (
-                f"DSH's profile {profile.name} also loads {name}, whose tools have the same names as memloft's.",
-                f"Run `dsh plugin --profile {profile.name} remove {name}`.",
+                say("hosts.rival_plugin", profile=profile.name, name=name),
+                say("hosts.remove_rival", profile=profile.name, name=name),
             )
     yield from _faults_of_the_row([profile.folder / "cordis.patch.yml", dsh_home() / "cordis.patch.yml"])
 
@@ -47,32 +48,29 @@ def _fault_of_the_copy(profile: Profile, manifest: Manifest) -> str | None:
     folder = profile.plugin_folder if has_its_own else profile.reserve_folder
     version = bundle.version_of(folder)
     if version is None:
-        return "the plugin's files are missing or damaged"
+        return say("hosts.files_damaged")
     if PACKAGE not in manifest.bundles:
-        return "the plugin is installed but not among the bundles that are loaded"
+        return say("hosts.not_loaded")
     if version != bundle.engine_version():
-        return f"the plugin is version {version}, and this engine is {bundle.engine_version()}"
+        return say("hosts.versions_differ", plugin=version, engine=bundle.engine_version())
     if manifest.added_by_dsh:
         return None
     program = bundle.recorded_program(folder)
     if program is None:
         # A whole checkout, copied or linked by hand, finds or builds an engine itself.
-        return None if (folder / "pyproject.toml").exists() else "the plugin has no record of its engine"
+        return None if (folder / "pyproject.toml").exists() else say("hosts.engine_unrecorded")
     if not program.is_file():
-        return f"the plugin's engine, {program}, is gone"
+        return say("hosts.engine_gone", program=program)
     if program == Path(bundle.engine_command()[0]) and bundle.files_of(folder) != bundle.shipped_files():
-        return "the plugin's files differ from those that came with this engine"
+        return say("hosts.files_differ")
     return None
 
 
 def _repair(profile: Profile, manifest: Manifest) -> str:
     if manifest.added_by_dsh:
         spec = manifest.content["dependencies"][PACKAGE]
-        return (
-            f"Add it again with `dsh plugin --profile {profile.name} add {spec}`, or switch it on in DSH's list "
-            "of plugins. Keep the plugin and the engine on one version."
-        )
-    return f"Run `memloft plugin install --profile {profile.name}`, then restart DSH."
+        return say("hosts.add_again", profile=profile.name, spec=spec)
+    return say("hosts.reinstall", profile=profile.name)
 
 
 def _faults_of_the_row(patch_files: list[Path]) -> Iterator[Finding]:
@@ -84,20 +82,23 @@ def _faults_of_the_row(patch_files: list[Path]) -> Iterator[Finding]:
         except FileNotFoundError:
             continue
         except (OSError, yaml.YAMLError) as error:
-            yield f"{path} cannot be read: {' '.join(str(error).split())}", "Correct the file."
+            yield (
+                say("hosts.patch_unreadable", path=path, cause=" ".join(str(error).split())),
+                say("hosts.correct_file"),
+            )
             continue
         for entry in entries:
             if any(row.get("id") == _ROW for row in _mappings(entry.get("insert"))):
                 yield (
-                    f"{path} inserts the row {_ROW} a second time, which stops DSH 0.1 from starting.",
-                    f"Write the settings as `- id: {_ROW}` with `config:`, without `insert`.",
+                    say("hosts.row_inserted_twice", path=path, row=_ROW),
+                    say("hosts.write_without_insert", row=_ROW),
                 )
             if entry.get("id") == _ROW and isinstance(config := entry.get("config"), dict):
                 yield from _unknown_settings(path, config)
             if entry.get("id") == _ROW and "disabled" in entry:
                 disabled_in = path if str(entry["disabled"]).lower() == "true" else None
     if disabled_in:
-        yield f"{disabled_in} switches the plugin off.", f"Remove `disabled: true` from the row {_ROW}."
+        yield say("hosts.disabled", path=disabled_in), say("hosts.enable", row=_ROW)
 
 
 def _unknown_settings(path: Path, config: dict[str, Any]) -> Iterator[Finding]:
@@ -105,7 +106,7 @@ def _unknown_settings(path: Path, config: dict[str, Any]) -> Iterator[Finding]:
     try:
         check_names({name: value for name, value in config.items() if name not in _PLUGINS_OWN_KEYS})
     except InputError as error:
-        yield f"In {path}: {error}", "Correct it; memory is off in DSH until then."
+        yield say("hosts.in_file", path=path, cause=error), say("hosts.correct_setting")
 
 
 def _mappings(value: object) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from memloft.errors import InputError, MemloftError
 from memloft.hosts.dsh import bundle
 from memloft.hosts.dsh.findings import findings_in
 from memloft.hosts.dsh.profile import PACKAGE, Manifest, Profile
+from memloft.messages import say
 
 
 class PluginChange(Struct):
@@ -62,10 +63,7 @@ def plugin_findings() -> list[tuple[str, str]]:
 def _manifest_that_is_ours_to_change(profile: Profile) -> Manifest:
     manifest = profile.read_manifest()
     if manifest.added_by_dsh:
-        raise InputError(
-            f"DSH itself added the plugin to the profile {profile.name}, and keeps its files. Remove it there: "
-            f"`dsh plugin --profile {profile.name} remove {PACKAGE}`, or in the app's list of plugins."
-        )
+        raise InputError(say("hosts.added_by_dsh", profile=profile.name, package=PACKAGE))
     return manifest
 
 

@@ -21,6 +21,7 @@ from memloft.hosts.dsh.session_logs import (
     read_header,
     shaped,
 )
+from memloft.messages import message_of, say
 from memloft.text.fold import fold
 from memloft.text.identity import MAX_INPUT_CHARS, accepted
 from memloft.transfer.reports import LogProblem
@@ -97,7 +98,7 @@ def read_turns(path: Path, header: Header) -> list[LoggedTurn]:
         if handler := handlers.get(str(event.get("type"))):
             handler(shaped(event, _Event, reader.line))
     if header.is_seeded and not reader.found_end_of_seed:
-        raise BadLog("it is a fork that does not mark where its own turns begin")
+        raise BadLog(say("hosts.unmarked_fork"))
     return reader.turns
 
 
@@ -211,7 +212,7 @@ def _utterance(message: _Message, event: _Event) -> Utterance | None:
         half = (MAX_INPUT_CHARS - len(_GAP)) // 2
         text = text[:half] + _GAP + text[-half:]
     return (
-        Utterance(message.id, accepted(text, "text"), event.time / 1000)
+        Utterance(message.id, accepted(text, say("input.text")), event.time / 1000)
         if text.replace("\0", "").strip()
         else None
     )
@@ -233,14 +234,16 @@ class Logs:
             try:
                 log = Log(path, read_header(path))
             except BadLog as error:
-                problems.append(LogProblem(str(path), str(error)))
+                problems.append(LogProblem(str(path), message_of(error)))
                 continue
             header = log.header
             (self._subagents[header.parent_session] if header.is_subagent else self.conversations).append(log)
         self.conversations.sort(key=lambda log: log.header.created_at)
 
     def _unlisted(self, error: OSError) -> None:
-        self._problems.append(LogProblem(str(error.filename), f"it is unreadable: {error.strerror}"))
+        self._problems.append(
+            LogProblem(str(error.filename), say("hosts.log_unreadable", cause=error.strerror))
+        )
 
     def turns_of(self, conversation: Log) -> list[LoggedTurn]:
         """Those that answer a typed prompt, each knowing all that was done for that prompt."""
@@ -276,7 +279,7 @@ class Logs:
         try:
             return read_turns(log.path, log.header)
         except BadLog as error:
-            self._problems.append(LogProblem(str(log.path), str(error)))
+            self._problems.append(LogProblem(str(log.path), message_of(error)))
             return []
 
 

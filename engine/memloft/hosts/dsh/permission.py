@@ -8,6 +8,7 @@ import msgspec
 import yaml
 
 from memloft.errors import InputError
+from memloft.messages import say
 from memloft.settings.roles import Caller, Role, Roles
 from memloft.settings.settings import Settings
 from memloft.store.files import expanded
@@ -50,7 +51,7 @@ def _loaded(path: Path) -> object:
     try:
         return yaml.load(path.read_bytes(), _Loader)
     except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"Cannot read {path}, which may say what is never captured: {error}") from error
+        raise InputError(say("hosts.rules_unreadable", path=path, cause=error)) from error
 
 
 def _configs(patch: object) -> Iterator[dict[str, Any]]:
@@ -64,7 +65,7 @@ def _configs(patch: object) -> Iterator[dict[str, Any]]:
 class Permission:
     def __init__(self, settings: Settings, dsh_homes: Iterable[Path]) -> None:
         if not settings.memory.capture:
-            raise InputError("Memory is paused. Resume it with `memloft config set memory.capture true`.")
+            raise InputError(say("hosts.paused"))
         stated = [_with_rules(settings, path, rules) for path, rules in plugin_rules(dsh_homes)]
         self._maps = [(Roles(), each) for each in stated or [settings]]
         excluded = tuple(pattern for each in (settings, *stated) for pattern in each.memory.exclude_projects)
@@ -73,10 +74,7 @@ class Permission:
         for roles, each in self._maps:
             roles.of(_ANYONE, each)
             if roles.problem:
-                raise InputError(
-                    f"Nothing was back-filled: without the session map {each.session_map} the owner cannot be "
-                    "told from guests. If that path is relative, run this in DSH's working directory."
-                )
+                raise InputError(say("hosts.session_map_missing", session_map=each.session_map))
 
     def role_of(self, caller: Caller) -> Role:
         found = (roles.of(caller, settings) for roles, settings in self._maps)
@@ -91,9 +89,9 @@ def _with_rules(settings: Settings, path: Path, rules: dict[str, Any]) -> Settin
     try:
         stated = msgspec.convert(values, Settings)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path} has a bad setting: {error}.") from error
+        raise InputError(say("hosts.bad_setting", path=path, cause=error)) from error
     if not stated.memory.capture:
-        raise InputError(f"Memory is paused by memory.capture in {path}. Remove that to back-fill.")
+        raise InputError(say("hosts.paused_in_file", path=path))
     return msgspec.structs.replace(
         stated, session_map=stated.session_map and str(expanded(stated.session_map))
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memloft.errors import InputError, MemloftError
+from memloft.messages import say
 from memloft.store.home import dsh_home
 
 PACKAGE = "dsh-memloft"
@@ -45,13 +46,13 @@ class Profile:
         profiles = {profile.name: profile for profile in cls.every()}
         if name in profiles:
             return profiles[name]
-        steps = [f"It has: {', '.join(profiles)}."] if profiles else []
+        steps = [say("hosts.profiles", profiles=profiles)] if profiles else []
         if name in _MADE_ON_FIRST_USE:
-            steps.append(f"Start DSH with it once, or run `dsh --profile {name} --dump-config`, to make it.")
+            steps.append(say("hosts.make_profile", name=name))
         elif name == "desktop":
-            steps.append("Open the desktop app once to make it, then quit the app.")
-        steps.append("If DSH keeps its files elsewhere, set DSH_HOME.")
-        raise InputError(f"DSH has no profile {name!r:.60} in {dsh_home() / 'profiles'}. {' '.join(steps)}")
+            steps.append(say("hosts.open_desktop"))
+        steps.append(say("hosts.set_home"))
+        raise InputError(say("hosts.no_such_profile", name=name, folder=dsh_home() / "profiles", steps=steps))
 
     @property
     def name(self) -> str:
@@ -76,10 +77,12 @@ class Profile:
             if isinstance(manifest.bundles, list):
                 return manifest
         except (ValueError, RecursionError) as error:
-            raise MemloftError(f"{self.manifest_file} is not valid JSON: {error}.") from error
+            raise MemloftError(
+                say("hosts.bad_manifest", manifest_file=self.manifest_file, cause=error)
+            ) from error
         except (KeyError, TypeError):
             pass
-        raise MemloftError(f"{self.manifest_file} has no list at dsh.profile.bundles.")
+        raise MemloftError(say("hosts.no_bundles", manifest_file=self.manifest_file))
 
     def write_manifest(self, manifest: Manifest) -> None:
         """In DSH's own layout. A link to the file, and its permissions, are kept."""
@@ -103,9 +106,7 @@ class Profile:
         try:
             file = lock.open("xb", buffering=0)
         except FileExistsError:
-            raise MemloftError(
-                f"Another program is changing the profile {self.name}. Try again; if none is, delete {lock}."
-            ) from None
+            raise MemloftError(say("hosts.profile_locked", name=self.name, lock=lock)) from None
         try:
             with file:
                 file.write(b"%d\n" % os.getpid())

@@ -11,6 +11,8 @@ from typing import IO, Annotated, Any, TypeVar
 
 import msgspec
 
+from memloft.messages import say
+
 NEWEST_FORMAT = 4
 MAX_LINE_BYTES = 64 * 1024 * 1024
 MAX_LOG_BYTES = 1024 * 1024 * 1024
@@ -53,10 +55,10 @@ def read_header(path: Path) -> Header:
     with closing(_lines(path)) as lines:
         _, first = next(lines, (0, {}))
     if first.get("type") != "session":
-        raise BadLog("it does not begin with a session's header")
+        raise BadLog(say("hosts.log_without_header"))
     header = shaped(first, Header, 1)
     if header.version > NEWEST_FORMAT:
-        raise BadLog(f"its format, {header.version}, is newer than this memloft reads")
+        raise BadLog(say("hosts.log_too_new", version=header.version))
     return header
 
 
@@ -69,7 +71,7 @@ def shaped(value: object, shape: type[Shape], line: int) -> Shape:
     try:
         return msgspec.convert(value, shape)
     except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
-        raise BadLog(f"line {line} is not as DSH writes it: {error!s:.200}") from error
+        raise BadLog(say("hosts.log_line_malformed", line=line, cause=error)) from error
 
 
 def _lines(path: Path) -> Generator[tuple[int, dict[str, Any]], None, None]:
@@ -77,7 +79,7 @@ def _lines(path: Path) -> Generator[tuple[int, dict[str, Any]], None, None]:
 
     try:
         if not path.is_file():
-            raise BadLog("it is not a regular file")
+            raise BadLog(say("hosts.log_not_a_file"))
         with path.open("rb") as file:
             if path.suffix == ".zstd":  # each append is a frame of its own
                 frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
@@ -85,23 +87,23 @@ def _lines(path: Path) -> Generator[tuple[int, dict[str, Any]], None, None]:
             else:
                 yield from _objects(file)
     except OSError as error:
-        raise BadLog(f"it is unreadable: {error.strerror or error}") from error
+        raise BadLog(say("hosts.log_unreadable", cause=error.strerror or error)) from error
     except zstandard.ZstdError as error:
-        raise BadLog(f"it is damaged: {error}") from error
+        raise BadLog(say("hosts.log_damaged", cause=error)) from error
 
 
 def _objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
     size = 0
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
         if len(line) > MAX_LINE_BYTES:
-            raise BadLog(f"line {number} is over the limit of {MAX_LINE_BYTES // 2**20} MB")
+            raise BadLog(say("hosts.log_line_too_large", number=number, megabytes=MAX_LINE_BYTES // 2**20))
         if (size := size + len(line)) > MAX_LOG_BYTES:
-            raise BadLog(f"it is over the limit of {MAX_LOG_BYTES // 2**20:,} MB")
+            raise BadLog(say("hosts.log_too_large", megabytes=MAX_LOG_BYTES // 2**20))
         try:
             value = json.loads(line)
         except (ValueError, RecursionError) as error:
             if not line.endswith(b"\n"):  # the host is writing it, or was killed while it did
                 return
-            raise BadLog(f"line {number} is not JSON") from error
+            raise BadLog(say("hosts.log_line_not_json", number=number)) from error
         if isinstance(value, dict):
             yield number, value

@@ -17,6 +17,7 @@ from memloft.memories.repository import repository_around
 from memloft.memories.revision import amendments
 from memloft.memories.revision.admission import admit, similar_memories
 from memloft.memories.turns import EPISODE_SECONDS, Turn
+from memloft.messages import say
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
@@ -63,7 +64,7 @@ class Message:
 def capture(store: Store, settings: Settings, role: Role, message: Message) -> str | None:
     """Returns the id of the memory that holds the message, if one does."""
     if message.role not in ("user", "assistant"):
-        raise InputError(f"The role is {message.role!r}; it must be 'user' or 'assistant'.")
+        raise InputError(say("memories.bad_role", role=message.role))
     text = without_routine_logs(without_frames(safe_text(message.text, MAX_INPUT_CHARS)))
     with store.read() as db:
         text = prompt_marks.without_known_secrets(db, message.caller.session, text)
@@ -81,7 +82,7 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         if memory and _may_repeat_the_forgotten(db, message, memory):
             memory = None
         if message.role == "user":
-            prompt = accepted(message.text, "text")
+            prompt = accepted(message.text, say("input.text"))
             is_bare = message.fingerprint is None and not message.speaker
             waiting = turns.repeated_prompt(db, message.caller, prompt) if is_bare else None
             if waiting and (held := rows.by_uid(db, waiting.captured_uid or waiting.repeated_uid)):
@@ -153,7 +154,9 @@ def _joins(turn: Turn, prompt: StoredMemory, replied_at: float) -> bool:
 def _drafted(message: Message, text: str) -> StoredMemory:
     memory = draft("captured", summarise(text), message.said_at)
     if message.speaker:
-        memory.speaker = mask_secrets(accepted(message.speaker, "speaker", MAX_TAG_CHARS)).strip() or None
+        memory.speaker = (
+            mask_secrets(accepted(message.speaker, say("input.speaker"), MAX_TAG_CHARS)).strip() or None
+        )
     if message.role == "user":
         # Like a question, a routine order is worth only what its reply brings.
         memory.prompt_states = not (

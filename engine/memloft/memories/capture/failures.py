@@ -5,6 +5,7 @@ import secrets
 import time
 from pathlib import Path
 
+from memloft.messages import message_of
 from memloft.store.home import Home
 
 # The host retries at least every minute, so a marker this old has been given up or taken over.
@@ -21,7 +22,7 @@ class FailedCaptures:
 
     def add(self, identity: int, error: Exception) -> None:
         marker = self._own.setdefault(identity, self._folder / f"capture-{secrets.token_hex(8)}.failed")
-        self.last_error = str(error)
+        self.last_error = message_of(error)
         with contextlib.suppress(OSError):  # on a read-only disk only this process can tell
             marker.touch()
 

@@ -1,7 +1,6 @@
 /** One memory or note in full, with what can be done to it. It shows only what the engine has stored. */
 
 import { button, emptyState, focusOn, h, iconButton, marked, redraw } from './dom.js';
-import { translated } from './engine-words.js';
 import { attempt, confirmed, failureState, inform } from './outcomes.js';
 import { call, job } from './rpc.js';
 import { announceChange } from './surroundings.js';
@@ -312,7 +311,7 @@ function facts(memory) {
       t('Feedback', '反馈'),
       useful + useless ? t(`${useful} useful, ${useless} not`, `有用 ${useful}，没用 ${useless}`) : '',
     ],
-    [t('Category cues', '分类依据'), memory.categoryReasons.map(translated).join(t('; ', '、'))],
+    [t('Category cues', '分类依据'), memory.categoryReasons.join(t('; ', '、'))],
     [t('Id', '编号'), `#${memory.id}`],
   ];
   return h(
@@ -326,7 +325,7 @@ function facts(memory) {
 function mentionLeftovers({ stillSaid, notReached }) {
   const items = [
     ...stillSaid.map(({ text, path, line }) => (path ? `${path}:${line} — ${text}` : text)),
-    ...notReached.map(({ path, reason }) => `${path} — ${translated(reason)}`),
+    ...notReached.map(({ path, reason }) => `${path} — ${reason}`),
   ];
   if (items.length)
     inform(t('Deleted, but these may still say the same', '已删除，但以下位置可能仍有相同内容'), items);

@@ -1,7 +1,6 @@
 /** Telling the user what happened, and asking before what cannot be undone. */
 
 import { button, emptyState, h, iconButton } from './dom.js';
-import { translated } from './engine-words.js';
 import { icon } from './icons.js';
 import { t } from './words.js';
 
@@ -9,7 +8,7 @@ const SUCCESS_MS = 3500;
 export const toasts = h('div', { class: 'toasts', 'aria-live': 'polite' });
 
 /** @param {unknown} error */
-const causeOf = (error) => translated(error instanceof Error ? error.message : String(error));
+const causeOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @param {string} text */
 export function tell(text) {

@@ -14,7 +14,12 @@ export async function call(method, params = {}) {
   const response = await fetch('rpc', {
     method: 'POST',
     headers: { 'Content-Type': 'application/json' },
-    body: JSON.stringify({ jsonrpc: '2.0', id: nextId++, method: `panel_${method}`, params }),
+    body: JSON.stringify({
+      jsonrpc: '2.0',
+      id: nextId++,
+      method: `panel_${method}`,
+      params: { ...params, language: t('en', 'zh') },
+    }),
   }).catch(() => {
     throw new Error(
       t('memloft does not answer. Is it still running?', '无法连接 memloft，请确认它仍在运行。'),

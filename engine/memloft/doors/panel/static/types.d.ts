@@ -89,6 +89,7 @@ export interface RecalledItem {
   text: string | null;
   score: number;
   reasons: string[];
+  pinned: boolean;
 }
 
 export interface PastRecall {

@@ -1,7 +1,6 @@
 /** The folders of notes, and the files that were left out. */
 
 import { button, h } from '../dom.js';
-import { translated } from '../engine-words.js';
 import { attempt, confirmed } from '../outcomes.js';
 import { job } from '../rpc.js';
 import { counted, t } from '../words.js';
@@ -64,7 +63,7 @@ function folder({ path, state, added, files, chunks, skipped }, refresh) {
   ];
   const reasons = skipped
     .slice(0, MOST_SKIPPED_SHOWN)
-    .map((file) => h('li', '', h('code', '', file.path), h('span', 'hint', translated(file.reason))));
+    .map((file) => h('li', '', h('code', '', file.path), h('span', 'hint', file.reason)));
   return h(
     'div',
     'folder',

@@ -1,7 +1,6 @@
 /** The store's health, its backups, and export and import. */
 
 import { button, h } from '../dom.js';
-import { translated } from '../engine-words.js';
 import { attempt, confirmed, inform } from '../outcomes.js';
 import { job } from '../rpc.js';
 import { announceChange } from '../surroundings.js';
@@ -117,9 +116,7 @@ function backupLine({ name, time, reason, bytes }, fault, refresh) {
   const verdict = fault
     ? pill('bad', t('Damaged', '已损坏'))
     : fault === null && pill('good', t('Sound', '完好'));
-  const about = [REASONS[reason] ?? reason, size(bytes), fault && translated(fault)]
-    .filter(Boolean)
-    .join(' · ');
+  const about = [REASONS[reason] ?? reason, size(bytes), fault].filter(Boolean).join(' · ');
   return line(
     h('span', '', moment(time), verdict),
     about,
@@ -145,8 +142,7 @@ function transfer(refresh) {
       );
       announceChange();
       await refresh();
-      if (warnings.length)
-        inform(t('Imported, with warnings', '已导入，但有以下提示'), warnings.map(translated));
+      if (warnings.length) inform(t('Imported, with warnings', '已导入，但有以下提示'), warnings);
       return [
         t(`Imported ${memories(added)}`, `已导入 ${memories(added)}`),
         updated && t(`${updated} updated`, `${updated} 条已更新`),

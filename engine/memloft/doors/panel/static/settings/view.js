@@ -1,7 +1,6 @@
 /** The settings: a section at a time, kept current while it is in sight. */
 
 import { button, h, redraw } from '../dom.js';
-import { translated } from '../engine-words.js';
 import { failureState } from '../outcomes.js';
 import { call } from '../rpc.js';
 import { t } from '../words.js';
@@ -28,7 +27,7 @@ export class SettingsView {
   #problems = h('div', 'problems');
   #failure = h('div');
   #showProblems = whenChanged(this.#problems, (/** @type {string[]} */ problems) =>
-    problems.map((problem) => h('p', 'callout', translated(problem))),
+    problems.map((problem) => h('p', 'callout', problem)),
   );
   /** @type {import('../types.js').Section | null} */
   #section = null;

@@ -1,7 +1,6 @@
 /** Why something is or was recalled: a test box, and the latest real recalls. */
 
 import { badge, button, h, marked, redraw } from '../dom.js';
-import { translated } from '../engine-words.js';
 import { attempt } from '../outcomes.js';
 import { call } from '../rpc.js';
 import { ago, moment, percent, t } from '../words.js';
@@ -42,8 +41,7 @@ export function latestRecalls() {
 }
 
 /** @param {string[]} reasons */
-const reasonList = (reasons) =>
-  h('ul', 'reasons', ...reasons.map((reason) => h('li', '', translated(reason))));
+const reasonList = (reasons) => h('ul', 'reasons', ...reasons.map((reason) => h('li', '', reason)));
 
 /** @param {string} id */
 const opener = (id) => button(t('Open', '打开'), () => location.replace(`#list/${id}`), { class: 'link' });
@@ -95,7 +93,7 @@ function candidate({ hit, bm25, cosine, coverage, reasons, injected }) {
 
 /** @param {PastRecall} recall */
 function pastRecall({ time, session, confidence, items }) {
-  const isOnlyPinned = items.every(({ reasons }) => reasons.includes('pinned'));
+  const isOnlyPinned = items.every(({ pinned }) => pinned);
   const how =
     confidence === null
       ? t('the agent searched', '智能体主动搜索')
