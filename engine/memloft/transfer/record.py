@@ -253,6 +253,8 @@ def to_memory(record: Record) -> StoredMemory:
     if not record.category:
         memory.category_is_manual = False
         categorise(memory)
+    elif memory.category_reasons:
+        memory.category_reasons = _with_codes(memory)
     return memory
 
 
@@ -260,6 +262,14 @@ def _tags_without_secrets(record: Record, masked_text: str) -> list[str]:
     """dsh-memory cuts tags out of the text, and on its own a password has no shape to be known by."""
     before, after = record.text.casefold(), masked_text.casefold()
     return safe_tags(tag for tag in record.tags if tag.casefold() in after or tag.casefold() not in before)
+
+
+def _with_codes(memory: StoredMemory) -> list[object]:
+    """An export holds the reasons in English. Those that the classifier still gives get their codes back."""
+    afresh = structs.replace(memory, category_is_manual=False)
+    categorise(afresh)
+    coded = {reason: reason for reason in (*from_data(afresh.category_reasons), say("category.chosen"))}
+    return [to_data(coded.get(reason, reason)) for reason in from_data(memory.category_reasons)]
 
 
 def _masked(text: str | None, what: str, limit: int) -> str | None:
