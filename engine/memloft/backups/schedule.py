@@ -10,7 +10,6 @@ from filelock import Timeout
 from memloft.backups.files import ROUTINE, Backup, chosen_folder, list_backups
 from memloft.backups.scrub import scrub_backups
 from memloft.backups.take import has_changed, remove_own_backups, take_backup
-from memloft.memories.eviction import evict_after_a_backup
 from memloft.settings.settings import Settings
 from memloft.store.database import Store
 from memloft.store.key import keyring
@@ -50,6 +49,8 @@ class BackupSchedule:
 
     def back_up_and_evict(self, cap: int, newest_uid: str) -> None:
         """Neither happens unless the pool is over its cap."""
+        from memloft.memories.eviction import evict_after_a_backup  # A search has no use for it.
+
         store = self._store
         evict_after_a_backup(
             store,
