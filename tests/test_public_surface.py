@@ -19,6 +19,7 @@ from support.outside import Served
 PINNED = Path(__file__).with_name("public_surface.txt")
 MANUAL = (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")
 PARTS = ("notes", "memories", "config", "model", "backups", "key")
+RESULTS = [name for name in dir(results) if not name.startswith("_")]
 PROTOCOL = [name for name in METHODS if name not in ("tool", "command")]
 
 
@@ -69,7 +70,7 @@ def surface(loft):
     yield f"Memloft{signature(Memloft.__init__)}"
     for label, name, function in methods(loft):
         yield f"{label}.{name}{signature(function)}"
-    for name in results.__all__:
+    for name in RESULTS:
         for field in msgspec.structs.fields(getattr(results, name)):
             in_json = "" if field.encode_name == field.name else f" ({field.encode_name})"
             yield f"{name}.{field.name}{in_json}: {plain(field.type)}"
@@ -88,7 +89,7 @@ def test_every_type_that_is_returned_can_be_imported(loft):
         line.rpartition("-> " if "->" in line else ": ")[2] for line in surface(loft) if "." in line
     ]
     named = set(re.findall(r"\b[A-Z]\w+", " ".join(a for a in annotations if not a.startswith("memloft."))))
-    assert named - {"None", "Any", "Iterator", "Path", "Conversation"} == set(results.__all__)
+    assert named - {"None", "Any", "Iterator", "Path", "Conversation"} == set(RESULTS)
 
 
 def test_the_manual_names_every_method_and_error_and_no_other(loft):

@@ -1,64 +1,41 @@
 """The types that `Memloft` returns, for annotations. Their fields are public; where they are defined is not."""
 
-from memloft.api.conversation import ConversationState, Recalled
-from memloft.api.excerpts import Excerpt
-from memloft.api.models import InstalledModel
-from memloft.api.notes import FolderStatus, SkippedFile
-from memloft.api.sql import Table
-from memloft.api.status import Counts, ModelStatus, Status
-from memloft.backups.files import Backup
-from memloft.backups.restore import Restored
-from memloft.backups.scrub import Unreached
-from memloft.backups.verify import BackupCheck
-from memloft.forgetting.echoes import Echo
-from memloft.forgetting.forget import Forgot, Kept, Removed, Trimmed
-from memloft.memories.memory import Memory, Origin, Version
-from memloft.memories.save import Saved
-from memloft.notes.sync import SyncReport
-from memloft.repair.compact import Compacted
-from memloft.repair.findings import Checkup, Finding
-from memloft.repair.keys import Rotated
-from memloft.search.results import ExplainedHit, Explanation, GateDecision, Hit, Recall, SearchResult
-from memloft.settings.layers import Setting
-from memloft.transfer.reports import BackfillReport, ImportReport, LogProblem
-
-__all__ = [
-    "BackfillReport",
-    "Backup",
-    "BackupCheck",
-    "Checkup",
-    "Compacted",
-    "ConversationState",
-    "Counts",
-    "Echo",
-    "Excerpt",
-    "ExplainedHit",
-    "Explanation",
-    "Finding",
-    "FolderStatus",
-    "Forgot",
-    "GateDecision",
-    "Hit",
-    "ImportReport",
-    "InstalledModel",
-    "Kept",
-    "LogProblem",
-    "Memory",
-    "ModelStatus",
-    "Origin",
-    "Recall",
-    "Recalled",
-    "Removed",
-    "Restored",
-    "Rotated",
-    "Saved",
-    "SearchResult",
-    "Setting",
-    "SkippedFile",
-    "Status",
-    "SyncReport",
-    "Table",
-    "Trimmed",
-    "Unreached",
-    "Version",
-]
+# "as" tells type checkers that the name is exported.
+from memloft.api.conversation import ConversationState as ConversationState
+from memloft.api.conversation import Recalled as Recalled
+from memloft.api.excerpts import Excerpt as Excerpt
+from memloft.api.models import InstalledModel as InstalledModel
+from memloft.api.notes import FolderStatus as FolderStatus
+from memloft.api.notes import SkippedFile as SkippedFile
+from memloft.api.sql import Table as Table
+from memloft.api.status import Counts as Counts
+from memloft.api.status import ModelStatus as ModelStatus
+from memloft.api.status import Status as Status
+from memloft.backups.files import Backup as Backup
+from memloft.backups.restore import Restored as Restored
+from memloft.backups.scrub import Unreached as Unreached
+from memloft.backups.verify import BackupCheck as BackupCheck
+from memloft.forgetting.echoes import Echo as Echo
+from memloft.forgetting.forget import Forgot as Forgot
+from memloft.forgetting.forget import Kept as Kept
+from memloft.forgetting.forget import Removed as Removed
+from memloft.forgetting.forget import Trimmed as Trimmed
+from memloft.memories.memory import Memory as Memory
+from memloft.memories.memory import Origin as Origin
+from memloft.memories.memory import Version as Version
+from memloft.memories.save import Saved as Saved
+from memloft.notes.sync import SyncReport as SyncReport
+from memloft.repair.compact import Compacted as Compacted
+from memloft.repair.findings import Checkup as Checkup
+from memloft.repair.findings import Finding as Finding
+from memloft.repair.keys import Rotated as Rotated
+from memloft.search.results import ExplainedHit as ExplainedHit
+from memloft.search.results import Explanation as Explanation
+from memloft.search.results import GateDecision as GateDecision
+from memloft.search.results import Hit as Hit
+from memloft.search.results import Recall as Recall
+from memloft.search.results import SearchResult as SearchResult
+from memloft.settings.layers import Setting as Setting
+from memloft.transfer.reports import BackfillReport as BackfillReport
+from memloft.transfer.reports import ImportReport as ImportReport
+from memloft.transfer.reports import LogProblem as LogProblem

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct, structs
 
 from memloft.errors import InputError, StoreError
+from memloft.memories.conversations import recalled_in, set_capture, why_nothing_is_kept
 from memloft.memories.links import amendments_of
 from memloft.memories.memory import Fact, versions_of
 from memloft.memories.projects import project_names
@@ -179,15 +180,11 @@ class Conversation:
 
     def set_capture(self, on: bool) -> None:
         """Whether anything more is kept from this conversation. Recall goes on either way."""
-        from memloft.memories.conversations import set_capture
-
         self.require_owner()
         with self._engine.store.write() as db:
             set_capture(db, self._caller.parent or self._require_session(), on)
 
     def state(self) -> ConversationState:
-        from memloft.memories.conversations import recalled_in, why_nothing_is_kept
-
         caller, role = self._caller, self.role
         session = caller.parent or caller.session or ""
         with self._engine.store.read() as db:

@@ -11,6 +11,7 @@ from memloft.backups.scrub import Forgotten
 from memloft.backups.verify import backups_held_still
 from memloft.errors import ModelError, StoreDamagedError, StoreError, StoreKeyError
 from memloft.forgetting.traces import wipe_traces
+from memloft.hosts.dsh.install import plugin_findings
 from memloft.messages import Message, message_of, say
 from memloft.progress import Progress, unreported
 from memloft.repair.findings import REPAIR, Checkup, backup_problems, disk_problems, key_file_problems
@@ -36,8 +37,6 @@ def run_doctor(
 
 
 def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
-    from memloft.hosts.dsh.install import plugin_findings
-
     checkup = Checkup()
     try:
         require_store(home)

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
 
 from memloft.api.conversation import Conversation
 from memloft.api.notes import Notes
+from memloft.api.sql import Table, Value, run_sql
 from memloft.errors import InputError
 from memloft.messages import say
 from memloft.notes.sync import SyncReport
 from memloft.progress import Progress, unreported
+from memloft.repair.compact import Compacted, compact
 from memloft.runtime.engine import Engine
 from memloft.search.results import Explanation, Recall, SearchResult
 from memloft.settings.roles import Caller, Role
@@ -23,11 +25,9 @@ if TYPE_CHECKING:
     from memloft.api.memories import Memories
     from memloft.api.models import Models
     from memloft.api.safety import Backups, Key
-    from memloft.api.sql import Table, Value
     from memloft.api.status import Status
     from memloft.forgetting.forget import Forgot
     from memloft.memories.save import Saved
-    from memloft.repair.compact import Compacted
     from memloft.repair.findings import Checkup
     from memloft.transfer.reports import BackfillReport, ImportReport
 
@@ -207,17 +207,13 @@ class Memloft:
         engine = self._engine
         return run_doctor(engine.store.home, repair=repair, engine=engine, progress=engine.progress)
 
-    def compact(self) -> "Compacted":
+    def compact(self) -> Compacted:
         """Give back the space of deleted notes and memories, and remove their last traces."""
-        from memloft.repair.compact import compact
-
         self._engine.mirror(self._engine.folders(every=True), self._engine.progress)
         return compact(self._engine.store)
 
-    def sql(self, statement: str, parameters: "Sequence[Value]" = ()) -> "Table":
+    def sql(self, statement: str, parameters: "Sequence[Value]" = ()) -> Table:
         """Run one read-only statement."""
-        from memloft.api.sql import run_sql
-
         return run_sql(self._engine, statement, parameters)
 
     def read_tables(self) -> AbstractContextManager[Connection]:

@@ -58,20 +58,13 @@ class Memories:
             }
             given = {column: value for column, value in filters.items() if value is not None}
             conditions = " AND ".join(["replaced_by IS NULL", *(f"{column} = ?" for column in given)])
-            if matches is not None:
-                found = [
-                    m
-                    for uid in matches
-                    for m in rows.select(db, f"{conditions} AND uid = ?", *given.values(), uid)
-                ]
-                return [_public(db, memory) for memory in found[offset : offset + limit]]
-            found = rows.select(
-                db,
-                f"{conditions} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?",
-                *given.values(),
-                limit,
-                offset,
-            )
+            if matches is None:
+                newest_first = f"{conditions} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?"
+                found = rows.select(db, newest_first, *given.values(), limit, offset)
+            else:
+                by_id = f"{conditions} AND uid = ?"
+                allowed = [m for uid in matches for m in rows.select(db, by_id, *given.values(), uid)]
+                found = allowed[offset : offset + limit]
             return [_public(db, memory) for memory in found]
 
     def _matching(self, query: str, wanted: int) -> builtins.list[str]:

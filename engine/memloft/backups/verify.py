@@ -53,12 +53,7 @@ def check_backup(backup: Backup, keys: Sequence[bytes]) -> BackupCheck:
         with opened_snapshot(Path(backup.path), keys) as copy:
             migrate.require_known_format(migrate.format_of(copy), Path(backup.path))
             if damage := cipher_damage(copy) or structure_damage(copy):
-                return BackupCheck(
-                    backup.name,
-                    backup.path,
-                    False,
-                    problem=say("backups.damaged", path=backup.path, damage=damage),
-                )
+                raise StoreError(say("backups.damaged", path=backup.path, damage=damage))
             return BackupCheck(backup.name, backup.path, True, count_memories(copy))
     except StoreError as error:
         return BackupCheck(backup.name, backup.path, False, problem=message_of(error))

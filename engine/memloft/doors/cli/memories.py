@@ -12,12 +12,9 @@ if TYPE_CHECKING:
     from memloft.results import Memory, Removed
 
 SUMMARY_CHARS = 90
-
-
-def _tags_option(command: Any) -> Any:
-    return click.option(
-        "--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Comma-separated tags."
-    )(command)
+_tags_option = click.option(
+    "--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Comma-separated tags."
+)
 
 
 def _project_options(command: Any) -> Any:

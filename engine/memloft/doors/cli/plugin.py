@@ -3,7 +3,7 @@
 import click
 
 from memloft.doors.cli.output import print_json, say, warn
-from memloft.doors.cli.root import Command, chosen_home, json_option
+from memloft.doors.cli.root import chosen_home, json_option
 
 _OUTCOMES = {
     "installed": "Installed the plugin in the profile {profile}, to run this engine. Restart DSH to load it.",
@@ -20,14 +20,13 @@ def _complete_profile(_context: click.Context, _parameter: click.Parameter, type
     return [profile.name for profile in Profile.every() if profile.name.startswith(typed)]
 
 
-def _profile_option(command: Command) -> Command:
-    return click.option(
-        "--profile",
-        required=True,
-        metavar="NAME",
-        shell_complete=_complete_profile,
-        help="A profile in $DSH_HOME/profiles, such as web, headless or desktop.",
-    )(command)
+_profile_option = click.option(
+    "--profile",
+    required=True,
+    metavar="NAME",
+    shell_complete=_complete_profile,
+    help="A profile in $DSH_HOME/profiles, such as web, headless or desktop.",
+)
 
 
 @click.group()
