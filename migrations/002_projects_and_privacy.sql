@@ -205,3 +205,131 @@ WHERE c.level = 0
    OR f.path || f.real_path LIKE '%secret%'
    OR instr(f.labels || c.heading || c.text, '%%')
    OR instr(f.labels || c.heading || c.text, '<!--');
+
+-- Notes gain what a reader sees of them, and their structure.
+ALTER TABLE added_folders ADD COLUMN include TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE note_files ADD COLUMN level INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE note_files ADD COLUMN copy TEXT;
+ALTER TABLE note_chunks ADD COLUMN prose TEXT;
+ALTER TABLE note_chunks ADD COLUMN section INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE note_chunks ADD COLUMN position INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE note_chunks ADD COLUMN link_words TEXT;
+UPDATE note_files SET level = coalesce((SELECT level FROM note_chunks WHERE file_id = note_files.id), 1);
+
+-- The review marks those of these that are backups or conflict copies.
+INSERT OR IGNORE INTO note_reviews
+SELECT id FROM note_files
+WHERE id IN (SELECT file_id FROM note_chunks)
+  AND (path LIKE '%logseq/%' OR path LIKE '%conflict%' OR path LIKE '%冲突%' OR path LIKE '%衝突%');
+
+CREATE INDEX note_chunks_twins ON note_chunks (folder_id) WHERE link_words IS NOT NULL;
+
+-- What a link may call a note. `name` is the last part of its path or alias, in lower case.
+CREATE TABLE note_names (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    name TEXT NOT NULL,
+    alias TEXT NOT NULL, -- empty for the file's own name
+    PRIMARY KEY (file_id, name, alias)
+) WITHOUT ROWID;
+CREATE INDEX note_names_by_name ON note_names (name);
+
+CREATE TABLE note_links (
+    id INTEGER PRIMARY KEY,
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    level INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    kind TEXT NOT NULL, -- wikilink, markdown or embed
+    target TEXT NOT NULL,
+    anchor TEXT NOT NULL,
+    words TEXT NOT NULL,
+    name TEXT NOT NULL, -- as in note_names
+    target_id INTEGER, -- the file that it leads to
+    personal_target_id INTEGER, -- the same if there were no secret notes
+    public_target_id INTEGER -- and if there were only public ones
+);
+CREATE INDEX note_links_by_file ON note_links (file_id);
+CREATE INDEX note_links_by_name ON note_links (name);
+
+-- A tag has its file's level, since one in a comment does not count.
+CREATE TABLE note_tags (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    key TEXT NOT NULL, -- in lower case
+    tag TEXT NOT NULL,
+    PRIMARY KEY (file_id, key)
+) WITHOUT ROWID;
+CREATE INDEX note_tags_by_key ON note_tags (key);
+
+CREATE TABLE note_properties (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    level INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+CREATE INDEX note_properties_by_file ON note_properties (file_id);
+
+CREATE TABLE note_tasks (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    level INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    state TEXT NOT NULL, -- open, done or cancelled
+    text TEXT NOT NULL,
+    due TEXT
+);
+CREATE INDEX note_tasks_by_file ON note_tasks (file_id);
+
+-- The files of a folder that are not read. A link to one of them is not broken.
+CREATE TABLE note_attachments (
+    folder_id INTEGER NOT NULL REFERENCES note_folders ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    name TEXT NOT NULL, -- as in note_names
+    PRIMARY KEY (folder_id, path)
+) WITHOUT ROWID;
+CREATE INDEX note_attachments_by_name ON note_attachments (name);
+
+-- More letters are folded, so the rows that hold one have other terms.
+CREATE TEMP TABLE refolded AS
+SELECT 'notes' AS name, c.id, c.text AS body, f.labels || char(10) || c.heading AS context
+FROM note_chunks c JOIN note_files f ON f.id = c.file_id WHERE folds_anew(f.labels || c.heading || c.text);
+-- A memory cannot leave its index without its old terms, so all of them are entered again.
+INSERT INTO refolded
+SELECT 'memories', id, text,
+       coalesce((SELECT group_concat(value, char(10)) FROM json_each(nullif(tags, ''))), '')
+       || char(10) || coalesce(speaker, '')
+FROM memory_items WHERE replaced_by IS NULL;
+DELETE FROM refolded WHERE name = 'memories'
+AND NOT EXISTS (SELECT 1 FROM refolded WHERE name = 'memories' AND folds_anew(body || context));
+UPDATE refolded
+SET body = coalesce((SELECT group_concat(value, ' ') FROM json_each(json_terms(body))), ''),
+    context = coalesce((SELECT group_concat(value, ' ') FROM json_each(json_terms(context))), '');
+
+DELETE FROM note_index WHERE rowid IN (SELECT id FROM refolded WHERE name = 'notes');
+INSERT INTO note_index (rowid, body, context) SELECT id, body, context FROM refolded WHERE name = 'notes';
+INSERT INTO memory_index (memory_index) SELECT 'delete-all' FROM refolded WHERE name = 'memories' LIMIT 1;
+INSERT INTO memory_index (rowid, body, context) SELECT id, body, context FROM refolded WHERE name = 'memories';
+
+CREATE VIRTUAL TABLE temp.note_terms USING fts5vocab (main, note_index, row);
+CREATE VIRTUAL TABLE temp.note_columns USING fts5vocab (main, note_index, col);
+CREATE VIRTUAL TABLE temp.memory_terms USING fts5vocab (main, memory_index, row);
+CREATE VIRTUAL TABLE temp.memory_columns USING fts5vocab (main, memory_index, col);
+DELETE FROM term_counts WHERE EXISTS (SELECT 1 FROM refolded);
+INSERT INTO term_counts (term, notes) SELECT term, doc FROM note_terms WHERE EXISTS (SELECT 1 FROM refolded);
+INSERT INTO term_counts (term, memories) SELECT term, doc FROM memory_terms WHERE EXISTS (SELECT 1 FROM refolded)
+ON CONFLICT DO UPDATE SET memories = excluded.memories;
+UPDATE index_sizes
+SET terms = iif(name = 'notes', (SELECT coalesce(sum(cnt), 0) FROM note_columns WHERE col = 'body'),
+                                (SELECT coalesce(sum(cnt), 0) FROM memory_columns WHERE col = 'body'))
+WHERE name IN (SELECT name FROM refolded);
+
+-- The built-in embedder hashes terms, and soon makes its vectors again. A model's vectors stay.
+CREATE TEMP TABLE hashed AS
+SELECT id FROM vector_models WHERE identity = 'hashed-1' AND EXISTS (SELECT 1 FROM refolded);
+DELETE FROM vector_index WHERE rowid IN (SELECT rowid FROM vector_index WHERE model_id + 0 IN hashed);
+DELETE FROM vector_progress WHERE model_id IN hashed;
+DELETE FROM embeddings WHERE model_id IN hashed;
+DROP TABLE temp.hashed;
+DROP TABLE temp.note_terms;
+DROP TABLE temp.note_columns;
+DROP TABLE temp.memory_terms;
+DROP TABLE temp.memory_columns;
+DROP TABLE temp.refolded;

@@ -4,11 +4,11 @@ CREATE TABLE settings (
     value TEXT NOT NULL
 ) WITHOUT ROWID;
 
--- Folders given to `memloft notes add`, with their own exclusions as a JSON list.
+-- Folders given to `memloft notes add`, with their own globs as JSON lists.
 CREATE TABLE added_folders (
     path TEXT PRIMARY KEY,
     exclude TEXT NOT NULL
-) WITHOUT ROWID;
+, include TEXT NOT NULL DEFAULT '[]') WITHOUT ROWID;
 
 -- A path with other exclusions is another folder, so processes that disagree never undo each other's work.
 CREATE TABLE note_folders (
@@ -20,6 +20,7 @@ CREATE TABLE note_folders (
     UNIQUE (path, exclude)
 );
 
+-- `copy` is 'backup' or 'conflict' for a file that a tool made. `labels` end with the folders, after a slash.
 CREATE TABLE note_files (
     id INTEGER PRIMARY KEY,
     folder_id INTEGER NOT NULL REFERENCES note_folders,
@@ -30,13 +31,15 @@ CREATE TABLE note_files (
     spec TEXT NOT NULL, -- the chunking rules and settings that cut it
     labels TEXT NOT NULL, -- file name, title, aliases and tags, one a line
     day TEXT, -- the date in a daily note's name
-    skipped TEXT, -- why it could not be read
+    skipped TEXT, level INTEGER NOT NULL DEFAULT 1, copy TEXT, -- why it could not be read
     UNIQUE (folder_id, path)
 );
 CREATE INDEX note_files_by_day ON note_files (day) WHERE day IS NOT NULL;
 
--- Only `line` ever changes. Ids only grow, which is how the vector fill knows what is new.
--- Level 3 is a hidden comment.
+-- Only `line`, `section` and `position` ever change. Ids only grow, which is how the vector fill knows what is new.
+-- Level 3 is a hidden comment. `prose` is what a reader sees of `text`, where that differs.
+-- `section` is the line of its heading: 0 above the first, -1 in the front matter. `position` counts a file's chunks.
+-- A row with `link_words` is a twin of its file's opening chunk, indexed with the words that link to the file.
 CREATE TABLE note_chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     file_id INTEGER NOT NULL REFERENCES note_files,
@@ -46,7 +49,7 @@ CREATE TABLE note_chunks (
     text_hash INTEGER NOT NULL,
     heading TEXT NOT NULL,
     text TEXT NOT NULL
-);
+, prose TEXT, section INTEGER NOT NULL DEFAULT 0, position INTEGER NOT NULL DEFAULT 0, link_words TEXT);
 CREATE INDEX note_chunks_by_file ON note_chunks (file_id);
 -- Narrow, so that filtering and rescoring decrypt few pages.
 CREATE INDEX note_chunks_by_folder ON note_chunks (folder_id, id, level, text_hash);
@@ -72,6 +75,71 @@ CREATE TABLE note_reviews (file_id INTEGER PRIMARY KEY REFERENCES note_files ON 
 
 -- Folders that were mount points when they were last read.
 CREATE TABLE note_mount_points (folder_id INTEGER PRIMARY KEY REFERENCES note_folders ON DELETE CASCADE);
+
+CREATE INDEX note_chunks_twins ON note_chunks (folder_id) WHERE link_words IS NOT NULL;
+
+-- What a link may call a note. `name` is the last part of its path or alias, in lower case.
+CREATE TABLE note_names (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    name TEXT NOT NULL,
+    alias TEXT NOT NULL, -- empty for the file's own name
+    PRIMARY KEY (file_id, name, alias)
+) WITHOUT ROWID;
+CREATE INDEX note_names_by_name ON note_names (name);
+
+CREATE TABLE note_links (
+    id INTEGER PRIMARY KEY,
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    level INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    kind TEXT NOT NULL, -- wikilink, markdown or embed
+    target TEXT NOT NULL,
+    anchor TEXT NOT NULL,
+    words TEXT NOT NULL,
+    name TEXT NOT NULL, -- as in note_names
+    target_id INTEGER, -- the file that it leads to
+    personal_target_id INTEGER, -- the same if there were no secret notes
+    public_target_id INTEGER -- and if there were only public ones
+);
+CREATE INDEX note_links_by_file ON note_links (file_id);
+CREATE INDEX note_links_by_name ON note_links (name);
+
+-- A tag has its file's level, since one in a comment does not count.
+CREATE TABLE note_tags (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    key TEXT NOT NULL, -- in lower case
+    tag TEXT NOT NULL,
+    PRIMARY KEY (file_id, key)
+) WITHOUT ROWID;
+CREATE INDEX note_tags_by_key ON note_tags (key);
+
+CREATE TABLE note_properties (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    level INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+CREATE INDEX note_properties_by_file ON note_properties (file_id);
+
+CREATE TABLE note_tasks (
+    file_id INTEGER NOT NULL REFERENCES note_files,
+    level INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    state TEXT NOT NULL, -- open, done or cancelled
+    text TEXT NOT NULL,
+    due TEXT
+);
+CREATE INDEX note_tasks_by_file ON note_tasks (file_id);
+
+-- The files of a folder that are not read. A link to one of them is not broken.
+CREATE TABLE note_attachments (
+    folder_id INTEGER NOT NULL REFERENCES note_folders ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    name TEXT NOT NULL, -- as in note_names
+    PRIMARY KEY (folder_id, path)
+) WITHOUT ROWID;
+CREATE INDEX note_attachments_by_name ON note_attachments (name);
 
 -- A repository. Its key never changes, while what it is recognised by may.
 CREATE TABLE projects (

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from datetime import date
 
 import pytest
 
@@ -24,6 +25,7 @@ def store(tmp_path_factory):
     home, odd = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("odd")
     (odd / "photo.md").write_bytes(bytes(range(256)) * 8)
     write(odd, "drafts/plan.md", "Not yet.")
+    write(odd, "errands.md", f"- [ ] Oil the [[bicycle]] 📅 {date.today()}")
     with Memloft(home) as loft:
         loft.notes.add(EXAMPLES)
         loft.notes.add(odd, exclude=["drafts"])

@@ -73,7 +73,7 @@ def test_other_properties_are_searchable_but_dates_and_switches_are_not():
     )
     assert [(chunk.line, chunk.text) for chunk in parsed.chunks] == [
         (3, "summary: Why we left"),
-        (7, "with:\n  - Ann"),
+        (7, "with:\n  - Ann\nn: 3"),
         (11, "The body."),
     ]
 

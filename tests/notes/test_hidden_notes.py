@@ -215,7 +215,10 @@ def test_what_the_first_release_indexed_is_hidden_at_once_even_offline(first_rel
             assert loft.sql(query).rows == fresh.sql(query).rows
 
 
-def test_old_chunks_never_show_a_word_that_the_file_hides():
+def test_old_chunks_never_show_a_word_that_the_file_hides(monkeypatch):
+    # Format 1 read text as it was written, and left out only bare markers.
+    monkeypatch.setattr("memloft.notes.prose.Reading.between", lambda self, start, end: self.text[start:end])
+    monkeypatch.setattr("memloft.notes.chunk.has_words", lambda text: text.strip("-*+># \n"))
     chance = random.Random(1)
     parts = ["W ", "W. ", "W:\n", "\n", "\n\n", "\n# W ", "\n## W ", "\n- W ", "%%", "<!--", "-->", "`W` "]
     parts += ["\n```\nW\n```\n", "\n\n| W |\n| - |\n| W |\n", "\n> W "]

@@ -246,6 +246,7 @@ def test_a_spec_change_waits_for_consent(loft, vault, monkeypatch, change):
     if change == "setting":
         loft.config.set("chunk.maxChars", 100)
     else:
+        loft.config.set("acceptSpecChange", False)
         monkeypatch.setattr(spec, "RULES_VERSION", spec.RULES_VERSION + 1)
     assert loft.sync().files_read == 0
     assert places(loft, "compost") == [("a.md", 1)]

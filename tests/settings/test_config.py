@@ -18,7 +18,7 @@ PASTED = {
     "sessionMap": "",
     "ownerIds": [],
     "syncIntervalMs": 300000,
-    "acceptSpecChange": False,
+    "acceptSpecChange": None,
     "search": {"candidatePool": 40, "rrfK": 10},
     "recall": {"enabled": True, "limit": 4, "budgetChars": 1600, "order": 130},
     "embedding": {"enabled": True, "threads": 6, "contextSize": 1024, "batchSize": 256},

@@ -2,7 +2,9 @@
 
 import builtins
 import os
+from collections import Counter
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -13,6 +15,7 @@ from memloft.notes.exclusions import composed
 from memloft.notes.folders import Folder, FolderState, require_folder, resolved
 from memloft.notes.rows import folder_counts, skipped_files
 from memloft.notes.spec import chunk_spec
+from memloft.notes.structure_rows import stored_attachments
 from memloft.notes.sync import SyncReport, drop_folder, tidy_notes
 from memloft.runtime.engine import Engine
 from memloft.settings.layers import storable
@@ -35,6 +38,9 @@ class FolderStatus(Struct, frozen=True, rename="camel"):
     skipped: list[SkippedFile]
     outdated_files: int
     """Cut by other chunking rules than today's."""
+    include: tuple[str, ...] = ()
+    not_read: dict[str, int] = {}
+    """How many other files there are, by extension."""
 
 
 class Notes:
@@ -42,25 +48,23 @@ class Notes:
         self._engine = engine
 
     def add(
-        self, folder: str | os.PathLike[str], *, exclude: Iterable[str] = (), unexclude: Iterable[str] = ()
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        exclude: Iterable[str] = (),
+        unexclude: Iterable[str] = (),
+        include: Iterable[str] = (),
+        uninclude: Iterable[str] = (),
     ) -> SyncReport:
-        """Index a folder for every process. Its exclusions add up, until `unexclude` names them."""
+        """Index a folder for every process. Its globs add up, until `unexclude` or `uninclude` names them."""
         engine, path = self._engine, resolved(folder)
         require_folder(path)
-        new, lifted = _globs(exclude), _globs(unexclude)
         with engine.store.write() as db:
-            globs = _globs(folders.own_exclusions(db).get(path, ()))
-            if unknown := [glob for key, glob in lifted.items() if key not in globs]:
-                raise InputError(
-                    say(
-                        "api.no_such_exclusion",
-                        path=path,
-                        glob=unknown[0],
-                        own=list(globs.values()) or say("api.none"),
-                    )
-                )
-            kept = [glob for key, glob in (new | globs).items() if key in new or key not in lifted]
-            folders.add_folder(db, path, kept)
+            excluded = _changed(
+                path, "exclusion", folders.own_exclusions(db).get(path, ()), exclude, unexclude
+            )
+            included = _changed(path, "inclusion", folders.inclusions(db, path), include, uninclude)
+            folders.add_folder(db, path, excluded, included)
         return engine.sync([f for f in engine.folders() if f.path == path and f.added], engine.progress)
 
     def remove(self, folder: str | os.PathLike[str]) -> None:
@@ -100,9 +104,30 @@ def _globs(given: Iterable[str]) -> dict[str, str]:
     return {composed(glob).lower(): storable(glob) for glob in ([given] if isinstance(given, str) else given)}
 
 
+def _changed(
+    path: str, what: str, own: Iterable[str], more: Iterable[str], fewer: Iterable[str]
+) -> list[str]:
+    globs, new, lifted = _globs(own), _globs(more), _globs(fewer)
+    if unknown := [glob for key, glob in lifted.items() if key not in globs]:
+        has = list(globs.values()) or say("api.none")
+        raise InputError(
+            say(
+                "api.no_such_exclusion" if what == "exclusion" else "api.no_such_inclusion",
+                path=path,
+                glob=unknown[0],
+                own=has,
+            )
+        )
+    return [glob for key, glob in (new | globs).items() if key in new or key not in lifted]
+
+
 def _status(db: Connection, folder: Folder, spec: str) -> FolderStatus:
     files, chunks, outdated = folder_counts(db, folder.id, spec)
     skipped = [SkippedFile(path, from_stored(reason)) for path, reason in skipped_files(db, folder.id)]
-    return FolderStatus(
-        folder.path, folder.state, folder.added, folder.exclude, files, chunks, skipped, outdated
+    not_read = Counter(
+        PurePosixPath(path).suffix.lower() for path in sorted(stored_attachments(db, folder.id))
     )
+    return FolderStatus(
+        folder.path, folder.state, folder.added, folder.exclude, files, chunks,
+        skipped, outdated, folder.include, dict(not_read.most_common()),
+    )  # fmt: skip

@@ -36,11 +36,11 @@ def adopt(db: Connection, theirs: Choices) -> None:
             insert_rows(db, "settings", [(key, _joined(own.get(key, _EXCLUSIONS[key]), value))])
         elif key not in left and value is not True:
             insert_rows(db, "settings", [(key, encoded)])
-    folders = dict(db.execute("SELECT path, exclude FROM added_folders"))
-    for path, exclude in theirs["added_folders"]:
-        insert_rows(
-            db, "added_folders", [(path, _joined(json.loads(folders.get(path, "[]")), json.loads(exclude)))]
-        )
+    folders = {path: globs for path, *globs in db.execute("SELECT path, exclude, include FROM added_folders")}
+    for path, exclude, include in theirs["added_folders"]:
+        own_exclude, include = folders.get(path, ("[]", include))
+        excluded = _joined(json.loads(own_exclude), json.loads(exclude))
+        insert_rows(db, "added_folders", [(path, excluded, include)])
     switches = db.execute("SELECT * FROM conversations").fetchall()
     insert_rows(db, "conversations", [*theirs["conversations"], *switches])
 

@@ -22,6 +22,7 @@ from memloft.store.marks import Trait, marks, secrets_of, words_of
 # Indexes, copies of the notes and logs of recent turns. A table that is not named here is backed up.
 DERIVED_TABLES = frozenset({
     "note_folders", "note_files", "note_chunks", "note_reviews", "note_mount_points", "released_texts",
+    "note_names", "note_links", "note_tags", "note_properties", "note_tasks", "note_attachments",
     "note_index", "note_public_index", "memory_index", "term_counts", "index_sizes",
     "vector_models", "embeddings", "vector_index", "vector_progress",
     "turns", "recall_events", "recall_items", "store_facts",

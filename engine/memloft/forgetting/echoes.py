@@ -17,7 +17,7 @@ from memloft.store.connection import Connection
 from memloft.store.keyword_index import Statistics, count_terms, match_any
 from memloft.store.marks import wording
 from memloft.text.chatter import is_chatter
-from memloft.text.fold import fold
+from memloft.text.fold import lasting_fold
 from memloft.text.sentences import sentence_spans, sentences
 from memloft.text.stop_words import is_stop_term
 from memloft.text.talk import is_only_question
@@ -55,7 +55,7 @@ def _quotes(text: str, said: str) -> bool:
     if words not in wording(text):
         return False
     spaced = r"\s*".join(map(re.escape, words))
-    return re.search(rf"(?<![a-z0-9]){spaced}(?![a-z0-9]|\.\d)", fold(text)) is not None
+    return re.search(rf"(?<![a-z0-9]){spaced}(?![a-z0-9]|\.\d)", lasting_fold(text)) is not None
 
 
 def _is_quotable(said: str) -> bool:

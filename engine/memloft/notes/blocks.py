@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -12,6 +13,10 @@ from markdown_it.rules_block import StateBlock, paragraph
 _TABLE_RULE = re.compile(r"(?=[^|]*+\|)(?=[^-]*+-)[-|: \t]++")
 # What a paste from the web or a Chinese keyboard puts after `#` or `-`.
 _WIDE_SPACE_AFTER_MARKER = re.compile("(?<=[-#*+.)])[\xa0\u3000]")
+_ITEM = re.compile(r"([ \t]*+)(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
+_HEADING_ITEM = re.compile(r"[ \t]*+[-*+] (#{1,6})\s++(\S.*)")
+_FENCE = re.compile(r"[ \t]*+(?:[-*+] )?(?:```(?!.*`)|~~~)")
+_DEEPEST_OUTLINE = 6
 
 
 class Kind(Enum):
@@ -22,6 +27,8 @@ class Kind(Enum):
     TABLE = auto()
     QUOTE = auto()
     RULE = auto()
+    OUTDENT = auto()
+    """No lines of its own: an outline has left the heading of this depth."""
 
 
 class Block(NamedTuple):
@@ -32,7 +39,7 @@ class Block(NamedTuple):
     title: str = ""
 
 
-_KINDS = {"list_item_open": Kind.ITEM, "fence": Kind.CODE, "code_block": Kind.CODE, "hr": Kind.RULE}
+_KINDS = {"fence": Kind.CODE, "code_block": Kind.CODE, "hr": Kind.RULE}
 
 
 def _item_content(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -62,13 +69,49 @@ def blocks(text: str, lines: list[str]) -> Iterator[Block]:
         if token.map is None or token.type in ("inline", "bullet_list_open", "ordered_list_open"):
             continue
         first, end = token.map
-        if token.type in _KINDS:
+        # Logseq indents the children of a page's first heading, which Markdown takes for code.
+        is_under_heading = token.type == "code_block" and index and lines[first - 1].startswith("#")
+        if token.type == "list_item_open":
+            yield from _item(lines, first, end, 0)
+        elif is_under_heading and lines[first].startswith("\t") and _ITEM.match(lines[first]):
+            yield from _children(lines, first, end, 0)
+        elif token.type in _KINDS:
             yield Block(_KINDS[token.type], first)
         elif token.type == "heading_open" and end - first <= 2 and not _is_quoted(lines[first]):
             yield Block(Kind.HEADING, first, int(token.tag[1]), tokens[index + 1].content)
         else:
             # That includes several lines above `---`, which their writer meant as a rule.
             yield from _paragraph_parts(lines, first, end)
+
+
+def _item(lines: list[str], first: int, end: int, nesting: int) -> Iterator[Block]:
+    """In an outline, an item that is a heading stands over its children."""
+    heading = _HEADING_ITEM.match(lines[first])
+    if not heading or nesting > _DEEPEST_OUTLINE:
+        yield Block(Kind.ITEM, first)
+        return
+    yield Block(Kind.HEADING, first, len(heading[1]), heading[2].strip())
+    children = list(_children(lines, first + 1, end, nesting + 1))
+    yield from children
+    if any(child.kind is not Kind.PARAGRAPH for child in children):
+        yield Block(Kind.OUTDENT, end, len(heading[1]))
+
+
+def _children(lines: list[str], first: int, end: int, nesting: int) -> Iterator[Block]:
+    starts: list[int] = []
+    least, is_fenced = None, False
+    for number in range(first, end):
+        if not is_fenced and (item := _ITEM.match(lines[number])):
+            indent = len(item[1].expandtabs(4))
+            if least is None or indent <= least:
+                least = indent
+                starts.append(number)
+        is_fenced ^= bool(_FENCE.match(lines[number]))
+    own = (number for number in range(first, starts[0] if starts else end) if lines[number].strip())
+    if (text := next(own, None)) is not None:
+        yield Block(Kind.PARAGRAPH, text)
+    for start, following in pairwise([*starts, end]):
+        yield from _item(lines, start, following, nesting)
 
 
 def _is_quoted(line: str) -> bool:

@@ -7,14 +7,15 @@ A change to these rules needs a new RULES_VERSION in spec.py.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from memloft.errors import InputError
 from memloft.messages import say
-from memloft.notes.blocks import Block, Kind, blocks
+from memloft.notes.blocks import Block, Kind
 from memloft.notes.pieces import piece_starts
+from memloft.notes.prose import Reading, has_words
 from memloft.text.fold import HAN
 
 DEFAULT_MAX_CHARS = 600
@@ -30,7 +31,7 @@ _ITEM_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*(?:\[.\]\s)?")
 _LINK = re.compile(r"\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\]\([^()]*+\)|https?://\S++")
 _CHARACTER = re.compile(f"[{HAN}\u3041-\u30ff]")
 _WORD = re.compile(f"[^\\W{HAN}\u3041-\u30ff]+")
-_ONLY_MARKUP = re.compile(r"(?:[-*+>#\s]|\[ \])*+")
+_HEADING_MARKS = re.compile(r"\A[\s*+-]*+#++|\s#++\s*+\Z")
 _LEADING_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
 
 
@@ -42,6 +43,14 @@ class Chunk:
     """The headings above it, joined by " > "; last, the lead-in or table header it was parted from."""
     text: str
     is_comment: bool = False
+    prose: str | None = None
+    """What a reader sees of the text, if that differs."""
+    section: int = field(default=0, compare=False)
+    """The line of the heading that it stands under. 0 above the first, and -1 in the front matter."""
+
+    @property
+    def seen(self) -> str:
+        return self.text if self.prose is None else self.prose
 
 
 class _Passage(NamedTuple):
@@ -52,41 +61,45 @@ class _Passage(NamedTuple):
 
 
 def chunk_markdown(text: str, max_chars: int = DEFAULT_MAX_CHARS) -> list[Chunk]:
+    return chunks_of(Reading(text.replace("\r\n", "\n").replace("\r", "\n")), max_chars)
+
+
+def chunks_of(reading: Reading, max_chars: int) -> list[Chunk]:
     if max_chars < MIN_MAX_CHARS:
         raise InputError(say("notes.chunk_too_small", least=MIN_MAX_CHARS, size=max_chars))
-    if not text.strip():
-        return []
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     chunks: list[Chunk] = []
-    for trail, passages in _sections(text):
+    for headings, passages in _sections(reading):
         for lead_in, group in _groups(passages, max_chars):
-            chunks += _cut(lead_in, group, trail, max_chars)
+            chunks += _cut(reading, lead_in, group, headings, max_chars)
     return chunks
 
 
-def _sections(text: str) -> Iterator[tuple[list[str], list[_Passage]]]:
-    """The passages under each heading, with their trail."""
-    lines = text.split("\n")
+def title_of(heading: Block, reading: Reading) -> str:
+    return " ".join(_HEADING_MARKS.sub("", reading.of_lines(heading.first, heading.first + 1)).split())
+
+
+def _sections(reading: Reading) -> Iterator[tuple[list[Block], list[_Passage]]]:
+    """The passages under each heading, with the headings above them."""
+    lines = reading.lines
     headings: list[Block] = []
     passages: list[_Passage] = []
     bare_heading: list[_Passage] = []
-    for block, following in pairwise([*blocks(text, lines), Block(Kind.RULE, len(lines))]):
+    for block, following in pairwise([*reading.blocks, Block(Kind.RULE, len(lines))]):
         passage = _Passage(block.kind, block.first, "\n".join(lines[block.first : following.first]) + "\n")
-        if block.kind is not Kind.HEADING:
-            if block.kind is not Kind.RULE and not _ONLY_MARKUP.fullmatch(passage.text):
+        if block.kind not in (Kind.HEADING, Kind.OUTDENT):
+            if block.kind is not Kind.RULE and has_words(reading.of_lines(block.first, following.first)):
                 passages.append(passage)
             continue
         # A heading with only subheadings is found through their trails.
         is_parent = bool(headings) and block.depth > headings[-1].depth and bool(block.title)
-        yield _trail(headings), passages or ([] if is_parent else bare_heading)
-        headings = [*(above for above in headings if above.depth < block.depth), block]
-        block_is_long = len(block.title) > MAX_HEADING_CHARS
-        passages, bare_heading = [passage] if block_is_long else [], [passage]
-    yield _trail(headings), passages or bare_heading
-
-
-def _trail(headings: list[Block]) -> list[str]:
-    return [_label(heading.title) for heading in headings if heading.title]
+        yield headings, passages or ([] if is_parent else bare_heading)
+        headings = [above for above in headings if above.depth < block.depth]
+        passages, bare_heading = [], []
+        if block.kind is Kind.HEADING:
+            title = title_of(block, reading)
+            headings.append(block._replace(title=title))
+            passages, bare_heading = [passage] if len(title) > MAX_HEADING_CHARS else [], [passage]
+    yield headings, passages or bare_heading
 
 
 def _label(text: str) -> str:
@@ -175,7 +188,7 @@ def _runs(items: list[_Passage]) -> Iterator[list[_Passage]]:
 
 
 def _cut(
-    lead_in: _Passage | None, group: list[_Passage], trail: list[str], max_chars: int
+    reading: Reading, lead_in: _Passage | None, group: list[_Passage], headings: list[Block], max_chars: int
 ) -> Iterator[Chunk]:
     head = group[0]
     opening = lead_in if lead_in and _is_adjacent(lead_in, head) else None
@@ -184,23 +197,29 @@ def _cut(
     is_prose = head.kind not in (Kind.CODE, Kind.TABLE)
     starts = piece_starts(text, max_chars, is_prose=is_prose, lead_in_end=len(lead))
     line = (opening or head).first + 1
-    parted_from = _context(lead_in, head) if len(starts) > 1 or (lead_in and not opening) else []
+    offset = reading.line_starts[line - 1]
+    trail = [_label(heading.title) for heading in headings if heading.title]
+    section = headings[-1].first + 1 if headings else 0
+    parted_from = _context(reading, lead_in, head) if len(starts) > 1 or (lead_in and not opening) else []
     for start, end in pairwise([*starts, len(text)]):
         piece = text[start:end]
-        if piece.strip():
+        if has_words(prose := reading.between(offset + start, offset + end).strip()):
             is_parted = start > len(lead) or (lead_in and not opening)
             blank = _LEADING_BLANK_LINES.match(piece)
             skipped = blank[0] if blank else ""
             heading = " > ".join(trail + parted_from if is_parted else trail)
-            yield Chunk(line + skipped.count("\n"), heading, piece[len(skipped) :].rstrip())
+            written, first = piece[len(skipped) :].rstrip(), line + skipped.count("\n")
+            yield Chunk(first, heading, written, False, None if prose == piece.strip() else prose, section)
         line += piece.count("\n")
 
 
-def _context(lead_in: _Passage | None, head: _Passage) -> list[str]:
+def _context(reading: Reading, lead_in: _Passage | None, head: _Passage) -> list[str]:
     """What a later piece needs to be understood: "Never feed the dog", or the names of the columns."""
     labels = []
     if lead_in and len(lead_in.text) <= _MAX_LEAD_IN_CHARS:
-        labels.append(lead_in.text.strip("-*_:： \t\n"))
+        labels.append(
+            reading.of_lines(lead_in.first, lead_in.first + lead_in.text.count("\n")).strip("-*_:： \t\n")
+        )
     if head.kind is Kind.TABLE:
-        labels.append(" ".join(head.text.partition("\n")[0].split()).strip("| "))
+        labels.append(" ".join(reading.of_lines(head.first, head.first + 1).split()).strip("| "))
     return [_label(label) for label in labels if label]

@@ -31,6 +31,8 @@ class Folder:
     state: FolderState
     added: bool
     named_at: float | None
+    include: tuple[str, ...] = ()
+    """Globs of other text files to read. They hold for every process that searches this path."""
 
     @property
     def identity(self) -> _Identity:
@@ -65,6 +67,11 @@ def own_exclusions(db: Connection) -> dict[str, list[str]]:
     return {path: json.loads(own) for path, own in db.execute("SELECT path, exclude FROM added_folders")}
 
 
+def inclusions(db: Connection, path: str) -> tuple[str, ...]:
+    row = db.execute("SELECT include FROM added_folders WHERE path = ?", (path,)).fetchone()
+    return tuple(json.loads(row[0])) if row else ()
+
+
 def _added(db: Connection, shared: Settings) -> set[_Identity]:
     return {_identity(path, [*shared.exclude, *own]) for path, own in own_exclusions(db).items()}
 
@@ -73,7 +80,15 @@ def known_folders(db: Connection, shared: Settings) -> list[Folder]:
     added = _added(db, shared)
     rows = db.execute("SELECT id, path, exclude, state, named_at FROM note_folders ORDER BY path, id")
     return [
-        Folder(folder_id, path, tuple(json.loads(exclude)), state, (path, exclude) in added, named_at)
+        Folder(
+            folder_id,
+            path,
+            tuple(json.loads(exclude)),
+            state,
+            (path, exclude) in added,
+            named_at,
+            inclusions(db, path),
+        )
         for folder_id, path, exclude, state, named_at in rows
     ]
 
@@ -118,8 +133,9 @@ def is_known(db: Connection, path: str) -> bool:
     return bool(db.execute("SELECT 1 FROM note_folders WHERE path = ?", (path,)).fetchone())
 
 
-def add_folder(db: Connection, path: str, exclusions: Iterable[str]) -> None:
-    db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?)", (path, json.dumps(sorted(exclusions))))
+def add_folder(db: Connection, path: str, exclude: Iterable[str], include: Iterable[str] = ()) -> None:
+    globs = json.dumps(sorted(exclude)), json.dumps(sorted(include))
+    db.execute("INSERT OR REPLACE INTO added_folders VALUES (?, ?, ?)", (path, *globs))
 
 
 def remove_added(db: Connection, paths: Iterable[str]) -> int:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import yaml
 
 from memloft.notes.stated_level import is_level_key, level_of_value, restriction_in
+from memloft.notes.structure import Property
 from memloft.settings.levels import Level
-from memloft.text.fold import HAN
 
 # Past any of these the YAML is refused, and its lines are read like broken front matter.
 MAX_YAML_CHARS = 65_536
@@ -30,12 +30,15 @@ _NAME_KEYS = {
 }
 _SEPARATORS = {"aliases": re.compile("[,，、]"), "tags": re.compile(r"[,，、;；\s]")}
 _LISTED_TAG_SEPARATOR = re.compile(r"[,，、]|\s#")
+_INLINE_NAME = re.compile(r"#?\[\[[^\[\]]++\]\]|#[^\s,，]++|[^\s,，](?:(?! #)[^,，])*+")
+# How a note is shown, and what plugins and exports record about it.
 _DISPLAY_KEY = re.compile(
     r"css ?class(?:es)?|layout|template|permalink|slug|u?u?id|banner.*|cover|icon|.*-plugin"
+    r"|(?:sr|dg|excalidraw)-.*|sidebar_.*|redirect_.*|(?:lat|long|alt)itude"
 )
 _DATE_KEY = re.compile(r"(?:date[ _-]?)?(?:created|modified|updated)?|lastmod")
 _NO_VALUE = frozenset(("", "~", "null"))
-_WORD = re.compile(rf"\b(?!(?:true|false|yes|no|null)\b)\w*?[^\W\d_]{{2}}|[{HAN}]", re.IGNORECASE)
+_WORD = re.compile(r"\b(?!(?:true|false|yes|no|null)\b)[^\W_]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class FrontMatter:
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     level: Level | None = None
+    properties: tuple[Property, ...] = ()
+    """One for each value of a list."""
 
 
 @dataclass(frozen=True)
@@ -80,14 +85,14 @@ def read_front_matter(text: str) -> FrontMatter:
         salvaged = _salvaged(source[:MAX_YAML_CHARS])
         if not salvaged:  # ordinary text between two rules
             return FrontMatter(text, level=restriction)
-        return _front_matter(body, margin + source, salvaged, [restriction])
+        return _front_matter(body, margin + source, salvaged, [restriction], len(margin))
 
     properties = [_property(key, value, lines) for key, value in mapping.value]
     for unsearched in (entry for entry in properties if not _is_worth_searching(entry)):
         for number in unsearched.lines:
             lines[number] = ""
     levels = [restriction, *_stated_levels(mapping)]
-    return _front_matter(body, margin + "\n".join(lines), properties, levels)
+    return _front_matter(body, margin + "\n".join(lines), properties, levels, len(margin))
 
 
 def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -106,16 +111,30 @@ def _first_paragraph(text: str) -> str:
 
 
 def _front_matter(
-    body: str, other_text: str, properties: list[_Property], levels: list[Level | None]
+    body: str, other_text: str, properties: list[_Property], levels: list[Level | None], lines_above: int = 1
 ) -> FrontMatter:
     def names(kind: str) -> tuple[str, ...]:
         chosen = (entry for entry in properties if _NAME_KEYS.get(entry.key) == kind)
         return distinct_names(name for entry in chosen for name in _names(entry, kind))
 
     level = max((level for level in levels if level is not None), default=None)
-    return FrontMatter(
-        body, other_text, next(iter(names("title")), ""), names("aliases"), names("tags"), level
+    rows = tuple(
+        Property(lines_above + entry.lines.start + 1, entry.key, value)
+        for entry in properties
+        for value in entry.values
+        if value
     )
+    return FrontMatter(
+        body, other_text, next(iter(names("title")), ""), names("aliases"), names("tags"), level, rows
+    )
+
+
+def names_among(properties: Iterable[Property], kind: str) -> Iterator[str]:
+    """The title, aliases or tags among properties that stand in the text, as Logseq's and Notion's do."""
+    for entry in properties:
+        if _NAME_KEYS.get(entry.key) == kind:
+            values = [entry.value] if kind == "title" else _INLINE_NAME.findall(entry.value)
+            yield from (value.strip().lstrip("#").removeprefix("[[").removesuffix("]]") for value in values)
 
 
 def _names(entry: _Property, kind: str) -> Iterator[str]:
@@ -217,7 +236,7 @@ def _stated_levels(mapping: yaml.MappingNode) -> Iterator[Level | None]:
 
 
 def _is_worth_searching(entry: _Property) -> bool:
-    """Names are indexed as names. Dates, switches and display settings would only add noise."""
+    """Names are indexed as names. Time stamps, switches and display settings would only add noise."""
     if entry.key in _NAME_KEYS or _DISPLAY_KEY.fullmatch(entry.key) or _DATE_KEY.fullmatch(entry.key):
         return False
     value = " ".join(entry.values)

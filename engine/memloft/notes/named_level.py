@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from memloft.settings.levels import Level
 
-_EXACT = re.compile(r"(?:\A|\.)(public|personal|secret)\.(?:md|markdown)\Z", re.IGNORECASE | re.ASCII)
+_EXACT = re.compile(r"(?:\A|\.)(public|personal|secret)\.(?:md|markdown|mdx)\Z", re.IGNORECASE | re.ASCII)
 _COPY = r"(?:copy|conflict|副本|复件|複本|拷贝|拷貝|冲突|衝突)"
 # After a dot the word is a level whatever follows it. At the start it may begin a title, as in
 # "secret santa", so there it needs what copies are given: a bracket, a number, a dash or a machine's name.

@@ -3,17 +3,20 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import PurePath
 
 from memloft.messages import say
-from memloft.notes.chunk import DEFAULT_MAX_CHARS, Chunk, chunk_markdown
+from memloft.notes.chunk import DEFAULT_MAX_CHARS, Chunk, chunks_of
 from memloft.notes.comments import MARKER, Span, comment_spans, without
-from memloft.notes.front_matter import distinct_names, read_front_matter
+from memloft.notes.front_matter import distinct_names, names_among, read_front_matter
+from memloft.notes.junk import emptied, filled
 from memloft.notes.named_level import level_of_name
+from memloft.notes.names import name_of, without_export_id
 from memloft.notes.pieces import piece_starts
+from memloft.notes.prose import Reading, has_words
 from memloft.notes.read import SkippedNote
+from memloft.notes.structure import Link, Property, Structure, Task
 from memloft.settings.levels import Level
 
 __all__ = ["MAX_NOTE_LINES", "Chunk", "Note", "level_of_name", "parse_note", "visible_text"]
@@ -21,15 +24,9 @@ __all__ = ["MAX_NOTE_LINES", "Chunk", "Note", "level_of_name", "parse_note", "vi
 # The parser's time and memory follow the number of lines, not of bytes.
 MAX_NOTE_LINES = 200_000
 
-_EXTENSION = re.compile(r"\.(?:md|markdown)\Z", re.IGNORECASE)
-# Code is matched only to be stepped over.
-_INLINE_TAG = re.compile(
-    r"^[ \t>]*+(?P<fence>`{3,}+(?![^\n`]*+`)|~{3,}+)(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)"
-    r"|`[^`\n]++`"
-    r"|(?<![^\s，。；、])#(?P<tag>\w[\w/-]*+)",
-    re.MULTILINE,
-)
-_NUMBER_OR_COLOUR = re.compile(r"[\d_/-]+|(?=.*\d)(?:[0-9a-f]{3}|[0-9a-f]{6})|f{3}|f{6}", re.IGNORECASE)
+FRONT_MATTER_SECTION = -1
+
+_NOTION_PROPERTIES = re.compile(r"\A# .*+\n\n((?:[^\n:]{1,60}+: .*+(?:\n|\Z))++)(?:\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -41,31 +38,61 @@ class Note:
     level: Level | None
     """The stricter of what the name and the front matter say; None when neither does."""
     chunks: tuple[Chunk, ...]
+    structure: Structure
 
 
 def parse_note(text: str, file_name: str, max_chars: int = DEFAULT_MAX_CHARS) -> Note:
     """Read text from `read_text`. A note always has a chunk, so that its name can be found."""
     if text.count("\n") > MAX_NOTE_LINES:
         raise SkippedNote(say("notes.too_many_lines", limit=MAX_NOTE_LINES))
-    comments = _comments(text)
-    front = read_front_matter(without(text, comments))
-    chunks = (*chunk_markdown(front.other_text, max_chars), *chunk_markdown(front.body, max_chars))
+    is_mdx = file_name.lower().endswith(".mdx")
+    comments, marked = _comments(text), filled(text, is_mdx)
+    front = read_front_matter(emptied(without(marked, comments)))
+    head, body = Reading(front.other_text), Reading(front.body, is_mdx)
+    chunks = (
+        *(replace(chunk, section=FRONT_MATTER_SECTION) for chunk in chunks_of(head, max_chars)),
+        *chunks_of(body, max_chars),
+    )
     stated = [front.level]
-    if comments:  # a comment may restrict a note, and taking one out never publishes it
+    # What was taken out may restrict a note, and its going never publishes one.
+    if comments or marked != text:
         stated = [read_front_matter(text).level, None if front.level is Level.PUBLIC else front.level]
     levels = [level for level in (level_of_name(file_name), *stated) if level is not None]
+    page = _page_properties(body, file_name)
+    title = front.title or next(iter(distinct_names(names_among(page, "title"))), name_of(file_name))
+    aliases = distinct_names([*front.aliases, *names_among(page, "aliases")])
+    properties = list(dict.fromkeys([*page, *body.properties]))
+    tags = distinct_names([*front.tags, *names_among(properties, "tags"), *body.tags])
+    hidden = list(_comment_texts(marked, comments))
+    hidden_links, hidden_properties, hidden_tasks = _comment_structure(hidden)
     return Note(
-        title=front.title or _EXTENSION.sub("", PurePath(file_name).name),
-        aliases=front.aliases,
-        tags=distinct_names([*front.tags, *_inline_tags(front.body)]),
-        level=max(levels, default=None),
-        chunks=(*(chunks or [Chunk(1, "", "")]), *_comment_chunks(text, comments, chunks, max_chars)),
+        title,
+        aliases,
+        tags,
+        max(levels, default=None),
+        (*(chunks or [Chunk(1, "", "")]), *_comment_chunks(hidden, chunks, max_chars)),
+        Structure(
+            (name_of(file_name), title, *aliases),
+            tags,
+            [*head.links, *body.links, *hidden_links],
+            [*front.properties, *properties, *hidden_properties],
+            [*body.tasks, *hidden_tasks],
+        ),
     )
 
 
 def visible_text(text: str) -> str:
-    """The note without its comments, and with every line in its place."""
-    return without(text, _comments(text))
+    """The note without its comments and junk, and with every line in its place."""
+    return emptied(without(filled(text), _comments(text)))
+
+
+def _page_properties(body: Reading, file_name: str) -> list[Property]:
+    """Logseq puts a page's properties on its first lines, and Notion under its title."""
+    if without_export_id(file_name) != file_name and (listed := _NOTION_PROPERTIES.match(body.text)):
+        pairs = (line.partition(": ") for line in listed[1].rstrip("\n").split("\n"))
+        return [Property(line, key.casefold(), value) for line, (key, _, value) in enumerate(pairs, 3)]
+    first = body.blocks[0].first + 1 if body.blocks else 0
+    return [row for line, row in enumerate(body.properties, first) if row.line == line]
 
 
 def _comments(text: str) -> list[Span]:
@@ -77,26 +104,42 @@ def _comments(text: str) -> list[Span]:
     return [*comment_spans(text[:body]), *in_body]
 
 
-def _comment_chunks(
-    text: str, comments: list[Span], visible: tuple[Chunk, ...], max_chars: int
-) -> Iterator[Chunk]:
-    """Each has the trail of the visible chunk that it stands in or after."""
+def _comment_texts(marked: str, comments: list[Span]) -> Iterator[tuple[int, str]]:
+    """Each with its first line."""
     line, position = 1, 0
     for start, end in comments:
-        cuts = piece_starts(text[start:end], max_chars, is_prose=True)
-        for first, last in pairwise([*(start + cut for cut in cuts), end]):
+        line, position = line + marked.count("\n", position, start), start
+        yield line, emptied(marked[start:end])
+
+
+def _comment_chunks(
+    comments: list[tuple[int, str]], visible: tuple[Chunk, ...], max_chars: int
+) -> Iterator[Chunk]:
+    """Each has the trail of the visible chunk that it stands in or after."""
+    for line, text in comments:
+        position = 0
+        for first, last in pairwise([*piece_starts(text, max_chars, is_prose=True), len(text)]):
             piece = text[first:last].lstrip()
             line += text.count("\n", position, last - len(piece))
             position = last - len(piece)
             above = bisect_right(visible, line, key=lambda chunk: chunk.line)
-            if piece:
-                yield Chunk(
-                    line, visible[above - 1].heading if above else "", piece.rstrip(), is_comment=True
-                )
+            near = visible[above - 1] if above else Chunk(1, "", "")
+            if has_words(piece):
+                yield Chunk(line, near.heading, piece.rstrip(), is_comment=True, section=near.section)
 
 
-def _inline_tags(body: str) -> list[str]:
-    if "#" not in body:
-        return []
-    tags = (match["tag"] for match in _INLINE_TAG.finditer(body))
-    return [tag for tag in tags if tag and not _NUMBER_OR_COLOUR.fullmatch(tag[:64])]
+def _comment_structure(comments: list[tuple[int, str]]) -> tuple[list[Link], list[Property], list[Task]]:
+    links: list[Link] = []
+    properties: list[Property] = []
+    tasks: list[Task] = []
+    for line, text in comments:
+        if "[" in text or "::" in text:
+            inside = Reading(
+                text[2:].removesuffix("%%") if text.startswith("%%") else text[4:].removesuffix("-->")
+            )
+            links += (row._replace(line=row.line + line - 1, is_comment=True) for row in inside.links)
+            properties += (
+                row._replace(line=row.line + line - 1, is_comment=True) for row in inside.properties
+            )
+            tasks += (row._replace(line=row.line + line - 1, is_comment=True) for row in inside.tasks)
+    return links, properties, tasks

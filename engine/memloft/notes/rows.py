@@ -1,12 +1,17 @@
 """Write notes to the store, touching only the chunks that changed."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from memloft.messages import to_stored
+from memloft.notes.link_words import wanted_twins
+from memloft.notes.names import copy_kind
 from memloft.notes.scan import FileState
+from memloft.notes.structure import Structure
+from memloft.notes.structure_rows import Relinking
 from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
 from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Entry, Tally
@@ -29,6 +34,7 @@ class ReadNote:
     level: Level = Level.PERSONAL
     chunks: Sequence["Chunk"] = ()
     skipped: str | None = None
+    structure: Structure | None = None
     _entries: dict["Chunk", Entry] = field(default_factory=dict)
 
     def level_of(self, chunk: "Chunk") -> Level:
@@ -36,7 +42,7 @@ class ReadNote:
 
     def entry(self, chunk: "Chunk", tally: Tally | None = None) -> Entry:
         if chunk not in self._entries:
-            self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.text, tally)
+            self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.seen, tally)
         return self._entries[chunk]
 
 
@@ -50,29 +56,41 @@ def chunk_entry(labels: str, heading: str, text: str, tally: Tally | None = None
     return Entry.of(text, f"{labels}\n{heading}", tally)
 
 
+# The arguments of `chunk_entry` for a row c of note_chunks and its file f.
+ENTRY_COLUMNS = (
+    "f.labels || coalesce(char(10) || c.link_words, '') AS labels, coalesce(c.prose, c.text) AS seen"
+)
+
+
 def _stored_chunks(db: Connection, folder_id: int, path: str) -> list[Row]:
     return db.execute(
-        """SELECT c.*, f.labels FROM note_files f JOIN note_chunks c ON c.file_id = f.id
-           WHERE f.folder_id = ? AND f.path = ? ORDER BY c.line DESC""",
+        f"""SELECT c.*, {ENTRY_COLUMNS} FROM note_files f JOIN note_chunks c ON c.file_id = f.id
+            WHERE f.folder_id = ? AND f.path = ? ORDER BY c.line DESC, c.position DESC""",
         (folder_id, path),
     ).fetchall()
 
 
 def compare_chunks(
     db: Connection, folder_id: int, note: ReadNote
-) -> tuple[list["Chunk"], list[tuple[int, int]], list[Row]]:
-    """The new chunks, the (line, id) of those that only moved, and the rows that are gone."""
+) -> tuple[dict[int, "Chunk"], list[tuple[int, ...]], list[Row]]:
+    """The new chunks by position, the (line, section, position, id) of those that moved, and the rows that are gone."""
     stored = defaultdict(list)
     for row in _stored_chunks(db, folder_id, note.path):
-        stored[row["labels"], row["level"], row["heading"], row["text"]].append(row)
-    new, moved = [], []
-    for chunk in note.chunks:
-        if same := stored.get((note.labels, note.level_of(chunk), chunk.heading, chunk.text)):
-            row = same.pop()
-            if row["line"] != chunk.line:
-                moved.append((chunk.line, row["id"]))
+        stored[
+            row["labels"], row["level"], row["heading"], row["text"], row["prose"], row["link_words"]
+        ].append(row)
+    new = {}
+    moved: list[tuple[int, ...]] = []
+    # Comments are numbered last, so that the gaps between positions do not give them away.
+    for position, chunk in enumerate(note.chunks):
+        if same := stored.get(
+            (note.labels, note.level_of(chunk), chunk.heading, chunk.text, chunk.prose, None)
+        ):
+            row, place = same.pop(), (chunk.line, chunk.section, position)
+            if (row["line"], row["section"], row["position"]) != place:
+                moved.append((*place, row["id"]))
         else:
-            new.append(chunk)
+            new[position] = chunk
     return new, moved, [row for rows in stored.values() for row in rows]
 
 
@@ -80,28 +98,96 @@ def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tu
     """Returns the new chunks, for `index_chunks` in this transaction, and how many were removed."""
     added: list[AddedChunk] = []
     removed: list[Row] = []
+    relinking = Relinking(db, folder_id)
     for note in notes:
         new, moved, gone = compare_chunks(db, folder_id, note)
         removed += gone
+        about = (
+            note.spec,
+            note.labels,
+            note.day,
+            to_stored(note.skipped),
+            int(note.level),
+            copy_kind(note.path),
+        )
         (file_id,) = db.execute(
-            """INSERT INTO note_files (folder_id, path, real_path, mtime_ns, size, spec, labels, day, skipped)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-               ON CONFLICT DO UPDATE SET (real_path, mtime_ns, size, spec, labels, day, skipped)
-                                       = (?3, ?4, ?5, ?6, ?7, ?8, ?9)
+            """INSERT INTO note_files
+                   (folder_id, path, real_path, mtime_ns, size, spec, labels, day, skipped, level, copy)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+               ON CONFLICT DO UPDATE SET (real_path, mtime_ns, size, spec, labels, day, skipped, level, copy)
+                                       = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
                RETURNING id""",
-            (folder_id, note.path, *note.state, note.spec, note.labels, note.day, to_stored(note.skipped)),
+            (folder_id, note.path, *note.state, *about),
         ).fetchone()
-        db.executemany("UPDATE note_chunks SET line = ? WHERE id = ?", moved)
-        for chunk in new:
-            identity, level = text_hash(passage(chunk.heading, chunk.text)), note.level_of(chunk)
+        db.executemany("UPDATE note_chunks SET (line, section, position) = (?, ?, ?) WHERE id = ?", moved)
+        for position, chunk in new.items():
+            identity, level = text_hash(passage(chunk.heading, chunk.seen)), note.level_of(chunk)
+            place = (file_id, folder_id, int(level), chunk.line, chunk.section, position)
             inserted = db.execute(
-                """INSERT INTO note_chunks (file_id, folder_id, level, line, text_hash, heading, text)
-                   VALUES (?, ?, ?, ?, ?, ?, ?)""",
-                (file_id, folder_id, int(level), chunk.line, identity, chunk.heading, chunk.text),
+                """INSERT INTO note_chunks
+                       (file_id, folder_id, level, line, section, position, text_hash, heading, text, prose)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                (*place, identity, chunk.heading, chunk.text, chunk.prose),
             )
             added.append(AddedChunk(inserted.lastrowid or 0, level, note.entry(chunk)))
+        relinking.clear(file_id)
+        if note.structure:
+            relinking.write(file_id, note.path, note.level, note.structure)
     _remove_chunks(db, folder_id, removed)
-    return added, len(removed)
+    _relink(relinking)
+    return added, _without_twins(removed)
+
+
+def write_structures(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> None:
+    """For notes that keep the chunks of older rules, unless their file has changed since."""
+    relinking = Relinking(db, folder_id)
+    for note in notes:
+        file = db.execute(
+            """UPDATE note_files SET day = ? WHERE (folder_id, path, real_path, mtime_ns, size) = (?, ?, ?, ?, ?)
+               RETURNING id, level""",
+            (note.day, folder_id, note.path, *note.state),
+        ).fetchone()
+        if file:
+            relinking.clear(file["id"])
+            level = max(note.level, Level(file["level"]))
+            relinking.write(file["id"], note.path, level, note.structure or Structure())
+    _relink(relinking)
+
+
+def _without_twins(rows: list[Row]) -> int:
+    return sum(row["link_words"] is None for row in rows)
+
+
+def _relink(relinking: Relinking) -> None:
+    """In the same transaction, so that words never outlast the level of the note that wrote them."""
+    db, files = relinking.db, relinking.finish()
+    rows = db.execute(
+        f"""SELECT c.*, {ENTRY_COLUMNS} FROM json_each(?) CROSS JOIN note_files f ON f.id = value
+            CROSS JOIN note_chunks c ON c.file_id = f.id AND c.link_words IS NOT NULL""",
+        (json.dumps(list(files)),),
+    )
+    stored = {(row["file_id"], row["level"], row["link_words"]): row for row in rows}
+    wanted = wanted_twins(db, files)
+    if outdated := [row for twin, row in stored.items() if twin not in wanted]:
+        _remove_chunks(db, relinking.folder_id, outdated)
+    added = []
+    for file_id, level, words in sorted(twin for twin in wanted if twin not in stored):
+        for (twin,) in db.execute(
+            """INSERT INTO note_chunks
+                   (file_id, folder_id, level, line, section, position, text_hash, heading, text, prose, link_words)
+               SELECT file_id, folder_id, ?2, line, section, position, text_hash, heading, text, prose, ?3
+               FROM note_chunks WHERE file_id = ?1 AND level <= ?2 AND link_words IS NULL
+               ORDER BY section < 0, line, position LIMIT 1 RETURNING id""",
+            (file_id, int(level), words),
+        ).fetchall():
+            row = db.execute(
+                f"""SELECT c.heading, {ENTRY_COLUMNS}
+                    FROM note_chunks c JOIN note_files f ON f.id = c.file_id WHERE c.id = ?""",
+                (twin,),
+            ).fetchone()
+            added.append(AddedChunk(twin, level, chunk_entry(row["labels"], row["heading"], row["seen"])))
+    if added:
+        index_chunks(db, added)
 
 
 def index_chunks(db: Connection, added: list[AddedChunk], expected: Tally | None = None) -> None:
@@ -114,8 +200,14 @@ def remove_files(db: Connection, folder_id: int, paths: Sequence[str]) -> int:
     """Returns how many chunks went with them."""
     chunks = [row for path in paths for row in _stored_chunks(db, folder_id, path)]
     _remove_chunks(db, folder_id, chunks)
-    db.executemany("DELETE FROM note_files WHERE folder_id = ? AND path = ?", ((folder_id, p) for p in paths))
-    return len(chunks)
+    relinking = Relinking(db, folder_id)
+    for path in paths:
+        file = db.execute("SELECT id FROM note_files WHERE folder_id = ? AND path = ?", (folder_id, path))
+        for (file_id,) in file.fetchall():
+            relinking.clear(file_id)
+            db.execute("DELETE FROM note_files WHERE id = ?", (file_id,))
+    _relink(relinking)
+    return _without_twins(chunks)
 
 
 def _remove_chunks(db: Connection, folder_id: int, rows: list[Row]) -> None:
@@ -123,7 +215,7 @@ def _remove_chunks(db: Connection, folder_id: int, rows: list[Row]) -> None:
     db.executemany("DELETE FROM note_chunks WHERE id = ?", ((row["id"],) for row in rows))
     db.executemany("INSERT OR IGNORE INTO released_texts VALUES (?)", ((row["text_hash"],) for row in rows))
     remove_vectors(db, folder_id, [row["id"] for row in rows])
-    entries = {row["id"]: chunk_entry(row["labels"], row["heading"], row["text"]) for row in rows}
+    entries = {row["id"]: chunk_entry(row["labels"], row["heading"], row["seen"]) for row in rows}
     if public := [(row["id"], entries[row["id"]]) for row in rows if row["level"] == Level.PUBLIC]:
         PUBLIC_INDEX.remove(db, public)
     NOTE_INDEX.remove(db, list(entries.items()))
@@ -141,7 +233,11 @@ def folder_counts(db: Connection, folder_id: int, spec: str) -> tuple[int, int, 
         "SELECT count(*), total(spec <> ?) FROM note_files WHERE folder_id = ? AND skipped IS NULL",
         (spec, folder_id),
     ).fetchone()
-    (chunks,) = db.execute("SELECT count(*) FROM note_chunks WHERE folder_id = ?", (folder_id,)).fetchone()
+    (chunks,) = db.execute(
+        """SELECT (SELECT count(*) FROM note_chunks WHERE folder_id = ?1)
+                - (SELECT count(*) FROM note_chunks WHERE folder_id = ?1 AND link_words IS NOT NULL)""",
+        (folder_id,),
+    ).fetchone()
     return files, chunks, int(outdated)
 
 

@@ -1,16 +1,18 @@
 """List a folder's notes without opening them."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from memloft.messages import say
-from memloft.notes.exclusions import exclusion_test
+from memloft.notes.exclusions import composed, exclusion_test
+from memloft.notes.names import NOTE_SUFFIXES
+from memloft.notes.obsidian import SETTINGS, excluded_files
 
-NOTE_SUFFIXES = (".md", ".markdown")
 _BAD_NAME = (
     say("notes.name_not_utf8")
     if sys.getfilesystemencoding() == "utf-8"
@@ -31,18 +33,33 @@ class Scan:
     files: dict[str, FileState] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     unreadable_folders: list[str] = field(default_factory=list)
+    attachments: set[str] = field(default_factory=set)
+    """The files that are not read: those that are no notes, and those that Obsidian excludes."""
 
 
-def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:
+class _Vault(NamedTuple):
+    below: str
+    filters: list[re.Pattern[str]]
+
+    def excludes(self, path: str) -> bool:
+        return any(pattern.search(composed(path.removeprefix(self.below))) for pattern in self.filters)
+
+
+def note_test(root: str, include: Sequence[str]) -> Callable[[str], bool]:
+    is_included = exclusion_test(root, include)
+    return lambda path: path.lower().endswith(NOTE_SUFFIXES) or (bool(include) and is_included(path))
+
+
+def scan_folder(root: str, exclude: Iterable[str], include: Sequence[str] = ()) -> Scan | None:
     """None when the folder itself is missing or unreadable."""
-    is_excluded = exclusion_test(root, exclude)
+    is_excluded, is_note = exclusion_test(root, exclude), note_test(root, include)
     scan = Scan()
-    pending = [("", root)]
+    pending: list[tuple[str, str, _Vault | None]] = [("", root, None)]
     while pending:
-        below, folder = pending.pop()
+        below, folder, vault = pending.pop()
         try:
             with os.scandir(folder) as listing:
-                entries = [entry for entry in listing if not entry.name.startswith(".")]
+                entries = list(listing)
         except OSError as error:
             if not below:
                 return None
@@ -50,21 +67,34 @@ def scan_folder(root: str, exclude: Iterable[str]) -> Scan | None:
                 scan.unreadable_folders.append(below)
                 scan.skipped[below] = say("notes.unreadable_folder", cause=error.strerror)
             continue
-        for entry in entries:
+        if any(entry.name == ".obsidian" for entry in entries):
+            vault = _vault_at(scan, below, folder)
+        for entry in (entry for entry in entries if not entry.name.startswith(".")):
             path = below + entry.name
             is_folder = _is_folder(entry)
-            if not (is_folder or path.lower().endswith(NOTE_SUFFIXES)) or is_excluded(path + "/" * is_folder):
+            if is_excluded(path + "/" * is_folder):
                 continue
-            if (printable := path.encode("utf-8", "backslashreplace").decode()) != path:
+            printable = path.encode("utf-8", "backslashreplace").decode()
+            if not is_folder and (not is_note(path) or (vault and vault.excludes(path))):
+                scan.attachments.add(printable)
+            elif printable != path:
                 scan.skipped[printable] = _BAD_NAME
             elif not is_folder:
                 _add_file(scan, path, entry)
             elif not _is_link(entry):
-                pending.append((f"{path}/", entry.path))
+                pending.append((f"{path}/", entry.path, vault))
             elif not Path(os.path.realpath(entry)).is_relative_to(root):
                 scan.skipped[f"{path}/"] = say("notes.linked_folder")
     # A drive that went away during the walk must not look like a folder that was emptied.
     return scan if Path(root).is_dir() else None
+
+
+def _vault_at(scan: Scan, below: str, folder: str) -> _Vault | None:
+    try:
+        return _Vault(below, excluded_files(Path(folder)))
+    except ValueError as error:
+        scan.skipped[below + SETTINGS] = str(error)
+        return None
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

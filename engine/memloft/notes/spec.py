@@ -3,7 +3,11 @@
 from memloft.settings.settings import Settings
 
 # Raise it whenever the same file would give other chunks.
-RULES_VERSION = 1
+RULES_VERSION = 2
+
+
+def is_of_older_rules(spec: str) -> bool:
+    return not spec.startswith(f"rules {RULES_VERSION},")
 
 
 def chunk_spec(settings: Settings) -> str:

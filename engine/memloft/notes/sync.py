@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from memloft.messages import from_stored, message_of
-from memloft.notes.folders import Folder, FolderState, known_folders
+from memloft.notes.folders import Folder, FolderState, inclusions, known_folders
 from memloft.notes.review import review_old_notes
 from memloft.notes.rows import (
     ReadNote,
@@ -18,9 +18,11 @@ from memloft.notes.rows import (
     remove_files,
     sweep_released_texts,
     write_notes,
+    write_structures,
 )
 from memloft.notes.scan import FileState, Scan, scan_folder
-from memloft.notes.spec import chunk_spec
+from memloft.notes.spec import chunk_spec, is_of_older_rules
+from memloft.notes.structure_rows import change_attachments, stored_attachments
 from memloft.progress import Progress, unreported
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
@@ -30,6 +32,7 @@ from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Tally
 # Under half a second of writing, which is the longest that another writer waits.
 BATCH_CHUNKS = 2500
 BATCH_REMOVED_FILES = 100
+BATCH_STRUCTURES = 200
 # Stands for a file that could not be opened. Fixing that changes no mtime, so it is tried every time.
 _NOT_OPENED = FileState("", -1, -1)
 
@@ -44,6 +47,7 @@ class SyncReport(Struct, rename="camel"):
     chunks_removed: int = 0
     embedded: int = 0
     offline: list[str] = []
+    files_not_read: int = 0
 
 
 class _Stored(NamedTuple):
@@ -92,8 +96,10 @@ class FolderSync:
         self._report.folders += 1
         added_before = self._report.chunks_added
         with self._store.read() as db:
-            stored = self._stored(db)
-        scan = scan_folder(self._folder.path, self._folder.exclude)
+            stored, include = self._stored(db), inclusions(db, self._folder.path)
+            attachments = stored_attachments(db, self._folder.id)
+            due = self._due_for_cutting(db, stored)
+        scan = scan_folder(self._folder.path, self._folder.exclude, include)
         if scan is None or self._is_unmounted(scan):
             self._report.offline.append(self._folder.path)
             self._set_state("offline")
@@ -103,7 +109,7 @@ class FolderSync:
         stale = sorted(
             path
             for path, state in scan.files.items()
-            if path in touched or self._is_stale(stored.get(path), state)
+            if path in touched or path in due or path not in stored or stored[path].state != state
         )
         self._report.files_unchanged += sum(
             stored[path].skipped is None for path in scan.files.keys() - stale
@@ -121,6 +127,9 @@ class FolderSync:
         out_of_reach = tuple(scan.unreadable_folders)
         gone = stored.keys() - scan.files.keys() - scan.skipped.keys()
         self._remove({path: stored[path] for path in gone if not path.startswith(out_of_reach)})
+        self._list_attachments(scan, attachments)
+        if any(is_of_older_rules(stored[path].spec) for path in scan.files.keys() - stale):
+            self._add_missing_structures(scan)
         self._set_state("ready")
         self._merge_index(self._report.chunks_added - added_before, progress)
         with self._store.read() as db:
@@ -154,10 +163,40 @@ class FolderSync:
         )
         return {row[0]: _Stored(FileState(*row[1:4]), row[4], from_stored(row[5])) for row in rows}
 
-    def _is_stale(self, stored: _Stored | None, state: FileState) -> bool:
-        if stored is None or stored.state != state:
-            return True
-        return stored.spec != self._spec and self._settings.accept_spec_change
+    def _due_for_cutting(self, db: Connection, stored: dict[str, _Stored]) -> set[str]:
+        """Unless the user has said either way, an upgrade cuts again the notes that no model has embedded."""
+        if (accepted := self._settings.accept_spec_change) is not None:
+            return {path for path, file in stored.items() if accepted and file.spec != self._spec}
+        if not (older := {path for path, file in stored.items() if is_of_older_rules(file.spec)}):
+            return older
+        embedded = db.execute(
+            """SELECT path FROM note_files f WHERE folder_id = ? AND EXISTS (
+                   SELECT 1 FROM vector_models m CROSS JOIN note_chunks c ON c.file_id = f.id
+                   CROSS JOIN embeddings e ON e.text_hash = c.text_hash AND e.model_id = m.id
+                   WHERE m.identity NOT LIKE 'hashed-%')""",
+            (self._folder.id,),
+        )
+        return older - {path for (path,) in embedded}
+
+    def _add_missing_structures(self, scan: Scan) -> None:
+        """Links, tags, properties and tasks cost no vectors, so they do not wait with the chunks."""
+        with self._store.read() as db:
+            rows = db.execute(
+                """SELECT path FROM note_files f WHERE folder_id = ? AND skipped IS NULL
+                   AND NOT EXISTS (SELECT 1 FROM note_names WHERE file_id = f.id)""",
+                (self._folder.id,),
+            )
+            paths = [path for (path,) in rows if path in scan.files]
+        for start in range(0, len(paths), BATCH_STRUCTURES):
+            notes = [self._read(path, scan.files[path]) for path in paths[start : start + BATCH_STRUCTURES]]
+            with self._store.write(durable=False) as db:
+                write_structures(db, self._folder.id, notes)
+
+    def _list_attachments(self, scan: Scan, stored: set[str]) -> None:
+        self._report.files_not_read += len(scan.attachments)
+        if stored != scan.attachments:
+            with self._store.write(durable=False) as db:
+                change_attachments(db, self._folder.id, scan.attachments - stored, stored - scan.attachments)
 
     @staticmethod
     def _is_skipped_as_before(note: ReadNote, stored: dict[str, _Stored]) -> bool:
@@ -170,10 +209,11 @@ class FolderSync:
         for done, path in enumerate(paths):
             progress("Reading notes", done, len(paths))
             note = self._read(path, scan.files[path])
+            self._report.files_read += note.skipped is None
             new = note.chunks
             if path in stored:
                 with self._store.read() as db:
-                    new, _, _ = compare_chunks(db, self._folder.id, note)
+                    new = list(compare_chunks(db, self._folder.id, note)[0].values())
             for chunk in new:
                 note.entry(chunk, batch.tally)  # cut its terms now, outside the transaction
             batch.notes.append(note)
@@ -190,7 +230,7 @@ class FolderSync:
         from memloft.notes.note import parse_note
         from memloft.notes.read import SkippedNote, read_text
 
-        name = PurePosixPath(path).name
+        name = path.rpartition("/")[2]
         try:
             note = parse_note(read_text(Path(self._folder.path, path)), name, self._settings.chunk.max_chars)
         except SkippedNote as skipped:
@@ -198,9 +238,9 @@ class FolderSync:
             return ReadNote(
                 path, state if was_opened else _NOT_OPENED, self._spec, skipped=message_of(skipped)
             )
-        self._report.files_read += 1
         level = level_of(note, state.real_path)
-        return ReadNote(path, state, self._spec, labels_of(note, name), day_of(name), level, note.chunks)
+        labels, day = labels_of(note, path), day_of(note, path)
+        return ReadNote(path, state, self._spec, labels, day, level, note.chunks, structure=note.structure)
 
     def _write(
         self, notes: list[ReadNote], tally: Tally | None = None, meanwhile: Callable[[], None] = lambda: None

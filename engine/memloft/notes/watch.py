@@ -14,7 +14,7 @@ from watchdog.observers.api import BaseObserver
 from memloft.messages import notice, say
 from memloft.notes.exclusions import exclusion_test
 from memloft.notes.folders import Folder
-from memloft.notes.scan import NOTE_SUFFIXES
+from memloft.notes.scan import note_test
 
 POLL_SECONDS = 2.0
 # Reading a note must not count as changing it.
@@ -33,6 +33,7 @@ class FolderWatch(events.FileSystemEventHandler):
     def __init__(self, folder: Folder, on_change: Callable[[], None]) -> None:
         self._root = folder.path
         self._is_excluded = exclusion_test(folder.path, folder.exclude)
+        self._is_note = note_test(folder.path, folder.include)
         self._on_change = on_change
         self._observer: BaseObserver | None = None
         self._watched_inode: int | None = None
@@ -43,12 +44,14 @@ class FolderWatch(events.FileSystemEventHandler):
         self._polling = False
         self._last_due = 0.0
 
+    def include(self, globs: tuple[str, ...]) -> None:
+        """They may change while the folder is watched."""
+        self._is_note = note_test(self._root, globs)
+
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         paths = {self._below_root(path) for path in (event.src_path, event.dest_path) if path}
         relevant = {
-            path
-            for path in paths
-            if path is not None and (event.is_directory or path.lower().endswith(NOTE_SUFFIXES))
+            path for path in paths if path is not None and (event.is_directory or self._is_note(path))
         }
         if not relevant or isinstance(event, events.DirModifiedEvent):
             return

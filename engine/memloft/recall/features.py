@@ -142,7 +142,9 @@ class PromptReading:
         names = [*evidence.candidate.labels.split("\n"), evidence.candidate.heading.rpartition(" > ")[2]]
         shares = [0.0]
         for name in names:
-            if not name.startswith("#") and (terms := [t for t in lookup_terms(name) if not is_stop_term(t)]):
+            if not name.startswith(("#", "/")) and (
+                terms := [t for t in lookup_terms(name) if not is_stop_term(t)]
+            ):
                 shared = sum(self._plan.weights.get(term, 0.0) > 0 for term in terms)
                 shares.append(shared / (len(terms) + 1))
         return max(shares)

@@ -154,6 +154,7 @@ class Background:
             except Timeout:
                 return None
             self._watches[folder.id] = FolderWatch(folder, self._notes_due.set), lock
+        self._watches[folder.id][0].include(folder.include)
         return self._watches[folder.id][0]
 
     def _unwatch(self, folder_id: int) -> None:

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from memloft.memories.memory import StoredMemory
+from memloft.notes.rows import ENTRY_COLUMNS
 from memloft.search.keyword_budget import Keyword, keyword_queries
 from memloft.search.plan import Plan
 from memloft.settings.levels import Level
@@ -48,6 +49,11 @@ class Candidate:
     rrf: float = 0.0
     rrf_rank: int | None = None
     cosine: float | None = None
+
+    @property
+    def seen(self) -> str:
+        """What a reader sees of the text, which is what is scored."""
+        return str(self.note["seen"]) if self.note else self.text
 
     @property
     def heading(self) -> str:
@@ -124,8 +130,8 @@ def fetch_candidates(db: Connection, values: dict[str, Any]) -> list[Candidate]:
         kind: json.dumps([row["id"] for row in pool if row["kind"] == kind]) for kind in ("note", "memory")
     }
     notes = db.execute(
-        """SELECT wanted.value ->> 1 AS id, c.id AS chunk_id, c.file_id, c.level, c.line, c.text_hash, c.heading,
-                  c.text, f.path, f.real_path, f.labels, f.day, d.path AS root
+        f"""SELECT wanted.value ->> 1 AS id, c.id AS chunk_id, c.file_id, c.level, c.line, c.text_hash, c.heading,
+                  c.text, f.path, f.real_path, f.day, f.copy, d.path AS root, {ENTRY_COLUMNS}
            FROM json_each(?) wanted CROSS JOIN note_chunks c ON c.id = wanted.value ->> 0
            JOIN note_files f ON f.id = c.file_id JOIN note_folders d ON d.id = c.folder_id""",
         (json.dumps(_shown_ids(db, ids["note"], values["clearance"])),),

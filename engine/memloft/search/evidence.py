@@ -91,7 +91,7 @@ class Evidence:
 
 
 def weigh(plan: Plan, candidate: Candidate) -> Evidence:
-    body, context = analysis_of(candidate.text), analysis_of(f"{candidate.labels}\n{candidate.heading}")
+    body, context = analysis_of(candidate.seen), analysis_of(f"{candidate.labels}\n{candidate.heading}")
     evidence = Evidence(candidate, body, context)
     relative_length = body.length / plan.mean_length["notes" if candidate.note else "memories"]
     damping = 1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * relative_length

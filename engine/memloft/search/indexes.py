@@ -7,7 +7,7 @@ from itertools import islice
 from memloft.memories.memory import StoredMemory
 from memloft.memories.rows import memory_entry
 from memloft.messages import say
-from memloft.notes.rows import chunk_entry
+from memloft.notes.rows import ENTRY_COLUMNS, chunk_entry
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX, Entry, KeywordIndex
 from memloft.store.vector_index import MEMORY_FOLDER
@@ -22,8 +22,8 @@ def _entries(db: Connection, index: KeywordIndex) -> Iterator[tuple[int, Entry]]
     else:
         # A note that waits for its review enters the public index then.
         public = "WHERE c.level = 0 AND f.id NOT IN (SELECT file_id FROM note_reviews)"
-        for chunk, labels, heading, text in db.execute(
-            f"""SELECT c.id, f.labels, c.heading, c.text
+        for chunk, heading, labels, text in db.execute(
+            f"""SELECT c.id, c.heading, {ENTRY_COLUMNS}
                FROM note_chunks c CROSS JOIN note_files f ON f.id = c.file_id
                {public if index is PUBLIC_INDEX else ""} ORDER BY c.id"""
         ):

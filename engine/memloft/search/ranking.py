@@ -64,7 +64,7 @@ DIVERSIFIED = 12
 
 _LINKS = re.compile(r"\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\]\([^()]*+\)|^\w++::", re.MULTILINE)
 _LETTER = re.compile(r"[^\W\d]")
-_LEVEL_FILE = re.compile(r"(?:^|[/.])(?:public|personal|secret)\.(?:md|markdown)$", re.IGNORECASE)
+_LEVEL_FILE = re.compile(r"(?:^|[/.])(?:public|personal|secret)\.(?:md|markdown|mdx)$", re.IGNORECASE)
 
 
 def rank(
@@ -187,7 +187,7 @@ def _weighted(reason: str, factor: float) -> str:
 @lru_cache(maxsize=4096)
 def _names_of(labels: str) -> list[set[str]]:
     """The terms of a note's file name, title and aliases."""
-    return [set(terms(name)) for name in labels.split("\n") if not name.startswith("#")]
+    return [set(terms(name)) for name in labels.split("\n") if not name.startswith(("#", "/"))]
 
 
 def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSettings) -> dict[str, float]:
@@ -202,9 +202,14 @@ def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSet
             if f"/{name.strip('/').casefold()}/" in path
         }
     # In a linked vault, many notes mention the one that is wanted, in fewer words than it takes itself.
-    named = (name for name in _names_of(note["labels"]) if name <= evidence.matched.keys())
+    named = ((name, name & evidence.matched.keys()) for name in _names_of(note["labels"]) if name)
+    # How much of the query is in the name, times how much of the name is in the query.
     if share := max(
-        (sum(map(plan.weights.__getitem__, name)) / plan.total_weight for name in named), default=0
+        (
+            sum(map(plan.weights.__getitem__, shared)) / plan.total_weight * len(shared) / len(name)
+            for name, shared in named
+        ),
+        default=0,
     ):
         weights[say("reason.note_named")] = 1 + NAMED_WEIGHT * share**0.5
     has_links = "](" in note["text"] or "[[" in note["text"]

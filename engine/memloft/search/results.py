@@ -31,6 +31,8 @@ class Hit(Struct, frozen=True, omit_defaults=True, rename="camel"):
     project: str | None = None
     amended_by: list[Version] = []
     """Later memories that may amend this one, oldest first."""
+    copy: Literal["backup", "conflict"] | None = None
+    """Set when the note is a copy that an app or a sync tool made, and so may be out of date."""
 
 
 class SearchResult(Struct, frozen=True):
@@ -107,6 +109,7 @@ def hit_of(evidence: Evidence, *, highlighted: bool = True) -> Hit:
         note["line"],
         note["heading"],
         highlights=spans,
+        copy=note["copy"],
     )
 
 

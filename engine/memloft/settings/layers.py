@@ -86,7 +86,7 @@ def _expected(annotation: Any) -> str:
     if get_origin(kind) is tuple:
         is_nested = get_origin(get_args(kind)[0]) is tuple
         return say("settings.takes_lists") if is_nested else say("settings.takes_list")
-    return say("settings.takes_boolean") if kind is bool else say("settings.takes_text")
+    return say("settings.takes_boolean") if kind in (bool, bool | None) else say("settings.takes_text")
 
 
 def storable(text: str) -> str:
@@ -133,10 +133,10 @@ def check_overrides(values: Mapping[str, Any]) -> dict[str, Any]:
 def parse_value(key: str, text: str) -> Any:
     """A value as typed in a terminal: JSON, or bare text for a string or a list of one."""
     default = next(value for name, _, value in _leaves(Settings()) if name == _known(key))
+    if get_args(_types()[key])[0] in (bool, bool | None):
+        return {"on": True, "yes": True, "off": False, "no": False}.get(text.casefold(), text)
     if default is None or isinstance(default, str):
         return text
-    if isinstance(default, bool):
-        return {"on": True, "yes": True, "off": False, "no": False}.get(text.casefold(), text)
     try:
         return json.loads(text) if text.lstrip().startswith(("[", "{")) else text.strip()
     except (ValueError, RecursionError) as error:

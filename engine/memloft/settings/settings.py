@@ -79,8 +79,11 @@ class Settings(_Section, frozen=True):
     )
     sync_interval_ms: Annotated[int, Meta(ge=0, description="Time between rescans; 0 for none")] = 300_000
     accept_spec_change: Annotated[
-        bool, Meta(description="Cut unchanged notes again after the chunking rules change")
-    ] = False
+        bool | None,
+        Meta(
+            description="Cut unchanged notes again when the rules change; unset, if no model's vectors are lost"
+        ),
+    ] = None
     model: Annotated[str, Meta(description="The embedding model, as set by `memloft model use`")] = ""
     model_path: Annotated[str, Meta(description="A GGUF embedding model; it wins over `model`")] = ""
     session_map: Annotated[str, Meta(description="JSON file that gives conversations their roles")] = ""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
 from memloft.store.connection import Connection
-from memloft.text.fold import fold
+from memloft.text.fold import lasting_fold
 
 _SPACE = re.compile(r"\s+")
 
@@ -24,7 +24,7 @@ Subject = tuple[Trait, str]
 
 def wording(text: str) -> str:
     """The same in any case, width, script or spacing, and with or without its full stop."""
-    return _SPACE.sub("", fold(text)).rstrip(".。!?")
+    return _SPACE.sub("", lasting_fold(text)).rstrip(".。!?")
 
 
 def words_of(text: str, prompt: str | None) -> list[Subject]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from memloft.errors import StoreError
 from memloft.messages import say
 from memloft.store.connection import Connection
+from memloft.text.fold import fold, lasting_fold
 from memloft.text.terms import terms
 
 
@@ -36,6 +37,7 @@ def run_scripts(db: Connection, scripts: tuple[str, ...]) -> None:
     """Those that the file has not had yet, each one all or nothing."""
     version = format_of(db)
     db.create_function("json_terms", 1, _json_terms)
+    db.create_function("folds_anew", 1, lambda text: fold(text) != lasting_fold(text))
     for number, script in enumerate(scripts[version:], version + 1):
         try:
             db.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")

@@ -34,12 +34,12 @@ def count_waiting(db: Connection, model_id: int | None, folder_ids: Sequence[int
 
 def waiting_rows(db: Connection, model_id: int, folder_id: int, limit: int, memory_level: int) -> list[Row]:
     source = (
-        f"{memory_level:d} AS level, '' AS heading {_NEW_MEMORIES}"
+        f"{memory_level:d} AS level, '' AS heading, text {_NEW_MEMORIES}"
         if folder_id == MEMORY_FOLDER
-        else f"level, heading {_NEW_CHUNKS}"
+        else f"level, heading, coalesce(prose, text) AS text {_NEW_CHUNKS}"
     )
     return db.execute(
-        f"SELECT id, text_hash, text, {source} ORDER BY id LIMIT :n",
+        f"SELECT id, text_hash, {source} ORDER BY id LIMIT :n",
         {"model": model_id, "folder": folder_id, "n": limit},
     ).fetchall()
 

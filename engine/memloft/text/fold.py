@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,13 @@ _REGIONAL_FORMS = {"著": "着", "妳": "你", "牠": "它"}
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]")
 # Half-width voicing marks, and Hangul letters in their stand-alone forms.
 _COMBINES_ONCE_FOLDED = re.compile("[\uff9e-\uffdc\u3099\u309a\u1160-\u11ff\u3131-\u318e]")
+# Letters that Unicode does not take apart, as they are typed on a keyboard that lacks them.
+_PLAIN_LETTERS = dict(zip("łŁøØđĐðÐħĦıёЁأإآٱ", "lLoOdDdDhHiеЕاااا", strict=True))
+_PLAIN_LETTERS |= {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th"}
+# Hebrew points and accents, Arabic vowel marks, and the stroke that stretches an Arabic word.
+_OPTIONAL_MARK = re.compile(
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc]"
+)
 _KATAKANA_TO_HIRAGANA = ord("ア") - ord("あ")
 
 
@@ -45,25 +53,51 @@ def _fold_character(char: str) -> str:
     return "'" if char == "’" else char
 
 
+def _fold_further(char: str) -> str:
+    if _OPTIONAL_MARK.match(char):
+        return ""
+    if (
+        "\u0386" <= char <= "\u03ce" or "\u1f00" <= char <= "\u1ffc"
+    ):  # Greek, whose capitals drop their accents
+        return unicodedata.normalize("NFD", char)[0]
+    return _PLAIN_LETTERS.get(char, char)
+
+
 class _CharacterFolds(dict[int, str]):
     """A `str.translate` table that fills itself."""
 
+    def __init__(self, *steps: Callable[[str], str]) -> None:
+        self._steps = steps
+
     def __missing__(self, code: int) -> str:
-        self[code] = "".join(map(_fold_character, unicodedata.normalize("NFKC", chr(code))))
+        folded = unicodedata.normalize("NFKC", chr(code))
+        for step in self._steps:
+            folded = "".join(map(step, folded))
+        self[code] = folded
         return self[code]
 
 
-_FOLDS = _CharacterFolds()
+_FOLDS = _CharacterFolds(_fold_character, _fold_further)
+_LASTING_FOLDS = _CharacterFolds(_fold_character)
 
 
 def fold_keeping_case(text: str) -> str:
     """Fold width, accents, kana and Traditional characters. Case still marks an identifier's parts."""
+    return _translated(text, _FOLDS)
+
+
+def lasting_fold(text: str) -> str:
+    """The fold of format 1. Tombstones hash it and keep no words to hash again, so it must never change."""
+    return _translated(text, _LASTING_FOLDS).casefold()
+
+
+def _translated(text: str, folds: _CharacterFolds) -> str:
     if text.isascii():
         return text
     # NFKC of a whole text is slow on Chinese, and differs from the table's only where characters combine.
     if not unicodedata.is_normalized("NFC", text) or _COMBINES_ONCE_FOLDED.search(text):
         text = unicodedata.normalize("NFKC", text)
-    return text.translate(_FOLDS)
+    return text.translate(folds)
 
 
 def fold(text: str) -> str:

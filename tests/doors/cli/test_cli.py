@@ -94,7 +94,7 @@ def test_add_list_sync_and_remove(home, vault):
 
 def test_a_folder_without_notes_says_so(home, vault):
     write(vault, "a.txt", "apple")
-    assert invoke(home, "notes", "add", vault).stdout == "Found no .md or .markdown file.\n"
+    assert invoke(home, "notes", "add", vault).stdout == "Notes: 1 not read.\n"
 
 
 def test_a_mistyped_folder_is_an_error_but_one_that_went_away_is_offline(home, vault):

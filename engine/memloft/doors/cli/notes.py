@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from memloft.results import FolderStatus, SyncReport
 
 SKIPPED_SHOWN = 5
+KINDS_SHOWN = 8
 _NO_FOLDERS = messages.say("doors.no_folders")
 
 
@@ -32,8 +33,10 @@ def notes() -> None:
 @click.argument("folder", type=click.Path())
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Files or folders to leave out. Repeatable.")
 @click.option("--unexclude", multiple=True, metavar="GLOB", help="Lift an earlier exclusion. Repeatable.")
+@click.option("--include", multiple=True, metavar="GLOB", help="Other text files to read. Repeatable.")
+@click.option("--uninclude", multiple=True, metavar="GLOB", help="Lift an earlier inclusion. Repeatable.")
 @json_option
-def add(folder: str, exclude: tuple[str, ...], unexclude: tuple[str, ...], as_json: bool) -> None:
+def add(folder: str, as_json: bool, **globs: tuple[str, ...]) -> None:
     """Index a folder, for every process to search.
 
     \b
@@ -41,7 +44,7 @@ def add(folder: str, exclude: tuple[str, ...], unexclude: tuple[str, ...], as_js
       memloft notes add ~/notes --exclude 'archive/**'
     """
     loft = open_loft()
-    _print_report(loft, loft.notes.add(folder, exclude=exclude, unexclude=unexclude), as_json)
+    _print_report(loft, loft.notes.add(folder, **globs), as_json)
 
 
 @notes.command()
@@ -82,6 +85,11 @@ def print_folder(folder: "FolderStatus", skipped_shown: int = SKIPPED_SHOWN) -> 
     say(f"{path_text(folder.path)}: {folder.state}, {sizes}{source}")
     if own := [glob for glob in folder.exclude if glob not in Settings().exclude]:
         say(f"    excludes {path_text(', '.join(own))}")
+    if folder.include:
+        say(f"    includes {path_text(', '.join(folder.include))}")
+    if folder.not_read:
+        kinds = [f"{count:,} {suffix or 'without extension'}" for suffix, count in folder.not_read.items()]
+        say(f"    not read: {path_text(', '.join(kinds[:KINDS_SHOWN]))}{', …' * (len(kinds) > KINDS_SHOWN)}")
     for skipped in folder.skipped[:skipped_shown]:
         say(f"    skipped {path_text(skipped.path)}: {skipped.reason}")
     if (more := len(folder.skipped) - skipped_shown) > 0:
@@ -94,6 +102,7 @@ def _summary(report: "SyncReport") -> str:
         "unchanged": report.files_unchanged,
         "removed": report.files_removed,
         "skipped": report.files_skipped,
+        "not read": report.files_not_read,
     }
     chunks = {"added": report.chunks_added, "removed": report.chunks_removed}
     sentences = [
@@ -102,7 +111,7 @@ def _summary(report: "SyncReport") -> str:
         if any(counts.values())
     ]
     return " ".join(sentences) or (
-        "Nothing was read." if report.offline else "Found no .md or .markdown file."
+        "Nothing was read." if report.offline else "Found no .md, .markdown or .mdx file."
     )
 
 
@@ -113,6 +122,8 @@ def _print_report(loft: "Memloft", report: "SyncReport", as_json: bool) -> None:
         say(_summary(report))
     else:
         warn(_NO_FOLDERS)
+    if report.files_not_read and not (report.files_read or report.files_unchanged):
+        warn("Only Markdown is read. `memloft notes add FOLDER --include '*.txt'` reads other text files.")
     status = loft.status()
     skipped = (
         [(folder.path, file) for folder in status.folders for file in folder.skipped]

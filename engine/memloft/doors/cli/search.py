@@ -123,7 +123,7 @@ def _excerpt(hit: "Hit") -> list[str]:
 
 def _print_hit(hit: "Hit", number: str = "") -> None:
     about = (
-        hit.heading
+        ", ".join(filter(None, [hit.heading, hit.copy and f"{hit.copy} copy"]))
         if hit.kind == "note"
         else ", ".join(filter(None, [hit.category, (hit.time or "")[:10], hit.project]))
     )

@@ -198,7 +198,7 @@ def _messages(caller: Caller, turn: LoggedTurn) -> list[Message]:
 
 
 def _secret_notes(db: Connection) -> set[str]:
-    query = "SELECT path FROM note_files WHERE id IN (SELECT file_id FROM note_chunks WHERE level = ?)"
+    query = "SELECT path FROM note_files WHERE level = ?"
     return {path.casefold() for (path,) in db.execute(query, (Level.SECRET,))}
 
 
