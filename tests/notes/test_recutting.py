@@ -87,3 +87,18 @@ def test_an_upgrade_cuts_again_what_no_model_has_embedded(
         (path,) for path in cut_again
     ]
     assert loft.sql("SELECT leads_to FROM links").rows == [("b.md",)]
+
+
+def test_a_note_with_junk_is_cut_again_though_a_model_has_embedded_it(first_release, home, vault):  # noqa: F811
+    write(vault, "photo.md", f"The roof. ![](data:image/png;base64,{'iVBORw0KGgo/AAAA+NSUhEUg' * 200})")
+    write(vault, "notion.md", "<aside>\nThe gate.\n\n</aside>")
+    write(vault, "plain.md", "The **well**.")
+    environment = os.environ | {"PYTHONPATH": str(first_release)}
+    subprocess.run([sys.executable, "-c", OLD_PROGRAM, home, vault], env=environment, check=True)
+    with Memloft(home) as loft:
+        with engine_of(loft).store.write() as db:
+            db.execute("INSERT INTO vector_models VALUES (99, 'a model', unixepoch(), x'', 0)")
+            db.execute("INSERT OR IGNORE INTO embeddings SELECT text_hash, 99, x'' FROM note_chunks")
+        assert loft.sync().files_read == 2
+        assert loft.sql("SELECT path FROM files WHERE spec LIKE 'rules 1,%'").rows == [("plain.md",)]
+        assert loft.sql("SELECT count(*) FROM chunks").rows == [(3,)]

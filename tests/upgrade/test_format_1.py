@@ -40,6 +40,11 @@ def table(loft, name):
     return json.loads(json.dumps(rows, default=bytes.hex))
 
 
+def assert_rows_are_kept(loft, name):
+    now = table(loft, name)
+    assert ROWS[name] and [{k: row[k] for k in ROWS[name][0]} for row in now] == ROWS[name], name
+
+
 def problems(loft):
     """The notes' folder was on the machine that wrote the files, so it is rightly called missing."""
     return [finding.problem for finding in loft.doctor().findings if finding.check != "folders"]
@@ -81,14 +86,17 @@ def assert_memories_are_whole(loft, *, but=()):
 
 def test_the_store_opens_with_every_field(old_home):
     with Memloft(old_home) as loft:
-        for name in ROWS.keys() - {"memory_items", "turns"}:
-            now = table(loft, name)
-            assert ROWS[name] and [{k: row[k] for k in ROWS[name][0]} for row in now] == ROWS[name], name
+        # More letters are folded now, so the built-in embedder makes its vectors again.
+        for name in ROWS.keys() - {"memory_items", "turns", "embeddings", "vector_progress"}:
+            assert_rows_are_kept(loft, name)
         assert [turn["session"] for turn in table(loft, "turns")] == [
             turn["session"] for turn in ROWS["turns"]
         ]
         assert_memories_are_whole(loft)
         assert [backup.reason for backup in loft.backups.list()] == ["migration", "manual"]
+        loft.sync()
+        embedded = {row["text_hash"] for row in table(loft, "embeddings")}
+        assert embedded >= {row["text_hash"] for row in ROWS["note_chunks"]}
 
 
 def test_its_notes_are_found_and_its_conversations_go_on(old_home):
@@ -112,7 +120,7 @@ def test_its_backup_restores_on_a_new_machine(home, tmp_path):
     with Memloft(home) as loft:
         assert_memories_are_whole(loft)
         for name in ("settings", "added_folders", "conversations", "tombstones"):
-            assert table(loft, name) == ROWS[name]
+            assert_rows_are_kept(loft, name)
 
 
 def test_its_export_is_imported_once(loft):

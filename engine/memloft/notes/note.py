@@ -39,6 +39,8 @@ class Note:
     """The stricter of what the name and the front matter say; None when neither does."""
     chunks: tuple[Chunk, ...]
     structure: Structure
+    has_bulk: bool = False
+    """Whether encoded files, drawings or settings were left out of it."""
 
 
 def parse_note(text: str, file_name: str, max_chars: int = DEFAULT_MAX_CHARS) -> Note:
@@ -78,6 +80,7 @@ def parse_note(text: str, file_name: str, max_chars: int = DEFAULT_MAX_CHARS) ->
             [*front.properties, *properties, *hidden_properties],
             [*body.tasks, *hidden_tasks],
         ),
+        has_bulk=marked != text,
     )
 
 

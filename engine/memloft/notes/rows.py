@@ -35,6 +35,7 @@ class ReadNote:
     chunks: Sequence["Chunk"] = ()
     skipped: str | None = None
     structure: Structure | None = None
+    has_bulk: bool = False
     _entries: dict["Chunk", Entry] = field(default_factory=dict)
 
     def level_of(self, chunk: "Chunk") -> Level:
@@ -68,6 +69,10 @@ def _stored_chunks(db: Connection, folder_id: int, path: str) -> list[Row]:
             WHERE f.folder_id = ? AND f.path = ? ORDER BY c.line DESC, c.position DESC""",
         (folder_id, path),
     ).fetchall()
+
+
+def chunk_texts(db: Connection, folder_id: int, path: str) -> list[str]:
+    return [row["text"] for row in _stored_chunks(db, folder_id, path)]
 
 
 def compare_chunks(

@@ -13,6 +13,7 @@ from memloft.notes.folders import Folder, FolderState, inclusions, known_folders
 from memloft.notes.review import review_old_notes
 from memloft.notes.rows import (
     ReadNote,
+    chunk_texts,
     compare_chunks,
     index_chunks,
     remove_files,
@@ -189,8 +190,22 @@ class FolderSync:
             paths = [path for (path,) in rows if path in scan.files]
         for start in range(0, len(paths), BATCH_STRUCTURES):
             notes = [self._read(path, scan.files[path]) for path in paths[start : start + BATCH_STRUCTURES]]
+            if self._settings.accept_spec_change is None:
+                junky = [note for note in notes if self._has_junk_chunks(note)]
+                self._write(junky)
+                self._report.files_read += len(junky)
+                self._report.files_unchanged -= len(junky)
             with self._store.write(durable=False) as db:
                 write_structures(db, self._folder.id, notes)
+
+    def _has_junk_chunks(self, note: ReadNote) -> bool:
+        """Junk would be recalled as if it were prose, which is worse than embedding the note again."""
+        from memloft.notes.prose import Reading, has_words
+
+        with self._store.read() as db:
+            texts = chunk_texts(db, self._folder.id, note.path)
+        seen = (Reading(text).between(0, len(text)) for text in texts if text)
+        return note.skipped is None and (note.has_bulk or not all(map(has_words, seen)))
 
     def _list_attachments(self, scan: Scan, stored: set[str]) -> None:
         self._report.files_not_read += len(scan.attachments)
@@ -240,7 +255,9 @@ class FolderSync:
             )
         level = level_of(note, state.real_path)
         labels, day = labels_of(note, path), day_of(note, path)
-        return ReadNote(path, state, self._spec, labels, day, level, note.chunks, structure=note.structure)
+        return ReadNote(
+            path, state, self._spec, labels, day, level, note.chunks, None, note.structure, note.has_bulk
+        )
 
     def _write(
         self, notes: list[ReadNote], tally: Tally | None = None, meanwhile: Callable[[], None] = lambda: None
