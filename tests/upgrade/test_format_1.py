@@ -45,6 +45,11 @@ def assert_rows_are_kept(loft, name):
     assert ROWS[name] and [{k: row[k] for k in ROWS[name][0]} for row in now] == ROWS[name], name
 
 
+def worded_json(stored):
+    """An imported reason gets its code back, beside the same English."""
+    return json.loads(stored, object_hook=lambda found: found.get("text", found))
+
+
 def problems(loft):
     """The notes' folder was on the machine that wrote the files, so it is rightly called missing."""
     return [finding.problem for finding in loft.doctor().findings if finding.check != "folders"]
@@ -63,7 +68,7 @@ def assert_memories_are_whole(loft, *, but=()):
         assert loft.memories.show(uid).project == expected.pop("project")
         for name in expected.keys() - {"id", *but}:
             is_json = name in ("tags", "runners_up", "category_reasons")
-            read = json.loads if is_json else lambda value: value
+            read = worded_json if is_json else lambda value: value
             value = read(expected[name])
             if isinstance(value, float):  # an export has microseconds
                 value = pytest.approx(value, abs=2e-6, rel=0)
