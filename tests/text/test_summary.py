@@ -35,7 +35,8 @@ def test_short_text_is_unchanged(text):
         (f"Nested:\n````md\n{BLOCK}\n````\nEnd", "Nested:\n[code]\nEnd"),
         (f"试试这个：\n{BLOCK}", "试试这个：\n[代码]"),
         (f"試試這個：\n{BLOCK}", "試試這個：\n[程式碼]"),
-        ("Run:\r\n```sh\r\nmake ship\r\n```\r\nin ~/app", "Run:\r\n`make ship`\r\nin ~/app"),
+        ("Run:\r\n```sh\r\nmake ship\r\n```\r\nin ~/app", "Run:\r\n```\nmake ship\n```\r\nin ~/app"),
+        ("It is in\n```\n/etc/app.conf\n```", "It is in\n`/etc/app.conf`"),
         (f"Read {LINK}.", "Read [link: docs.example.com]."),
         (f"Read [the guide]({LINK}).", "Read [the guide](link: docs.example.com)."),
         (f"文档在{LINK}，请看", "文档在[链接: docs.example.com]，请看"),
@@ -127,7 +128,22 @@ def test_a_long_prompt_and_a_long_reply_share_the_episode():
 
 
 pieces = st.sampled_from(
-    [ASIDES, ASIDES_ZH, BLOCK, LINK, "```", "\n", " ", "。", "- ", "Thanks! ", "x" * 300]
+    [
+        ASIDES,
+        ASIDES_ZH,
+        BLOCK,
+        LINK,
+        "```",
+        "\n",
+        " ",
+        "。",
+        "- ",
+        "Thanks! ",
+        "x" * 300,
+        "\n1. ",
+        "\n```sh\nmake up\n```\n",
+        "`",
+    ]
 )
 texts = st.lists(pieces | st.text(max_size=60), max_size=10).map("".join)
 
@@ -141,7 +157,8 @@ def test_a_summary_keeps_its_limit_and_is_never_empty(text, limit):
 
 @given(texts, texts)
 def test_an_episode_keeps_its_limit(prompt, reply):
-    assert len(episode(prompt, reply)) <= 760
+    has_steps = any(mark in prompt + reply for mark in ("```", "~~~", "\n"))
+    assert len(episode(prompt, reply)) <= (900 if has_steps else 760)
 
 
 @given(st.lists(st.from_regex(r"[甲乙丙丁戊己庚辛]{5,40}。", fullmatch=True), min_size=1, max_size=40))
