@@ -333,3 +333,4 @@ DROP TABLE temp.note_columns;
 DROP TABLE temp.memory_terms;
 DROP TABLE temp.memory_columns;
 DROP TABLE temp.refolded;
+ALTER TABLE recall_events ADD COLUMN why_silent TEXT;

@@ -303,7 +303,7 @@ CREATE TABLE recall_events (
     time REAL NOT NULL,
     automatic INTEGER NOT NULL,
     confidence REAL
-);
+, why_silent TEXT);
 CREATE INDEX recall_events_by_conversation ON recall_events (session, time);
 
 CREATE TABLE recall_items (

@@ -55,7 +55,7 @@ CREATE TEMP VIEW memories AS
 SELECT uid AS id, kind, category, text, tags, (SELECT name FROM projects WHERE key = project_key) AS project,
        session, speaker,
        datetime(time, 'unixepoch', 'localtime') AS time,
-       importance, pinned, blocked, useless_in_a_row >= 3 AS muted, useful, useless, merges, recalls, prompt, reply,
+       importance, pinned, blocked, useless_in_a_row >= 3 AS muted, useful, useless, merges, recalls, prompt, reply, rule,
        datetime(first_said_at, 'unixepoch', 'localtime') AS first_said,
        datetime(changed_at, 'unixepoch', 'localtime') AS changed,
        (SELECT group_concat(newer_uid, ' ') FROM amendments WHERE older_uid = uid) AS amended_by
@@ -77,3 +77,8 @@ SELECT datetime(e.time, 'unixepoch', 'localtime') AS time, e.session,
        i.score,
        (SELECT json_group_array(iif(type = 'object', value ->> 'text', value)) FROM json_each(i.reasons)) AS reasons
 FROM recall_events e JOIN recall_items i ON i.event_id = e.id;
+
+CREATE TEMP VIEW prompts AS
+SELECT datetime(time, 'unixepoch', 'localtime') AS time, session,
+       (SELECT count(*) FROM recall_items WHERE event_id = id) AS given, confidence, why_silent ->> 'text' AS why_silent
+FROM recall_events WHERE automatic;

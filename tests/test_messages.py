@@ -79,7 +79,11 @@ def test_no_code_is_unused(calls):
 
 def test_every_gate_feature_cue_and_category_has_a_wording():
     fits = json.loads((PACKAGE / "recall" / "gate_weights.json").read_bytes())
-    features = {re.sub(r"\W+", "_", name) for fit in fits.values() for name in fit["features"]}
+    features = {
+        re.sub(r"\W+", "_", name)
+        for fit in fits.values()
+        for name in fit["features"] | fit["talk"]["features"]
+    }
     cues = tomllib.loads((PACKAGE / "memories" / "category_cues.toml").read_text("utf-8"))
     named = {f"feature.{name}" for name in features} | {f"category_name.{name}" for name in Category}
     named |= {f"cue.{name}" for category in cues.values() for name in category["patterns"]}

@@ -261,8 +261,12 @@ def main() -> None:
     for model in ("", "multilingual"):
         print(f"{model or 'No model'}, on prompts whose author the fit did not see:")
         fits[model] = fit_and_check(collect(arguments.vaults, model), FALSE_RECALL[model])
-    if arguments.write:
-        write_weights(fits)
+    if arguments.write:  # fit_talk.py then fits what rests on these weights
+        write_weights({model: fit | {"talk": read_weights()[model]["talk"]} for model, fit in fits.items()})
+
+
+def read_weights() -> dict:
+    return json.loads(Path(gate.__file__).with_name("gate_weights.json").read_text())
 
 
 def write_weights(fits: dict) -> None:

@@ -29,6 +29,7 @@ from memloft.repair.compact import Compacted as Compacted
 from memloft.repair.findings import Checkup as Checkup
 from memloft.repair.findings import Finding as Finding
 from memloft.repair.keys import Rotated as Rotated
+from memloft.search.results import Briefing as Briefing
 from memloft.search.results import ExplainedHit as ExplainedHit
 from memloft.search.results import Explanation as Explanation
 from memloft.search.results import GateDecision as GateDecision

@@ -54,7 +54,9 @@ def test_only_a_save_replaces_and_only_what_was_saved(loft, old, new, first, sec
         (memory,) = loft.memories.list()
         assert (memory.text, [version.text for version in memory.history]) == (new, [old])
     else:
-        assert (texts(loft), amendments(loft, old)) == ([old, new], [new])
+        first, second = texts(loft)
+        assert (first, amendments(loft, old)) == (old, [second])
+        assert re.sub(r" ?[(（][\d-]{10}[)）]", "", second) == new
 
 
 @in_every_order

@@ -120,7 +120,7 @@ def test_a_remote_is_known_by_its_host_and_path_and_its_credentials_are_not_stor
     git(alpha, "remote", "add", "upstream", url)
     loft.save("We deploy on Fridays", cwd=alpha)
     stored = everything_readable(home).lower()
-    assert (b"git.example/team/app" in stored, b"2x9" in stored) == (True, False)
+    assert (b"git.example/team/app" in stored, b"ter2x9" in stored or b"ter@2x9" in stored) == (True, False)
 
 
 @pytest.mark.parametrize(

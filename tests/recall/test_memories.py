@@ -36,13 +36,13 @@ def test_a_recall_that_came_too_late_is_given_again(loft):
     assert (recalled(loft, PORT, "a"), loft.memories.show(uid).recalls) == ([uid], 1)
 
 
-def test_at_most_two_memories_and_760_characters(loft):
+def test_at_most_three_memories_and_1200_characters(loft):
     for food in ("peanuts", "shrimp", "kiwi", "celery"):
         loft.save(f"I am allergic to {food}")
-    assert len(recalled(loft, "What am I allergic to?", "a")) == 2
+    assert len(recalled(loft, "What am I allergic to?", "a")) == 3
     loft.save("The staging port is 8080. " + "Nobody remembers why it was chosen. " * 60)
     lines = [line for line in loft.recall(PORT, session="b").text.splitlines() if line.startswith("- #")]
-    assert 700 < len("\n".join(lines)) <= 760
+    assert 1100 < len("\n".join(lines)) <= 1200
 
 
 def test_pinned_memories_open_a_conversation_beside_memories_and_notes(loft, vault):
@@ -53,9 +53,9 @@ def test_pinned_memories_open_a_conversation_beside_memories_and_notes(loft, vau
         loft.memories.pin(uid)
     port = loft.save("The staging port is 8080").id
     first = loft.recall(PORT, session="a").hits
-    assert [hit.id in pins for hit in first] == [True, True, False, False]
-    assert (first[2].id, first[3].kind) == (port, "note")
-    assert [len(recalled(loft, "你好", "b")) for _ in range(2)] == [2, 0]
+    assert [hit.id in pins for hit in first] == [True, True, True, False, False]
+    assert (first[3].id, first[4].kind) == (port, "note")
+    assert [len(recalled(loft, "你好", "b")) for _ in range(2)] == [3, 0]
 
 
 def test_a_saved_fact_outranks_talk_and_is_not_shown_twice(loft):

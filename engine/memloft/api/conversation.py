@@ -17,7 +17,7 @@ from memloft.messages import say
 from memloft.runtime.engine import Engine
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
-from memloft.search.results import Explanation, Hit, Recall, SearchResult, hit_of
+from memloft.search.results import Briefing, Explanation, Hit, Recall, SearchResult, hit_of
 from memloft.search.searcher import Situation, find
 from memloft.settings.roles import Caller, Role
 from memloft.store.connection import Connection
@@ -70,6 +70,16 @@ class Conversation:
             return Recall("", [])
         situation = engine.situation(self._caller, engine.get_current(wait=self._wait))
         return recall(engine.store, engine.recall_log, situation, prompt)
+
+    def briefing(self) -> Briefing:
+        """The rules, pins and last turn that open a conversation here, for a host that asks before the first prompt."""
+        from memloft.recall.recall import briefing
+
+        engine = self._engine
+        situation = engine.situation(self._caller, engine.get_current(wait=0))
+        if not situation.settings.recall.enabled:
+            return Briefing("", [], [], 0)
+        return briefing(engine.store, engine.recall_log, situation)
 
     def retract(self, id: int) -> None:
         """The recall with this id never reached the model, so its hits may be recalled again."""
@@ -136,12 +146,13 @@ class Conversation:
         tags: Iterable[str] = (),
         replaces: str | None = None,
         project: str | None = None,
+        rule: Literal["project", "global"] | None = None,
         from_model: bool = False,
     ) -> "Saved":
         """Returns once the memory is on disk. `project` is a name, a folder, or "*" for all projects."""
         from memloft.memories.save import save
 
-        engine, fact = self._engine, Fact(text, tags, replaces, project, from_model)
+        engine, fact = self._engine, Fact(text, tags, replaces, project, rule, from_model)
         saved = save(engine.store, engine.settings, self._caller, self.role, fact)
         self._after_keeping(saved.id)
         return saved

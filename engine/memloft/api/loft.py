@@ -125,11 +125,14 @@ class Memloft:
         tags: Iterable[str] = (),
         replaces: str | None = None,
         project: str | None = None,
+        rule: Literal["project", "global"] | None = None,
         session: str | None = None,
         cwd: str | None = None,
     ) -> "Saved":
         """Returns once the memory is on disk. `project` is a name, a folder, or "*" for all projects."""
-        return self.conversation(session, cwd=cwd).save(text, tags=tags, replaces=replaces, project=project)
+        return self.conversation(session, cwd=cwd).save(
+            text, tags=tags, replaces=replaces, project=project, rule=rule
+        )
 
     def capture(
         self,

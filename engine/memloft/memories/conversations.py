@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memloft.memories import tombstones
 from memloft.memories.repository import is_excluded
-from memloft.messages import say, to_data
+from memloft.messages import say, to_data, to_stored
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection, Row
@@ -122,11 +122,13 @@ def _in_context(db: Connection, session: str) -> tuple[tuple[str, float, str], l
     return (session, since, json.dumps([retraction.event_id for retraction in retractions])), unlogged
 
 
-def is_first_step(db: Connection, session: str) -> bool:
-    """Compaction empties the model's context, so the step after it is a first one too."""
+def prompts_so_far(db: Connection, session: str) -> int:
+    """Compaction empties the model's context, so the count starts again there."""
     values, unlogged = _in_context(db, session)
-    logged = db.execute(f"SELECT 1 FROM recall_events WHERE automatic AND {_IN_CONTEXT}", values).fetchone()
-    return not logged and not any(showing.automatic for showing in unlogged)
+    (logged,) = db.execute(
+        f"SELECT count(*) FROM recall_events WHERE automatic AND {_IN_CONTEXT}", values
+    ).fetchone()
+    return int(logged) + sum(showing.automatic for showing in unlogged)
 
 
 def still_in_context(db: Connection, session: str) -> set[int]:
@@ -157,11 +159,13 @@ def recalled_in(db: Connection, session: str, limit: int) -> list[Row]:
     ).fetchall()
 
 
-def record_shown(db: Connection, session: str, items: Sequence[Shown], confidence: float | None) -> int:
+def record_shown(
+    db: Connection, session: str, items: Sequence[Shown], confidence: float | None, why_silent: str | None
+) -> int:
     """`confidence` is the gate's; a search that the model asked for has none."""
     event = db.execute(
-        "INSERT INTO recall_events (session, time, automatic, confidence) VALUES (?, ?, ?, ?)",
-        (session, time.time(), confidence is not None, confidence),
+        "INSERT INTO recall_events (session, time, automatic, confidence, why_silent) VALUES (?, ?, ?, ?, ?)",
+        (session, time.time(), confidence is not None, confidence, to_stored(why_silent)),
     ).lastrowid
     db.executemany(
         "INSERT INTO recall_items VALUES (?, ?, ?, ?, ?, ?)",

@@ -131,6 +131,7 @@ class Fact(Struct, frozen=True):
     replaces: str | None = None
     project: str | None = None
     """A project's name or folder, or "*" for all. Without it, the caller's."""
+    rule: Literal["project", "global"] | None = None
     is_from_a_model: bool = False
 
 

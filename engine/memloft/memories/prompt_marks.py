@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from memloft.store.connection import Connection
 from memloft.store.marks import secrets_of
@@ -14,6 +14,9 @@ from memloft.text.sentences import sentences
 from memloft.text.talk import is_only_question
 
 _MARK_BYTES = 4
+_RUN = 3
+_CLAUSE_BREAK = re.compile(r"[,;!?。\n]|\.(?= |$)| (?=(?:and|but) )")
+_DENIAL = re.compile(r"\b(?:never|not|no|stop|avoid|without|dont|\w+n't)\b|[不别勿没]|禁止")
 _UNIT = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 
 
@@ -34,10 +37,35 @@ def _units(text: str) -> list[str]:
     return _UNIT.findall(fold(text))
 
 
+def _runs(units: list[str]) -> list[str]:
+    """Every three in a row, which tell a quotation from the same words in another order."""
+    return [" ".join(units[at : at + _RUN]) for at in range(len(units) - _RUN + 1)]
+
+
+def _opening(units: list[str]) -> str:
+    return "^" + " ".join(units[:2])
+
+
+def _openings(words: str) -> Iterator[str]:
+    """Where a quotation may begin: anywhere in a clause up to a negation, which it must not leave out."""
+    for clause in _CLAUSE_BREAK.split(fold(words)):
+        units = _units(clause)
+        denial = _DENIAL.search(clause)
+        last = len(_units(clause[: denial.start()])) if denial else len(units)
+        yield from (_opening(units[at:]) for at in range(last + 1))
+
+
 def word_marks(db: Connection, prompt: str) -> bytes:
-    """Of each word that the user stated, as opposed to asked, quoted or pasted."""
-    stated = [s for s in sentences(mask_secrets(own_words(prompt))) if not is_only_question(s)]
-    return b"".join(sorted(_marks(db, _units(" ".join(stated)))))
+    """Of what the user typed, as opposed to quoted or pasted: each word that they stated, and their order."""
+    own = mask_secrets(own_words(prompt))
+    stated = " ".join(sentence for sentence in sentences(own) if not is_only_question(sentence))
+    return b"".join(sorted(_marks(db, [*_units(stated), *_runs(_units(own)), *_openings(own)])))
+
+
+def is_quoted(db: Connection, packed: bytes, words: str) -> bool:
+    units = _units(words)
+    first_clause = next(filter(None, map(_units, _CLAUSE_BREAK.split(fold(words)))), [])
+    return len(units) > 1 and _marks(db, [_opening(first_clause), *_runs(units)]) <= _unpacked(packed)
 
 
 def was_stated(db: Connection, packed: bytes | None, words: str) -> bool:

@@ -89,10 +89,6 @@ def current(db: Connection, limit: int = -1, offset: int = 0, **columns: object)
     )
 
 
-def pinned(db: Connection) -> list[StoredMemory]:
-    return select(db, "pinned")
-
-
 def of_project(db: Connection, key: str) -> list[StoredMemory]:
     return select(db, "project_key = ?", key)
 

@@ -1,5 +1,7 @@
 """Keep a fact because someone asked to."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from memloft.errors import InputError
@@ -8,10 +10,11 @@ from memloft.memories.conversations import why_nothing_is_kept
 from memloft.memories.draft import categorise, draft, is_about_the_user, place, safe_tags, safe_text
 from memloft.memories.eviction import evict_talk, require_room_for_a_save
 from memloft.memories.memory import Fact, StoredMemory, Version, versions_of
-from memloft.memories.projects import chosen_project_key, project_names
+from memloft.memories.projects import ALL_PROJECTS, chosen_project_key, project_names
 from memloft.memories.repository import repository_around
 from memloft.memories.revision.admission import Outcome, admit
 from memloft.memories.revision.statement import read_statement
+from memloft.memories.rules import make_standing
 from memloft.memories.turns import Turn
 from memloft.messages import say
 from memloft.settings.roles import Caller, Role
@@ -30,6 +33,7 @@ class Saved(Struct, frozen=True, rename="camel"):
     may_conflict: list[Version]
     project: str | None
     """None if it holds for all projects."""
+    rule: Literal["standing", "suggested"] | None
 
 
 def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fact) -> Saved:
@@ -47,8 +51,12 @@ def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fac
         require_room_for_a_save(db, settings.memory.max_count)
         named = rows.current_version(db, rows.find(db, fact.replaces)) if fact.replaces else None
         place(db, memory, caller, repository)
-        _choose_project(db, memory, fact.project, named)
+        _choose_project(db, memory, fact, named)
         turn = turns.turn_in_progress(db, caller, memory.text) if caller.session is not None else None
+        if fact.rule or (named and named.rule == "standing"):
+            make_standing(db, memory)
+            if fact.is_from_a_model and not turns.quotes_the_user(db, caller, memory.text):
+                memory.rule, memory.rule_rank = "suggested", None
         tombstones.lift(db, memory)
         admitted = admit(
             db,
@@ -69,13 +77,17 @@ def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fac
             versions_of(admitted.replaced),
             versions_of(admitted.amended),
             project_names(db).get(memory.project_key),
+            None if memory.rule == "dismissed" else memory.rule,
         )
 
 
-def _choose_project(
-    db: Connection, memory: StoredMemory, chosen: str | None, old: StoredMemory | None
-) -> None:
-    if chosen is not None:
+def _choose_project(db: Connection, memory: StoredMemory, fact: Fact, old: StoredMemory | None) -> None:
+    if fact.rule not in (None, "project", "global"):
+        raise InputError(say("memories.bad_rule", rule=fact.rule))
+    chosen = ALL_PROJECTS if fact.rule == "global" else fact.project
+    if fact.rule == "project" and chosen is None:
+        memory.project_is_manual = True
+    elif chosen is not None:
         memory.project_key, memory.project_is_manual = chosen_project_key(db, chosen), True
     elif old:
         memory.project_key, memory.project_is_manual = old.project_key, old.project_is_manual

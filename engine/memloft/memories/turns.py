@@ -31,6 +31,7 @@ _SHARED_WITH_A_REQUEST = 0.3
 _READ_CHARS = 2000
 _SAVED_OF_A_CLAUSE = 0.6
 _LONGEST_ACKNOWLEDGEMENT = 160
+_PARTICULAR = re.compile(r"\b\d+\b|\w+[_/.]\w+|```", re.ASCII)
 _CLAUSE_BREAK = re.compile(r"[，；]|[,;] ")
 
 
@@ -101,9 +102,18 @@ def says_no_more_than(prompt: str, saved: list[StoredMemory]) -> bool:
     return all(map(is_saved, told))
 
 
-def only_acknowledges(reply: str) -> bool:
+def only_acknowledges(reply: str, saved: list[StoredMemory]) -> bool:
     """For the reply to a prompt that did nothing but have something saved."""
-    return len(reply) <= _LONGEST_ACKNOWLEDGEMENT and "```" not in reply
+    known = {particular for memory in saved for particular in _PARTICULAR.findall(memory.text)}
+    return len(reply.encode()) <= _LONGEST_ACKNOWLEDGEMENT and known.issuperset(_PARTICULAR.findall(reply))
+
+
+def quotes_the_user(db: Connection, caller: Caller, words: str) -> bool:
+    """Whether the user typed these words in this conversation. A subagent cannot speak for them."""
+    prompts = db.execute(
+        "SELECT word_marks FROM turns WHERE session = ? AND word_marks NOT NULL", (caller.session,)
+    )
+    return not caller.parent and any(prompt_marks.is_quoted(db, packed, words) for (packed,) in prompts)
 
 
 def note_prompt(db: Connection, turn: Turn, prompt: str) -> None:
@@ -112,11 +122,13 @@ def note_prompt(db: Connection, turn: Turn, prompt: str) -> None:
 
 
 def note_save(db: Connection, turn: Turn, saved: StoredMemory) -> None:
+    if saved.rule == "standing":  # the agent is a better judge of the rule than capture was
+        rows.delete(db, [m for m in saved_in(db, turn) if m.kind == "captured" and len(m.origins) == 1])
     turn.saved_uids = f"{turn.saved_uids} {saved.uid}".strip()
     captured = rows.by_uid(db, turn.captured_uid)
     if (
         captured
-        and only_acknowledges(captured.reply or "")
+        and only_acknowledges(captured.reply or "", saved_in(db, turn))
         and says_no_more_than(captured.prompt or "", saved_in(db, turn))
     ):
         _withdraw_capture(db, turn)

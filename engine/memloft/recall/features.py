@@ -63,7 +63,7 @@ class _Word:
 
 
 @lru_cache(maxsize=20_000)
-def _language_rarity(word: str) -> float:
+def language_rarity(word: str) -> float:
     if len(word) == 1 or word.replace(".", "").isdigit():
         return 0.0 if is_stop_term(word) else 0.25
     frequency = zipf(word)
@@ -87,7 +87,7 @@ class PromptReading:
             if terms and not is_stop_term(word if is_unspaced(word) else stem(word.replace("'", ""))):
                 in_store = max(map(plan.rarity, terms)) / plan.rarity("")
                 surprise = math.log((plan.rows + _IMAGINED_ROWS) / (min(map(plan.frequency, terms)) + 1))
-                found.append(_Word(word, terms, _language_rarity(word) * (0.3 + 0.7 * in_store), surprise))
+                found.append(_Word(word, terms, language_rarity(word) * (0.3 + 0.7 * in_store), surprise))
         return found
 
     def _credits(self, evidence: Evidence) -> dict[str, float]:

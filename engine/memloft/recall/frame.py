@@ -1,68 +1,118 @@
 """Write chosen texts out for a model, each with its source, within an allowance of characters."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple, get_args
 
 from msgspec import structs
 
-from memloft.messages import say, worded
+from memloft.memories.memory import StoredMemory
+from memloft.messages import say
 from memloft.recall.context import Context
-from memloft.search.evidence import Evidence
-from memloft.search.results import Hit, hit_of
-from memloft.text.fold import language_of
+from memloft.search.candidates import memory_candidate
+from memloft.search.evidence import Evidence, analysis_of
+from memloft.search.results import Hit, Part, hit_of
 from memloft.text.guard.guard import clean_for_model, for_model
+from memloft.text.identity import text_hash
 from memloft.text.talk import CLOSING, OPENING
 
 # Less of a text than this is not worth showing.
 SHORTEST_EXCERPT = 40
+# The score of what is given whether or not it matches the prompt.
+UNRANKED = 0.0001
+
+
+class Entry(NamedTuple):
+    evidence: Evidence
+    label: str = ""
+
+    @classmethod
+    def of(cls, memory: StoredMemory, reason: str, label: str = "", excerpt: str | None = None) -> "Entry":
+        """For a memory that no search found. After an excerpt of it, the whole can still be recalled."""
+        candidate = memory_candidate(memory)
+        if excerpt is not None and excerpt != memory.text:
+            candidate.text, candidate.text_hash = excerpt, text_hash(excerpt)
+        return cls(
+            Evidence(candidate, analysis_of(""), analysis_of(""), score=UNRANKED, boosts=[reason]), label
+        )
+
+
+class _Line(NamedTuple):
+    evidence: Evidence
+    hit: Hit
+    text: str
 
 
 @dataclass
 class Frame:
-    """In the order shown. Each hit's text is exactly what its line holds."""
-
     context: Context
-    evidence: list[Evidence] = field(default_factory=list)
-    hits: list[Hit] = field(default_factory=list)
-    _lines: list[str] = field(default_factory=list)
+    _lines: list[_Line] = field(default_factory=list)
+    _remarks: dict[Part, str] = field(default_factory=dict)
     _was_guarded: bool = False
 
-    def add(self, group: list[tuple[Evidence, str]], room: int, *, may_cut: bool) -> int:
-        """Add texts that belong together, each with a label, or none of them. Returns the characters used."""
-        in_view = self.context.in_view | {evidence.candidate.text_hash for evidence in self.evidence}
-        group = [
-            (evidence, label) for evidence, label in group if evidence.candidate.text_hash not in in_view
-        ]
-        hits = [self._hit(evidence) for evidence, _ in group]
-        sources = [self._source(hit, label) for hit, (_, label) in zip(hits, group, strict=True)]
-        cleaned = [for_model(e.candidate.text, e.candidate.heading) for e, _ in group]
+    def holds(self, evidence: Evidence) -> bool:
+        """Whether the model has this text already, or is about to."""
+        wanted = evidence.candidate.text_hash
+        return wanted in self.context.in_view or any(
+            line.evidence.candidate.text_hash == wanted for line in self._lines
+        )
+
+    def add(self, part: Part, group: Iterable[Entry], room: int, *, may_cut: bool = False) -> int:
+        """Add texts that belong together, or none of them. Returns the characters used."""
+        entries = [entry for entry in group if not self.holds(entry.evidence)]
+        hits = [self._hit(entry.evidence, part) for entry in entries]
+        sources = [self._source(hit, entry.label) for hit, entry in zip(hits, entries, strict=True)]
+        cleaned = [for_model(e.candidate.text, e.candidate.heading) for e, _ in entries]
         texts = [text.text.strip("\n").rstrip() for text in cleaned]
-        room -= sum(len(_line(source, "")) + 1 for source in sources)
-        if sum(map(len, texts)) > room and not (may_cut and room >= SHORTEST_EXCERPT * len(group)):
+        room -= sum(len(_written(source, "")) + 1 for source in sources)
+        if sum(map(len, texts)) > room and not (may_cut and room >= SHORTEST_EXCERPT * len(entries)):
             return 0
-        texts = _fitted(texts, room)
-        lines = list(map(_line, sources, texts))
-        self.evidence += [evidence for evidence, _ in group]
-        self.hits += [structs.replace(hit, text=text) for hit, text in zip(hits, texts, strict=True)]
+        lines = [
+            _Line(entry.evidence, structs.replace(hit, text=text), _written(source, text))
+            for entry, hit, source, text in zip(entries, hits, sources, fitted(texts, room), strict=True)
+        ]
         self._lines += lines
         self._was_guarded |= any(text.was_guarded for text in cleaned)
-        return sum(len(line) + 1 for line in lines)
+        return sum(len(line.text) + 1 for line in lines)
+
+    def remark(self, part: Part, text: str) -> None:
+        """A last line for the part."""
+        self._remarks[part] = text
+
+    @property
+    def _in_order(self) -> list[_Line]:
+        return sorted(self._lines, key=lambda line: get_args(Part).index(line.hit.part))
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [line.evidence for line in self._in_order]
+
+    @property
+    def hits(self) -> list[Hit]:
+        """In the order shown. Each one's text is exactly what its line holds."""
+        return [line.hit for line in self._in_order]
 
     @property
     def text(self) -> str:
-        prompt = self.context.prompt
-        guarded = [worded(say("recall.guarded"), language_of(prompt))] if self._was_guarded else []
-        return (
-            "\n".join(
-                [OPENING, worded(say("recall.lead_in"), language_of(prompt)), *self._lines, *guarded, CLOSING]
-            )
-            if self._lines
-            else ""
-        )
+        context, written, is_background = self.context, [], False
+        for part in get_args(Part):
+            lines = [line.text for line in self._lines if line.hit.part == part]
+            lines += filter(None, [self._remarks.get(part)])
+            if not lines:
+                continue
+            is_first_background, is_background = part != "rule" and not is_background, part != "rule"
+            if is_first_background:
+                written.append(context.worded(say("recall.lead_in")))
+            if (heading := _headings().get(part)) and not (part == "match" and is_first_background):
+                written.append(context.worded(heading))
+            written += lines
+        guarded = [context.worded(say("recall.guarded"))] if self._was_guarded else []
+        return "\n".join([OPENING, *written, *guarded, CLOSING]) if written else ""
 
-    def _hit(self, evidence: Evidence) -> Hit:
+    def _hit(self, evidence: Evidence, part: Part) -> Hit:
         memory = evidence.candidate.memory
         project = self.context.project_names.get(memory.project_key) if memory else None
-        return structs.replace(hit_of(evidence, highlighted=False), heading=None, project=project)
+        return structs.replace(hit_of(evidence, highlighted=False), heading=None, project=project, part=part)
 
     def _source(self, hit: Hit, label: str) -> str:
         if hit.kind == "note":
@@ -72,21 +122,36 @@ class Frame:
         return f"#{hit.id} ({', '.join(filter(None, about))})"
 
 
+def _headings() -> dict[Part, str]:
+    return {
+        "rule": say("recall.rules"),
+        "last-time": say("recall.last_time"),
+        "timeline": say("recall.timeline"),
+        "match": say("recall.matches"),
+    }
+
+
 def _one_line(name: str) -> str:
     return " ".join(clean_for_model(name).splitlines())
 
 
-def _line(source: str, text: str) -> str:
+def _written(source: str, text: str) -> str:
     """Text of several lines starts on its own, so that a fence or an indentation stays as it is."""
     return f"- {source} —\n{text}" if "\n" in text else f"- {source} — {text}"
 
 
-def _fitted(texts: list[str], room: int) -> list[str]:
+def fitted(texts: list[str], room: int) -> list[str]:
     """The short ones stay whole, and the long ones share what is left."""
     allowed = {}
     for done, place in enumerate(sorted(range(len(texts)), key=lambda place: len(texts[place]))):
         allowed[place] = min(len(texts[place]), room // (len(texts) - done))
         room -= allowed[place]
-    return [
-        text if len(text) <= allowed[at] else text[: allowed[at] - 1] + "…" for at, text in enumerate(texts)
-    ]
+    return [text if len(text) <= allowed[at] else _cut(text, allowed[at]) for at, text in enumerate(texts)]
+
+
+def _cut(text: str, length: int) -> str:
+    """Never inside a line of code, since half a command is worse than none."""
+    head = text[: length - 1]
+    if head.count("```") % 2:
+        head = head[: head.rindex("```")].rstrip()
+    return f"{head}…"

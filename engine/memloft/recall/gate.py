@@ -6,20 +6,31 @@ bench/quality/fit_gate.py fits the weights in gate_weights.json.
 import json
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 from typing import Any
 
 from memloft.messages import say
 from memloft.recall.context import Context
 from memloft.recall.features import PromptReading, meaning_features
+from memloft.recall.talk_features import (
+    ALREADY_SAID,
+    FITS_THE_WORDS,
+    is_a_stock_prompt,
+    is_a_turn_with_an_agent,
+    share_already_said,
+    talk_features,
+)
 from memloft.search.evidence import Evidence
+from memloft.search.ranking import WEIGHTINGS
 from memloft.search.results import GateDecision
 from memloft.search.searcher import Found
 from memloft.text.chatter import is_chatter
 
 JUDGED_OF_EACH_KIND = 4
+JUDGED_IN_TALK = 8
 PROBE = "sounds like the user's own world"
 # Eagerness from 0 to 1 moves the threshold by this many logits.
 EAGERNESS_RANGE = 6.0
@@ -34,6 +45,7 @@ _UNFITTED_SIMILARITY, _UNFITTED_MARGIN, _UNFITTED_GAIN = 0.4, 0.12, 12.0
 class Verdict:
     admitted: list[Evidence]
     decision: GateDecision
+    judged: Sequence["Judgement"] = ()
 
 
 @cache
@@ -73,48 +85,92 @@ def contributions(fit: dict[str, Any], features: dict[str, float]) -> dict[str, 
     return parts
 
 
-def _reason(name: str, logits: float, weight: float) -> str:
-    code = re.sub(r"\W+", "_", name)
-    feature, direction = say(f"feature.{code}"), say("recall.more" if logits * weight > 0 else "recall.less")
-    return say(
-        "recall.for" if logits > 0 else "recall.against", feature=feature, direction=direction, logits=logits
-    )
+@dataclass(frozen=True)
+class Judgement:
+    evidence: Evidence
+    features: dict[str, float]
+    fit: dict[str, Any]
+
+    @cached_property
+    def parts(self) -> dict[str, float]:
+        return contributions(self.fit, self.features)
+
+    @cached_property
+    def logit(self) -> float:
+        return float(self.fit["bias"] + sum(self.parts.values()))
+
+    @property
+    def margin(self) -> float:
+        return float(self.logit - self.fit["threshold"])
+
+
+def judgements(found: Found, ranked: list[Evidence], context: Context) -> list[Judgement]:
+    """First by the words. Then, for old turns, by what the conversation needs."""
+    space, settings = context.situation.model.space, context.situation.settings
+    has_model = bool(space and found.vector and not space.is_hashed)
+    # Until a text has its vector, its missing cosine would count against it.
+    has_vectors = has_model and all(e.candidate.cosine is not None for e in ranked[:JUDGED_OF_EACH_KIND])
+    fit = _fits().get(space.name if space and has_vectors else "", _fits()[""])
+    depth = max(JUDGED_OF_EACH_KIND, settings.recall.limit, settings.memory.recall_limit)
+    probe = {PROBE: found.vector.along(fit["probe"])} if "probe" in fit and found.vector else {}
+    judged = []
+    in_talk = any(map(is_a_turn_with_an_agent, ranked[:depth]))
+    for evidence, features in judged_features(
+        found, ranked, has_vectors, max(depth, JUDGED_IN_TALK * in_talk)
+    ):
+        judgement = Judgement(evidence, features | probe, fit)
+        if is_a_turn_with_an_agent(evidence):
+            in_context = talk_features(context, found, evidence, features, judgement.margin)
+            judgement = Judgement(evidence, in_context, fit["talk"])
+        elif context.said_so_far:
+            weights = fit["features"] | {ALREADY_SAID: [fit["talk"]["features"][ALREADY_SAID][0], 0.0]}
+            said = {ALREADY_SAID: share_already_said(context, evidence)}
+            judgement = Judgement(evidence, judgement.features | said, fit | {"features": weights})
+        judged.append(judgement)
+    return judged
 
 
 def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
     """`ranked` holds the matches that may be recalled at all, best first."""
     if is_chatter(context.prompt):
         return Verdict([], GateDecision(False, 0.0, 1.0, [say("recall.chatter")]))
-    space, settings = context.situation.model.space, context.situation.settings
-    has_model = bool(space and found.vector and not space.is_hashed)
-    # Until a text has its vector, its missing cosine would count against it.
-    has_vectors = has_model and all(
-        evidence.candidate.cosine is not None for evidence in ranked[:JUDGED_OF_EACH_KIND]
-    )
-    fit = _fits().get(space.name if space and has_vectors else "", _fits()[""])
-    threshold = fit["threshold"] + EAGERNESS_RANGE * (0.5 - settings.recall.eagerness)
-    depth = max(JUDGED_OF_EACH_KIND, settings.recall.limit, settings.memory.recall_limit)
-    probe = {PROBE: found.vector.along(fit["probe"])} if "probe" in fit and found.vector else {}
-    judged = [
-        (e, contributions(fit, features | probe))
-        for e, features in judged_features(found, ranked, has_vectors, depth)
-    ]
-    if not judged:
-        return Verdict(
-            [], GateDecision(False, 0.0, round(_probability(threshold), 3), [say("recall.no_match")])
-        )
-    logits = {id(evidence): fit["bias"] + sum(parts.values()) for evidence, parts in judged}
-    surest, parts = max(judged, key=lambda pair: logits[id(pair[0])])
-    is_open = logits[id(surest)] >= threshold
+    if is_a_stock_prompt(context, found, ranked):
+        return Verdict([], GateDecision(False, 0.0, 1.0, [say("recall.stock_prompt")]))
+    needed = EAGERNESS_RANGE * (0.5 - context.situation.settings.recall.eagerness)
+    if not (judged := judgements(found, ranked, context)):
+        threshold = round(_probability(_fits()[""]["threshold"] + needed), 3)
+        return Verdict([], GateDecision(False, 0.0, threshold, [say("recall.no_match")]))
+    surest = max(judged, key=lambda judgement: judgement.margin)
+    is_open = surest.margin >= needed
     # When a memory answers, a note that shares the same word is seldom about the same thing.
     floors = {
-        False: threshold - FOLLOWER_SLACK,
-        True: threshold + (NOTE_BESIDE_MEMORY if surest.candidate.memory else -FOLLOWER_SLACK),
+        False: needed - FOLLOWER_SLACK,
+        True: needed + (NOTE_BESIDE_MEMORY if surest.evidence.candidate.memory else -FOLLOWER_SLACK),
     }
-    admitted = [
-        e for e in ranked if is_open and logits.get(id(e), -math.inf) >= floors[bool(e.candidate.note)]
-    ]
+    passed = [j for j in judged if is_open and j.margin >= floors[bool(j.evidence.candidate.note)]]
+    confidence, threshold = (
+        round(_probability(x), 3) for x in (surest.logit, surest.fit["threshold"] + needed)
+    )
+    decision = GateDecision(is_open, confidence, threshold, _reasons(surest))
+    if FITS_THE_WORDS in surest.features:
+        # Old talk is too loosely worded for the search's own order to be trusted over the gate's.
+        return Verdict([j.evidence for j in sorted(passed, key=lambda j: -j.margin)], decision, judged)
+    passed.sort(key=lambda judgement: -judgement.evidence.score)
+    floor = WEIGHTINGS[context.situation.settings.recall.mode].margin * max(
+        (j.evidence.score for j in passed), default=0
+    )
+    return Verdict([j.evidence for j in passed if j.evidence.score >= floor], decision, judged)
+
+
+def _reasons(surest: Judgement) -> list[str]:
+    parts, weights = surest.parts, surest.fit["features"]
     strongest = sorted(parts, key=lambda name: -abs(parts[name]))[:5]
-    reasons = [_reason(name, parts[name], fit["features"].get(name, [1])[0]) for name in strongest]
-    confidence = round(_probability(logits[id(surest)]), 3)
-    return Verdict(admitted, GateDecision(is_open, confidence, round(_probability(threshold), 3), reasons))
+    return [_reason(name, parts[name], weights.get(name, [1])[0]) for name in strongest]
+
+
+def _reason(name: str, logits: float, weight: float) -> str:
+    code = re.sub(r"\W+", "_", name)
+    feature, direction = say(f"feature.{code}"), say("recall.more" if logits * weight > 0 else "recall.less")
+    return say(
+        "recall.for" if logits > 0 else "recall.against", feature=feature, direction=direction, logits=logits
+    )

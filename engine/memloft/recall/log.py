@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable
 
 from memloft.errors import StoreError
 from memloft.memories import conversations, turns
@@ -29,16 +30,32 @@ class RecallLog:
         shown: list[Evidence],
         prompt: str | None = None,
         confidence: float | None = None,
+        why_silent: str | None = None,
     ) -> int | None:
         """Returns the id that retracts it, or None if it holds a secret note and must not be shown after all."""
-        session, items = situation.caller.session or "", [_item(found, evidence) for evidence in shown]
+        session, items = situation.caller.session or "", [_item(e, reasons_for(found.plan, e)) for e in shown]
 
         def write(db: Connection) -> int:
             _note_turn(db, situation, shown, prompt)
-            return conversations.record_shown(db, session, items, confidence)
+            return conversations.record_shown(db, session, items, confidence, why_silent)
 
+        return self._show(session, shown, confidence is not None, write)
+
+    def record_briefing(self, situation: Situation, shown: list[Evidence]) -> int | None:
+        """It belongs to no turn, and does not count as a prompt."""
+        session, items = (
+            situation.caller.session or "",
+            [_item(evidence, evidence.boosts) for evidence in shown],
+        )
+        return self._show(
+            session, shown, False, lambda db: conversations.record_shown(db, session, items, None, None)
+        )
+
+    def _show(
+        self, session: str, shown: list[Evidence], is_automatic: bool, write: Callable[[Connection], int]
+    ) -> int | None:
         texts = {evidence.candidate.text_hash: evidence.candidate.text for evidence in shown}
-        showing = Showing(session, time.time(), confidence is not None, texts, write)
+        showing = Showing(session, time.time(), is_automatic, texts, write)
         if any(map(_is_secret, shown)):
             return showing.event_id if self._write_now(showing) else None
         if self._store.write_soon(showing):
@@ -82,10 +99,10 @@ def _is_secret(evidence: Evidence) -> bool:
     return (note := evidence.candidate.note) is not None and note["level"] >= Level.SECRET
 
 
-def _item(found: Found, evidence: Evidence) -> Shown:
+def _item(evidence: Evidence, reasons: list[str]) -> Shown:
     hit = hit_of(evidence, highlighted=False)
     uid, place = (hit.id, None) if hit.kind == "memory" else (None, f"{hit.path}:{hit.line}")
-    return Shown(evidence.candidate.text_hash, uid, place, hit.score, reasons_for(found.plan, evidence))
+    return Shown(evidence.candidate.text_hash, uid, place, hit.score, reasons)
 
 
 def _note_turn(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from memloft.memories.memory import StoredMemory
 from memloft.notes.rows import ENTRY_COLUMNS
 from memloft.search.keyword_budget import Keyword, keyword_queries
+from memloft.search.periods import Period
 from memloft.search.plan import Plan
 from memloft.settings.levels import Level
 from memloft.settings.settings import SearchSettings
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 NOTES_KEPT, MEMORIES_KEPT = 1.0, 2.25
 WITH_NEIGHBOURS = 12
 DATE_SLACK_DAYS = 1
+MOST_DAILY_CHUNKS = 200
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,24 @@ def _shown_ids(db: Connection, chunk_ids: str, clearance: int) -> list[tuple[int
         (chunk_ids,),
     )
     return [(chunk, text_hash(place) % 2**48) for chunk, place in places]
+
+
+def daily_notes(db: Connection, periods: Sequence[Period], scope: Scope) -> list[Candidate]:
+    """The chunks of the notes that are dated in these periods, in reading order."""
+    chunks = db.execute(
+        """SELECT c.*, f.path, f.real_path, f.labels, f.day, d.path AS root FROM json_each(?) period
+           CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
+           JOIN note_chunks c ON c.file_id = f.id JOIN note_folders d ON d.id = c.folder_id
+           WHERE c.folder_id IN (SELECT value FROM json_each(?)) AND c.level <= ? AND c.text <> ''
+           GROUP BY c.id ORDER BY f.day DESC, f.id, c.line LIMIT ?""",
+        (
+            json.dumps([p.for_sql(0) for p in periods]),
+            json.dumps(scope.folder_ids),
+            scope.clearance,
+            MOST_DAILY_CHUNKS,
+        ),
+    )
+    return [_note_candidate(row) for row in chunks]
 
 
 def _note_candidate(row: Row) -> Candidate:

@@ -14,6 +14,7 @@ from memloft.text.stop_words import is_stop_term
 from memloft.text.times import to_iso
 
 SearchState = Literal["ok", "no-match", "empty-query", "empty-index", "indexing", "restricted"]
+Part = Literal["rule", "pinned", "last-time", "timeline", "match"]
 
 
 class Hit(Struct, frozen=True, omit_defaults=True, rename="camel"):
@@ -33,6 +34,8 @@ class Hit(Struct, frozen=True, omit_defaults=True, rename="camel"):
     """Later memories that may amend this one, oldest first."""
     copy: Literal["backup", "conflict"] | None = None
     """Set when the note is a copy that an app or a sync tool made, and so may be out of date."""
+    part: Part | None = None
+    """Why a recall's text holds it."""
 
 
 class SearchResult(Struct, frozen=True):
@@ -45,6 +48,16 @@ class SearchResult(Struct, frozen=True):
 class Recall(Struct, frozen=True):
     text: str
     hits: list[Hit]
+    id: int | None = None
+
+
+class Briefing(Struct, frozen=True, rename="camel"):
+    text: str
+    hits: list[Hit]
+    left_out: list[Version]
+    """The rules and pins that did not fit."""
+    room: int
+    """How many more characters of them would."""
     id: int | None = None
 
 

@@ -64,6 +64,7 @@ class Situation:
 @dataclass(frozen=True)
 class Found:
     plan: Plan
+    scope: Scope
     pool: list[Evidence]
     vector: "QueryVector | None"
     values: dict[str, Any]
@@ -95,7 +96,9 @@ def find(store: Store, situation: Situation, query: str, limit: int) -> Found:
         pool = rank(plan, candidates, settings, space, project_key_at(db, cwd))
         has_hits = bool(pool and pool[0].score)
         state, notes = _outcome(db, situation, scope, plan, has_hits)
-    return Found(plan, pool, vector, values, state, [worded(note, language_of(plan.text)) for note in notes])
+    return Found(
+        plan, scope, pool, vector, values, state, [worded(note, language_of(plan.text)) for note in notes]
+    )
 
 
 def _outcome(

@@ -30,11 +30,21 @@ class RecallSettings(_Section, frozen=True):
     enabled: Annotated[bool, Meta(description="Recall into turns automatically")] = True
     limit: Annotated[int, Meta(ge=0, le=100, description="Most notes recalled in a turn")] = 4
     budget_chars: Annotated[int, Meta(ge=0, description="Most characters of notes in a turn")] = 1600
+    timeline_chars: Annotated[
+        int, Meta(ge=0, description="Most characters in the digest of a time that a prompt asks about")
+    ] = 1800
     order: Annotated[float, Meta(description="Place of the fixed guidance in the system prompt")] = 130
     mode: Annotated[Literal["hybrid", "classic"], Meta(description="How evidence is weighed")] = "hybrid"
     eagerness: Annotated[
         float, Meta(ge=0, le=1, description="From 0, nearly silent, to 1, recalls on a hint")
     ] = 0.5
+
+
+class BriefingSettings(_Section, frozen=True):
+    enabled: Annotated[
+        bool, Meta(description="Open each conversation with rules, pins and the last turn")
+    ] = True
+    budget_chars: Annotated[int, Meta(ge=0, description="Most characters in a briefing")] = 2000
 
 
 class MemorySettings(_Section, frozen=True):
@@ -43,8 +53,8 @@ class MemorySettings(_Section, frozen=True):
         tuple[str, ...], Meta(description="Project names, folders or globs that are never captured")
     ] = ()
     max_count: Annotated[int, Meta(ge=1, description="Most memories kept")] = 25_000
-    recall_limit: Annotated[int, Meta(ge=0, le=100, description="Most memories recalled in a turn")] = 2
-    budget_chars: Annotated[int, Meta(ge=0, description="Most characters of memories in a turn")] = 760
+    recall_limit: Annotated[int, Meta(ge=0, le=100, description="Most memories recalled in a turn")] = 3
+    budget_chars: Annotated[int, Meta(ge=0, description="Most characters of memories in a turn")] = 1200
 
 
 class EmbeddingSettings(_Section, frozen=True):
@@ -96,6 +106,7 @@ class Settings(_Section, frozen=True):
     db_path: Annotated[str, Meta(description="Ignored; `home` moves the store")] = ""
     search: SearchSettings = field(default_factory=SearchSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
+    briefing: BriefingSettings = BriefingSettings()
     memory: MemorySettings = field(default_factory=MemorySettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     chunk: ChunkSettings = field(default_factory=ChunkSettings)

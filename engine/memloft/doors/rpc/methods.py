@@ -93,12 +93,17 @@ class Fact(Params, kw_only=True):
     tags: list[str] | None = None
     replaces: str | None = None
     project: Name | None = None
+    rule: Literal["project", "global"] | None = None
 
 
 @method
 def save(loft: Memloft, params: Fact) -> object:
     return params.conversation(loft).save(
-        params.text, tags=params.tags or (), replaces=params.replaces, project=params.project
+        params.text,
+        tags=params.tags or (),
+        replaces=params.replaces,
+        project=params.project,
+        rule=params.rule,
     )
 
 

@@ -10,9 +10,8 @@ from memloft.errors import InputError
 from memloft.hosts.dsh.logged_turns import LoggedTurn, Logs
 from memloft.hosts.dsh.permission import Permission
 from memloft.memories import rows
-from memloft.memories.capture.capture import Message, capture
+from memloft.memories.capture.capture import Message, capture, summary_of, typed_or_said
 from memloft.memories.conversations import why_nothing_is_kept
-from memloft.memories.draft import safe_text
 from memloft.memories.repository import repository_around
 from memloft.memories.revision.admission import similar_memories
 from memloft.memories.revision.compare import Relation, relate
@@ -25,9 +24,8 @@ from memloft.settings.roles import Caller, Role
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.chatter import is_chatter
-from memloft.text.identity import MAX_INPUT_CHARS, passage, text_hash
-from memloft.text.summary import labelled, summarise, summarise_turn, without_routine_logs
-from memloft.text.talk import without_frames
+from memloft.text.identity import passage, text_hash
+from memloft.text.summary import labelled, summarise_turn
 from memloft.transfer.reports import BackfillReport
 
 _SAME_MOMENT_SECONDS = 0.002
@@ -138,8 +136,11 @@ class Backfilling:
 
     def _consider(self, messages: list[Message]) -> bool:
         """Whether capture has now had the turn."""
-        texts = [without_frames(safe_text(message.text, MAX_INPUT_CHARS)) for message in messages]
-        summaries = ["" if is_chatter(text) else summarise(without_routine_logs(text)) for text in texts]
+        texts = [typed_or_said(message.text) for message in messages]
+        summaries = [
+            "" if is_chatter(text) else summary_of(text, m.said_at)
+            for text, m in zip(texts, messages, strict=True)
+        ]
         with self._store.read() as db:
             if was_captured(db, messages, summaries):
                 self._report.already_seen += 1

@@ -3,10 +3,13 @@
 import json
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
+from msgspec import structs
+
 from memloft.errors import InputError
-from memloft.memories import conversations, links, prompt_marks, rows, tombstones, turns
+from memloft.memories import conversations, links, prompt_marks, rows, rules, tombstones, turns
 from memloft.memories.capture.restated import answers_anew, answers_from, without_restated
 from memloft.memories.capture.routine import is_routine_order, only_reports_done
 from memloft.memories.conversations import compacted_at, recently_shown_texts, why_nothing_is_kept
@@ -23,6 +26,8 @@ from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.chatter import is_chatter
+from memloft.text.dates import with_dates
+from memloft.text.host_text import without_host_text
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.secrets.masking import mask_secrets
 from memloft.text.summary import SUMMARY_CHARS, summarise, summarise_turn, without_routine_logs
@@ -61,11 +66,20 @@ class Message:
         )
 
 
+def typed_or_said(message: str) -> str:
+    """Masked, and without what the host, memloft or a running program put into it."""
+    return without_routine_logs(without_host_text(without_frames(safe_text(message, MAX_INPUT_CHARS))))
+
+
+def summary_of(text: str, said_at: float | None) -> str:
+    return summarise(with_dates(text, datetime.fromtimestamp(said_at or time.time())))
+
+
 def capture(store: Store, settings: Settings, role: Role, message: Message) -> str | None:
     """Returns the id of the memory that holds the message, if one does."""
     if message.role not in ("user", "assistant"):
         raise InputError(say("memories.bad_role", role=message.role))
-    text = without_routine_logs(without_frames(safe_text(message.text, MAX_INPUT_CHARS)))
+    text = typed_or_said(message.text)
     with store.read() as db:
         text = prompt_marks.without_known_secrets(db, message.caller.session, text)
         is_kept = not message.caller.parent and not why_nothing_is_kept(db, message.caller, role, settings)
@@ -92,10 +106,13 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
                 turns.seal(db, turn, "forgot" if forgetting else "off")
             turn.prompted = True
             turns.note_prompt(db, turn, prompt)
+            may_be_a_rule = memory and not (turn.sealed or turn.saved_uids or message.speaker)
+            rule_uid = _keep_rules(db, message, turn, text) if may_be_a_rule else None
             is_saved = turns.says_no_more_than(text, turns.saved_in(db, turn))
             uid = (
                 _keep_prompt(db, message, turn, memory) if memory and not (turn.sealed or is_saved) else None
             )
+            uid = uid or rule_uid
         else:
             turn = turns.turn_for_reply(db, message.caller)
             uid = None if turn.sealed else _keep_reply(db, message, turn, memory)
@@ -122,7 +139,7 @@ def _what_is_new(db: Connection, message: Message, reply: str) -> str:
     if turns.has_a_secret_in_context(db, turn.session, compacted_at(db, turn.session)):
         return ""
     prompt, saved = rows.by_uid(db, turn.captured_uid), turns.saved_in(db, turn)
-    if saved and not prompt and turns.only_acknowledges(reply):
+    if saved and not prompt and turns.only_acknowledges(reply, saved):
         return ""
     is_routine = not prompt or (prompt.only_asks and is_routine_order(prompt.text))
     if is_routine and not message.speaker and only_reports_done(reply):
@@ -152,7 +169,7 @@ def _joins(turn: Turn, prompt: StoredMemory, replied_at: float) -> bool:
 
 
 def _drafted(message: Message, text: str) -> StoredMemory:
-    memory = draft("captured", summarise(text), message.said_at)
+    memory = draft("captured", summary_of(text, message.said_at), message.said_at)
     if message.speaker:
         memory.speaker = (
             mask_secrets(accepted(message.speaker, say("input.speaker"), MAX_TAG_CHARS)).strip() or None
@@ -188,6 +205,26 @@ def _keep_prompt(db: Connection, message: Message, turn: Turn, memory: StoredMem
     else:
         turn.repeated_uid = stored.uid
     return stored.uid
+
+
+def _keep_rules(db: Connection, message: Message, turn: Turn, prompt: str) -> str | None:
+    """No agent has saved anything in this turn, so only the unmistakable becomes a rule. Returns the last one's id."""
+    uid = None
+    for sentence in rules.unmistakable_rules(prompt):
+        rule = draft("captured", sentence, message.said_at)
+        rule.prompt, rule.prompt_states = sentence, True
+        place(db, rule, message.caller, repository_around(message.caller.cwd))
+        rule.set_origins([structs.replace(rule.origins[0], position=None)])
+        if known := next((r for r in rules.rules_for(db, rule.project_key) if r.text == sentence), None):
+            known.set_origins([*known.origins, *rule.origins])
+            rule = known
+        else:
+            rule.uid = rows.new_uid(db)
+            categorise(rule)
+            rules.make_standing(db, rule)
+        rows.put(db, rule)
+        turn.saved_uids, uid = f"{turn.saved_uids} {rule.uid}".strip(), rule.uid
+    return uid
 
 
 def _keep_reply(db: Connection, message: Message, turn: Turn, reply: StoredMemory | None) -> str | None:

@@ -75,6 +75,8 @@ def _is_copy(old: StoredMemory, new: StoredMemory) -> bool:
 def _can_merge(old: StoredMemory, new: StoredMemory) -> bool:
     if old.project_key != new.project_key:
         return False
+    if old.rule == "standing" and old.kind == "captured":
+        return False
     if old.kind != new.kind:  # repeating a saved fact word for word adds no copy
         return new.kind == "captured" and wording(old.text) == wording(new.text)
     return old.category == new.category or old.category_is_manual or old.statement == new.statement
@@ -103,7 +105,7 @@ def _bears_on(old: StoredMemory, new: StoredMemory) -> bool:
 
 
 def _may_succeed(old: StoredMemory, new: StoredMemory) -> bool:
-    if old.kind != "saved" or new.kind != "saved" or old.rule == "standing":
+    if old.kind != "saved" or new.kind != "saved" or old.rule == "standing" or new.rule == "suggested":
         return False
     is_personal = new.project_key is None and not old.project_is_manual and is_about_the_user(old)
     return old.project_key == new.project_key or (is_personal and is_about_the_user(new))
@@ -186,6 +188,8 @@ def _merged(db: Connection, old: StoredMemory, new: StoredMemory) -> StoredMemor
         known = [old, *rows.history_of(db, old.uid)]
         if wording(other.text) not in {wording(said) for m in known for said in (m.text, m.prompt) if said}:
             rows.put(db, structs.replace(other, uid=rows.new_uid(db), replaced_by=old.uid))
+        if new.rule == "standing" or (new.rule and old.rule != "standing"):
+            old.rule, old.rule_rank = new.rule, new.rule_rank
         old.merges += 1
         old.time = max(old.time, new.time)
         old.importance = min(1.0, old.importance + MERGE_IMPORTANCE)

@@ -86,6 +86,7 @@ _WHEN_IT_CHANGED = _pattern(
     r"|(?<![到成为至])(?:昨天|昨晚|前天|上周|上个月|最近)(?![的一二三四五六日])"
 )
 _REASON = _pattern(r"(?:\bbecause\b|, ?since\b|, ?因为)[^.。;\n]{0,200}[.。]?$")
+_DATE_WHEN_SAID = re.compile(r" ?\(\d{4}-\d\d-\d\d\)")
 _PREAMBLE = _pattern(r"^(?:please |请)?(?:remember(?: that)?|note(?: that|:)|记住|记一下)[:, ]*")
 _NO_LONGER = _pattern(r"\bno longer\b|\b(?:stopped|quit)(?= \w{1,20}ing\b)")
 _NOW = _pattern(r"\b(?:now|actually|these days|anymore|no longer)\b|现在|目前|如今|其实|已经|不再")
@@ -147,7 +148,7 @@ def read_statement(text: str) -> Statement:
 
 
 def _plain_claim(text: str) -> tuple[str, str, bool]:
-    text, former, changed = _REASON.sub("", text), "", False
+    text, former, changed = _REASON.sub("", _DATE_WHEN_SAID.sub("", text)), "", False
     # A change made yesterday still holds, unless it moved the hour of yesterday's meeting.
     news = _WHEN_IT_CHANGED.sub("", _OPENER.sub("", text)).strip()
     is_change = news != text and any(pattern.search(news) for pattern, _ in _CHANGES)

@@ -1,0 +1,61 @@
+"""The user's standing instructions. A rule gets its authority from the user alone."""
+
+import re
+from typing import Literal
+
+from memloft.memories import rows
+from memloft.memories.memory import StoredMemory
+from memloft.store.connection import Connection
+from memloft.text.fold import fold
+from memloft.text.prompts import own_words
+from memloft.text.sentences import sentences
+from memloft.text.talk import is_only_question
+
+Scope = Literal["project", "global"]
+
+# Wording alone finds few rules and many false ones, so only a sentence that announces itself counts.
+_ANNOUNCED = re.compile(
+    r"\b(?:from now on|from here on|going forward)\b"
+    r"|从现在[起开]|从今[天往以]?[起开后]|(?:^|[,你。!.\s])(?:以后|今后)[^,]{0,12}?(?:都|一律|统一|别|不要|不准|不许|必须)"
+)
+# After a colon it is text to work on. A role or one conversation's manner does not last, and a sentence that
+# asks something or turns to another matter would put more into the rule than was meant.
+_NOT_LASTING = re.compile(
+    r":.*(?:from|going|[以今]后|从[现今])"
+    r"|\b(?:you are|you're|act as|pretend|role.?play|this (?:chat|conversation|session))\b"
+    r"|\?|, (?:also|btw)\b|另外|顺便"
+    r"|你就?是|扮演|假装|这[次个轮](?:对话|会话|聊天)"
+)
+_SHORTEST, _LONGEST = 8, 300
+
+
+def unmistakable_rules(prompt: str) -> list[str]:
+    """The sentences of the user's own that say, in so many words, that they hold from now on."""
+    return [
+        sentence
+        for sentence in (sentences(own_words(prompt)) if _ANNOUNCED.search(fold(prompt)) else ())
+        if _ANNOUNCED.search(folded := fold(sentence))
+        and not _NOT_LASTING.search(folded)
+        and not any(map(is_only_question, folded.split(",")))
+        and _SHORTEST <= len(_ANNOUNCED.sub("", folded).strip(" ,.!。").encode()) <= 3 * _LONGEST
+    ]
+
+
+def make_standing(db: Connection, memory: StoredMemory) -> None:
+    """The newest rule comes first, so that it prevails over an older one on its subject."""
+    first = rows.select(db, "rule = 'standing' ORDER BY rule_rank DESC LIMIT 1")
+    memory.rule, memory.rule_rank = "standing", (first[0].rule_rank or 0) + 1 if first else 1
+
+
+def rules_for(db: Connection, project_key: str | None) -> list[StoredMemory]:
+    """The project's and the global ones, in the order of the briefing."""
+    condition = """rule = 'standing' AND replaced_by IS NULL AND (project_key IS NULL OR project_key = ?)
+                   ORDER BY rule_rank DESC, time DESC"""
+    return rows.select(db, condition, project_key)
+
+
+def pins_for(db: Connection, project_key: str | None) -> list[StoredMemory]:
+    condition = (
+        "pinned AND rule IS NOT 'standing' AND (pinned_everywhere OR project_key IS NULL OR project_key = ?)"
+    )
+    return rows.select(db, f"{condition} ORDER BY importance DESC, time DESC", project_key)
