@@ -30,7 +30,8 @@ def install_if_managed(extra: str) -> None:
 
 def shell_line(words: list[str]) -> str:
     if os.name == "nt":
-        return " ".join(f'"{word}"' if set(word) & set(" <>&,;()") else word for word in words)
+        line = " ".join(f'"{word}"' if set(word) & set(" <>&,;()'") else word for word in words)
+        return f"& {line}" if line.startswith('"') else line  # PowerShell takes a quoted program for text.
     return shlex.join(words)
 
 
@@ -55,9 +56,15 @@ def _install_command(requirements: list[str]) -> list[str]:
     """Names the requirements, never `memloft[extra]`: a registry's package of that name is not ours."""
     import shutil
 
-    if not importlib.util.find_spec("pip") and (uv := shutil.which("uv")):
-        return [uv, "pip", "install", "--python", sys.executable, *requirements]
-    return [sys.executable, "-m", "pip", "install", *requirements]
+    wheels = [
+        "--only-binary=:all:",
+        *requirements,
+    ]  # An older wheel is better than compiling a newer release.
+    mark = Path(sys.prefix, _MANAGED_MARK)
+    chosen = mark.read_text("utf-8") if mark.exists() else ""  # It is the uv that filled this environment.
+    if uv := shutil.which(chosen) or (not importlib.util.find_spec("pip") and shutil.which("uv")):
+        return [uv, "pip", "install", "--python", sys.executable, *wheels]
+    return [sys.executable, "-m", "pip", "install", *wheels]
 
 
 def _install(extra: str) -> None:

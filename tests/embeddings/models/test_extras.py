@@ -80,11 +80,11 @@ def test_a_failed_installation_gives_its_cause_and_the_command(environment):
 def test_elsewhere_the_error_gives_a_command_that_works_when_pasted(environment):
     environment.publish_runtime()
     _, _, command = environment.ensure().stderr.partition("semantic extra. Install it with: ")
-    assert command.endswith("an env/bin/python' -m pip install 'tiny-runtime<3,>=2'\n")
+    assert command.endswith("an env/bin/python' -m pip install --only-binary=:all: 'tiny-runtime<3,>=2'\n")
     environment.run(command, shell=True, check=True)
     assert environment.ensure().returncode == 0
 
 
 def test_a_version_that_does_not_fit_counts_as_missing(environment):
     environment.pretend_installed("tiny_runtime", "1.0")
-    assert "install 'tiny-runtime<3,>=2'" in environment.ensure().stderr
+    assert "install --only-binary=:all: 'tiny-runtime<3,>=2'" in environment.ensure().stderr

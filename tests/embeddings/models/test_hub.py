@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -15,6 +14,7 @@ from embeddings.models.gguf_writing import write_qwen3
 from embeddings.models.tiny_bert import write_json, write_lookup_graph, write_model
 from memloft.embeddings import models
 from memloft.errors import ModelError
+from support.proxies import proxy_to, without_proxies
 
 REVISION = "a" * 40
 INSTALL = """
@@ -46,6 +46,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("X-Repo-Commit", REVISION)
+        if file == "model.safetensors":  # A mirror passes on the hub's offer to send it by Xet.
+            self.send_header("X-Xet-Hash", "b" * 64)
+            self.send_header("X-Xet-Refresh-Route", f"http://127.0.0.1:{mirror.server_port}/xet-token")
         self.end_headers()
         if self.command == "GET":
             mirror.sent.append(file)
@@ -71,11 +74,12 @@ class Mirror(ThreadingHTTPServer):
     def handle_error(self, *_):
         """A killed client breaks its connection."""
 
-    def start_install(self, name):
-        address = {"HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}", "NO_PROXY": "127.0.0.1"}
+    def start_install(self, name, **variables):
+        address = {"HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}", **variables}
+        inherited = {name: value for name, value in without_proxies().items() if "XET" not in name}
         return subprocess.Popen(
             [sys.executable, "-c", INSTALL, name, self.models_dir],
-            env={**os.environ, **address, "HF_HOME": str(self.root / ".client")},
+            env={**inherited, **address, "HF_HOME": str(self.root / ".client")},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -110,6 +114,15 @@ def test_only_the_needed_files_are_fetched_once_and_none_is_kept_twice(mirror, m
     assert not list(models_dir.rglob("*.safetensors"))
     from_folder = models.install(str(mirror.root / "acme/tiny"), tmp_path / "other")
     assert models.find("ACME/Tiny", models_dir).identity == from_folder.identity
+
+
+@pytest.mark.parametrize(("variable", "scheme"), [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5")])
+def test_a_model_comes_through_a_proxy(mirror, models_dir, variable, scheme):
+    pytest.importorskip("socksio", reason="needs memloft's dependencies to be up to date")
+    with proxy_to(mirror.server_port) as proxy:
+        finish(mirror.start_install("acme/tiny", **{variable: f"{scheme}://{proxy.address}"}))
+    assert proxy.connections >= len(mirror.sent)
+    assert models.find("acme/tiny", models_dir)
 
 
 def test_a_killed_download_leaves_no_model_and_the_next_try_finishes(mirror, models_dir):

@@ -26,6 +26,7 @@ from memloft.embeddings.models.model import (
 from memloft.embeddings.models.recipe import read_recipe
 from memloft.errors import ModelError
 from memloft.messages import say
+from memloft.store.files import move
 
 _DOWNLOADS = "download"
 
@@ -102,7 +103,7 @@ def _install_onnx(name: str, folder: Path, source: Path, weights: list[str], is_
 def _install_gguf(name: str, folder: Path, file: Path) -> Model:
     identity = gguf_file.describe(file).identity
     with _new_build(folder) as build:
-        file.replace(build / file.name)
+        move(file, build / file.name)
         manifest = Manifest(
             name, identity, Runtime.GGUF, build.name, file.name, _sums(build), None, BUILD_VERSION
         )

@@ -99,7 +99,13 @@ def _from_pieces_file(path: Path, max_tokens: int) -> Tokenise:
 
 def _open_session(model: Model) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
-    import onnxruntime
+    try:
+        import onnxruntime
+    except ImportError as error:
+        if "DLL load failed" not in str(error):
+            raise
+        # Unlike the other wheels for Windows, this one does not bring its own msvcp140.dll.
+        raise ImportError(say("embeddings.no_visual_cpp", cause=error)) from error
 
     onnxruntime.disable_telemetry_events()
     settings = onnxruntime.SessionOptions()

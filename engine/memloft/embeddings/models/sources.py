@@ -57,6 +57,8 @@ class HubModel:
 
     def __init__(self, name: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        # Xet would fetch the weights from its own servers with its own client, whatever HF_ENDPOINT says.
+        os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
         from huggingface_hub import constants, model_info
 
         try:
