@@ -123,6 +123,40 @@ def test_polling_and_a_notice_when_the_watcher_cannot_start(request, vault, monk
     assert caplog.text.count("inotify watch limit reached") == 1
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_polling_and_a_notice_when_the_watcher_fails_later(watching, vault, monkeypatch, caplog):
+    def fail(*_):
+        raise OSError(5, "Input/output error")
+
+    monkeypatch.setattr(watch.FolderWatch, "dispatch", fail)
+    for text in ("apricot", "avocado pear"):
+        write(vault, "a.md", text)
+        becomes(watching, {"a.md": text})
+    assert caplog.text.count("watcher stopped") == 1
+
+
+@pytest.fixture
+def idle_watch(vault):
+    folder = watch.FolderWatch(Folder(1, str(vault), ("drafts",), "ready", True, None), lambda: None)
+    assert (folder.due(0), folder.due(0)) == (set(), None)
+    yield folder
+    folder.stop()
+
+
+def test_lost_events_make_a_sync_due(idle_watch, vault):
+    (emitter,) = idle_watch._observer.emitters
+    emitter.queue_event(events.EventsLostEvent(str(vault), is_directory=True))
+    eventually(lambda: idle_watch.due(0) == set())
+
+
+def test_a_folder_that_windows_reports_as_a_deleted_file_makes_a_sync_due(idle_watch, vault, monkeypatch):
+    monkeypatch.setattr(watch, "DELETED_FILE_MAY_BE_A_FOLDER", True)
+    idle_watch.dispatch(events.FileDeletedEvent(str(vault / "drafts")))
+    assert idle_watch.due(0) is None
+    idle_watch.dispatch(events.FileDeletedEvent(str(vault / "2025.03")))
+    assert idle_watch.due(0) == set()
+
+
 def test_only_notes_that_are_indexed_make_a_sync_due(vault):
     folder = watch.FolderWatch(Folder(1, str(vault), ("drafts",), "ready", True, None), lambda: None)
     assert folder.due(0) == set()

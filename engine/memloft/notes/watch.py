@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import queue
 import threading
 import time
 from collections.abc import Callable
@@ -26,7 +27,10 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirCreatedEvent,
     events.DirDeletedEvent,
     events.DirMovedEvent,
+    events.EventsLostEvent,
 ]
+# Windows reports a folder that was deleted or moved away as a deleted file.
+DELETED_FILE_MAY_BE_A_FOLDER = os.name == "nt"
 
 
 class FolderWatch(events.FileSystemEventHandler):
@@ -41,6 +45,7 @@ class FolderWatch(events.FileSystemEventHandler):
         self._touched: set[str] = set()
         self._handed_out: set[str] = set()
         self._folders_changed = True
+        self._needs_a_scan = False
         self._polling = False
         self._last_due = 0.0
 
@@ -53,11 +58,23 @@ class FolderWatch(events.FileSystemEventHandler):
         relevant = {
             path for path in paths if path is not None and (event.is_directory or self._is_note(path))
         }
-        if not relevant or isinstance(event, events.DirModifiedEvent):
+        if not relevant or isinstance(event, events.DirModifiedEvent | events.EventsLostEvent):
             return
         with self._guard:
             self._folders_changed |= event.is_directory
             self._touched |= relevant
+        self._on_change()
+
+    def on_deleted(self, event: events.DirDeletedEvent | events.FileDeletedEvent) -> None:
+        if DELETED_FILE_MAY_BE_A_FOLDER and self._below_root(event.src_path):
+            self._ask_for_a_scan()
+
+    def on_events_lost(self, event: events.EventsLostEvent) -> None:
+        self._ask_for_a_scan()
+
+    def _ask_for_a_scan(self) -> None:
+        with self._guard:
+            self._needs_a_scan = True
         self._on_change()
 
     def _below_root(self, path: str | bytes) -> str | None:
@@ -73,12 +90,16 @@ class FolderWatch(events.FileSystemEventHandler):
         with self._guard:
             touched, self._touched = self._touched, set()
             folders_changed, self._folders_changed = self._folders_changed, False
+            needs_a_scan, self._needs_a_scan = self._needs_a_scan, False
         # A folder moved in from outside gets no watch of its own, and nor does a root that came back.
         if folders_changed or self._inode() != self._watched_inode:
             self._restart()
+        elif self._observer and not all(thread.is_alive() for thread in _threads_of(self._observer)):
+            self.stop()
+            self._poll_instead(say("notes.watcher_stopped"))
         else:
             wait = POLL_SECONDS if self._polling else rescan_seconds or float("inf")
-            if not touched and time.monotonic() - self._last_due < wait:
+            if not (touched or needs_a_scan) and time.monotonic() - self._last_due < wait:
                 return None
         self._last_due, self._handed_out = time.monotonic(), touched
         return touched
@@ -105,13 +126,24 @@ class FolderWatch(events.FileSystemEventHandler):
             observer.schedule(self, self._root, recursive=True, event_filter=_CHANGES)
             observer.start()
         except OSError as error:
-            self._polling = True
-            notice(say("notes.cannot_watch", folder=self._root, cause=error, seconds=POLL_SECONDS))
+            self._poll_instead(error)
+        except queue.Empty:  # On Windows, the thread that opens the folder failed.
+            self._poll_instead(say("notes.watcher_stopped"))
         else:
             self._observer = observer
+
+    def _poll_instead(self, cause: object) -> None:
+        self._polling = True
+        notice(say("notes.cannot_watch", folder=self._root, cause=cause, seconds=POLL_SECONDS))
 
     def stop(self) -> None:
         if self._observer:
             self._observer.stop()
             self._observer.join()
             self._observer = None
+
+
+def _threads_of(observer: BaseObserver) -> list[threading.Thread]:
+    """A failure ends one of them and is reported to nobody. On Windows each emitter has a private reader."""
+    readers = (getattr(getattr(each, "_reader", None), "_reader_thread", None) for each in observer.emitters)
+    return [observer, *observer.emitters, *filter(None, readers)]
