@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memloft.doors.cli.output import ProgressDisplay, one_line, print_json, say
-from memloft.doors.cli.root import chosen_home, json_option, notes_option, open_loft
+from memloft.doors.cli.root import TypedPath, chosen_home, json_option, notes_option, open_loft
 
 if TYPE_CHECKING:
     from memloft.evaluation.metrics import Answer, Figures
@@ -17,7 +17,7 @@ _HEADINGS = ("n", "Hit@1", "Hit@2", "MRR", "nDCG@10", "R@10", "hit rate", "false
 
 
 @click.command("eval")
-@click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
+@click.argument("path", required=False, type=TypedPath(exists=True, path_type=Path))
 @notes_option
 @click.option(
     "--set", "changes", multiple=True, metavar="KEY=VALUE", help="A setting for this run. Repeatable."

@@ -1,5 +1,7 @@
 """Printing. Stored text is never allowed to steer the terminal."""
 
+import io
+import os
 import sys
 import threading
 import time
@@ -14,6 +16,16 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 0.5
 LOG_EVERY_SECONDS = 3.0
+
+
+def set_encodings() -> None:
+    """Windows gives a pipe or a file the ANSI code page, which may have no Chinese, so UTF-8 is used there."""
+    as_utf8 = os.name == "nt" and not os.environ.get("PYTHONIOENCODING")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if as_utf8 else None, errors="replace")  # GBK has no emoji
+    if as_utf8 and isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8-sig")
 
 
 def one_line(text: str, width: int | None = None) -> str:

@@ -1,6 +1,5 @@
 """What every command shares: the home folder, opening the store, and how failures end."""
 
-import io
 import logging
 import os
 import sys
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from memloft.doors.cli.output import ProgressDisplay, warn
+from memloft.doors.cli.output import ProgressDisplay, set_encodings, warn
 from memloft.errors import InputError, MemloftError
 
 if TYPE_CHECKING:
@@ -26,6 +25,13 @@ _MAY_START_A_STORE = {
     "search", "save", "notes add", "sync", "watch", "panel", "mcp", "eval", "import", "backfill",
     "config get", "config list", "config set", "model list", "model off", "model use",
 }  # fmt: skip
+
+
+class TypedPath(click.Path):
+    """The shells of Windows leave ~ to the program."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
 
 
 def _remember_home(context: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -100,10 +106,12 @@ class _Root(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        set_encodings()
+        # On Windows, click would put a variable's value for %NAME%, and file names for a glob.
+        return super().main(*args, **{**options, "windows_expand_args": False})
+
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):  # a GBK terminal has no emoji
-                stream.reconfigure(errors="replace")
         if os.environ.get("NO_COLOR"):
             ctx.color = False
         logging.getLogger("memloft").handlers = [_Notices()]
