@@ -18,6 +18,7 @@ from memloft.repair.findings import REPAIR, Checkup, backup_problems, disk_probl
 from memloft.runtime.engine import Engine
 from memloft.search.indexes import disagreeing_indexes, rebuild_indexes
 from memloft.store.connection import DAMAGED, explained_failures
+from memloft.store.drives import drive_warning
 from memloft.store.home import Home
 from memloft.store.integrity import store_damage
 from memloft.store.key import keyring, read_key, retired_key_files
@@ -57,6 +58,8 @@ def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
     checkup.record("plugin", plugin_findings())
     checkup.remarks += [say("api.damaged_store_kept", folder=folder) for folder in damaged_stores(home)]
     checkup.remarks += [say("api.old_key_kept", path=path) for path in retired_key_files(home)]
+    if warning := drive_warning(home):
+        checkup.remarks.append(warning)
     return checkup
 
 

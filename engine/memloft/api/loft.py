@@ -158,7 +158,9 @@ class Memloft:
     def watch(self, on_sync: Callable[[SyncReport], None] | None = None) -> None:
         """Keep the index current in the background, until `close`."""
         from memloft.runtime.background import Background
+        from memloft.store.drives import warn_of_drive
 
+        warn_of_drive(self._engine.store.home)
         self._engine.background = self._engine.background or Background(self._engine, on_sync)
 
     def status(self) -> "Status":

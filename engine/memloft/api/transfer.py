@@ -15,7 +15,7 @@ from memloft.memories import links, rows
 from memloft.memories.projects import Project, every_project, project_names
 from memloft.messages import say
 from memloft.runtime.engine import Engine
-from memloft.store.files import expanded
+from memloft.store.files import expanded, move
 from memloft.store.home import dsh_home
 from memloft.transfer.importing import import_source
 from memloft.transfer.json_lines import read_json_lines, write_json_lines
@@ -63,7 +63,7 @@ def _write_privately(path: Path, lines: Iterable[str]) -> None:
                 stream.writelines(lines)
                 stream.flush()
                 os.fsync(descriptor)
-            Path(partial).replace(path)
+            move(Path(partial), path)
         finally:
             Path(partial).unlink(missing_ok=True)
     except OSError as error:

@@ -1,5 +1,6 @@
 """The one place that opens connections, and the words for what can go wrong with one."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from importlib import resources
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from memloft.errors import StoreDamagedError, StoreError
 from memloft.messages import say
@@ -48,7 +50,8 @@ _CAUSES = {
 def connect(path: Path, key: bytes, *, mode: str = "mode=rw", probe: bool = True) -> Connection:
     """The file must exist. Without `probe` nothing is read, so the connection only serves to check pages."""
     db = driver.connect(
-        f"{path.as_uri()}?{mode}",
+        # SQLite would refuse `path.as_uri()` of a network path, in which the server's name is the authority.
+        f"file:{quote(os.fsencode(path), safe='')}?{mode}",
         uri=True,
         factory=Connection,
         timeout=BUSY_SECONDS,

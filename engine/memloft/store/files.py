@@ -3,8 +3,10 @@
 import contextlib
 import errno
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from memloft.errors import StoreError
@@ -18,6 +20,28 @@ _CAUSES = {
     errno.EROFS: READ_ONLY,
     errno.EACCES: READ_ONLY,
 }
+# Together they are about 2.5 s.
+RETRY_SECONDS = (0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28)
+_ACCESS_DENIED, _SHARING_VIOLATION = 5, 32
+
+
+def _may_be_in_use(error: OSError) -> bool:
+    """Windows answers "access is denied" also when the file that is to be replaced is open."""
+    code = getattr(error, "winerror", None)
+    return code == _SHARING_VIOLATION or (code == _ACCESS_DENIED and error.filename2 is not None)
+
+
+def patiently(change: Callable[[], object]) -> None:
+    """Windows cannot rename or delete an open file, and a virus scanner briefly opens each new one."""
+    for pause in RETRY_SECONDS:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if not _may_be_in_use(error):
+                raise
+        time.sleep(pause)
+    change()
 
 
 @contextmanager
@@ -26,6 +50,8 @@ def explained_file_failures(action: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0) or f"{error.strerror or error} ({error.filename or path})"
+        if _may_be_in_use(error):
+            cause = say("store.in_use")
         raise StoreError(say("store.cannot", action=action, path=path, cause=cause)) from error
 
 
@@ -35,11 +61,11 @@ def companions(database: Path) -> list[Path]:
 
 def remove_database(database: Path) -> None:
     for path in (database, *companions(database)):
-        path.unlink(missing_ok=True)
+        patiently(partial(path.unlink, missing_ok=True))
 
 
 def move(source: Path, target: Path) -> None:
-    source.replace(target)
+    patiently(partial(source.replace, target))
     with contextlib.suppress(OSError):  # Windows and some network drives cannot sync a folder
         folder = os.open(target.parent, os.O_RDONLY)
         try:

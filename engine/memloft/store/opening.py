@@ -37,6 +37,9 @@ def make_store_if_missing(home: Home) -> None:
         raise StoreDamagedError(
             say("store.missing_but_backed_up", database=home.database, folder=home.folder)
         )
+    from memloft.store.drives import warn_of_drive  # Importing subprocess would slow every other start.
+
+    warn_of_drive(home)
     make_key_if_missing(home)
     _set_aside(home)
     with draft_at(home.folder / ".new.draft") as draft:

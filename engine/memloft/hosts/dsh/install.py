@@ -12,6 +12,7 @@ from memloft.hosts.dsh import bundle
 from memloft.hosts.dsh.findings import findings_in
 from memloft.hosts.dsh.profile import PACKAGE, Manifest, Profile
 from memloft.messages import say
+from memloft.store.files import move
 
 
 class PluginChange(Struct):
@@ -99,11 +100,11 @@ def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_bytes(content)
         if os.path.lexists(folder):
-            folder.rename(old)
-        new.rename(folder)
+            move(folder, old)
+        move(new, folder)
     finally:
         if os.path.lexists(old) and not os.path.lexists(folder):
-            old.rename(folder)
+            move(old, folder)
         _remove(new)
         _remove(old)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from memloft.errors import InputError, MemloftError
 from memloft.messages import say
+from memloft.store.files import move
 from memloft.store.home import dsh_home
 
 PACKAGE = "dsh-memloft"
@@ -95,7 +96,7 @@ class Profile:
                 file.write(text.encode(errors="backslashreplace"))
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            move(draft, target)
         finally:
             draft.unlink(missing_ok=True)
 
