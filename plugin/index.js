@@ -4,6 +4,7 @@ import { Capture } from './capture.js';
 import { createCommand } from './command.js';
 import { readOptions } from './config.js';
 import { Conversations } from './conversations.js';
+import { Adviser } from './engine/advice.js';
 import { engineLocator } from './engine/locate.js';
 import { Supervisor } from './engine/supervisor.js';
 import { createNotifier, messageOf } from './notices.js';
@@ -39,6 +40,7 @@ export function apply(ctx, config) {
   const outbox = new Outbox(engine, notify);
   const services = { engine, conversations, outbox, notify };
   const recall = new Recall(services, options.deadlineMs);
+  const adviser = new Adviser(engine);
   const observers = [conversations, recall, new Capture(services)];
 
   ctx.effect(() => {
@@ -57,7 +59,7 @@ export function apply(ctx, config) {
   ctx.inject(['commands'], ({ commands }) => void commands.register(createCommand(services)));
   ctx.inject(['connection'], (connected) => servePanel(connected, engine));
 
-  ctx.on('agent/pre-step', (step, next) => recall.beforeStep(step, next));
+  ctx.on('agent/pre-step', async (step, next) => adviser.addTo(step, await recall.beforeStep(step, next)));
   ctx.on('session/event', (session, event) => {
     try {
       for (const observer of observers) observer.observe(session, event);

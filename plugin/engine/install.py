@@ -3,12 +3,15 @@
 It is Python because it must outlive a short-lived host, and DSH's wheels come with no Node to run it.
 
 Files in the environment's root:
-    memloft-managed     tells the engine that it may install extras here
+    memloft-managed     tells the engine that it may install extras here, and names uv if that is what installs
     memloft-sources     digest of the sources that were last installed
-    memloft-unfinished  pip is running, or was killed
+    memloft-unfinished  pip or uv is running, or was killed
 """
 
+import importlib.util
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +20,13 @@ from pathlib import Path
 from typing import IO
 
 STEP_SECONDS = 30 * 60
+# Nothing is compiled: where the newest release has no wheel, an older one is taken. jieba is plain Python.
+WHEELS_ONLY = ("--only-binary=:all:", "--no-binary=jieba", "--no-binary=memloft")
+PIP_ROUTE = re.compile(rb"^\S+\.(index-url|no-index|proxy)=", re.MULTILINE)
+if sys.platform == "win32":
+    NO_WINDOW = subprocess.CREATE_NO_WINDOW  # This process has no console, so each child would open one.
+else:
+    NO_WINDOW = 0
 
 
 class InstallError(Exception):
@@ -41,11 +51,13 @@ def wait_for_lock(lock: IO[str]) -> None:
 
 
 class Installer:
-    def __init__(self, root: Path, lock: IO[str]) -> None:
+    def __init__(self, root: Path, lock: IO[str], uv: str | None) -> None:
         self.root = root
+        self.uv = uv
         self.lock = lock
         self.log = root.with_name("engine-install.log")
         self.stamp = root / "memloft-sources"
+        self.mark = root / "memloft-managed"
         self.unfinished = root / "memloft-unfinished"
         windows = sys.platform == "win32"
         self.python = root / ("Scripts/python.exe" if windows else "bin/python")
@@ -58,8 +70,9 @@ class Installer:
             return  # Another host did it while this one waited.
         self.log.write_text(time.strftime("%Y-%m-%d %H:%M:%S\n"))
         if not exists:
-            self.run(sys.executable, "-I", "-m", "venv", "--clear", self.root)
-        (self.root / "memloft-managed").touch()
+            bare = [] if importlib.util.find_spec("ensurepip") else ["--without-pip"]
+            self.run(sys.executable, "-I", "-m", "venv", "--clear", *bare, self.root)
+        self.mark.touch()
 
         # Building writes beside the sources, and the bundle's files are shared with pnpm's store.
         build = self.root / "build"
@@ -70,9 +83,8 @@ class Installer:
 
         # Updating in place keeps the extras. After a kill, any package may be half written.
         self.unfinished.touch()
-        repair = ["--force-reinstall"] if damaged and exists else []
         try:
-            self.run(self.python, "-I", "-m", "pip", "install", "--no-input", "--no-user", *repair, build)
+            self.install_packages(build, repair=damaged and exists)
         except InstallError:
             if not damaged:
                 self.unfinished.unlink()  # pip undoes a step that fails, so the old engine still runs.
@@ -82,18 +94,44 @@ class Installer:
         self.stamp.write_text(digest)
         self.unfinished.unlink()
 
+    def install_packages(self, build: Path, repair: bool) -> None:
+        """uv is faster, but does not read pip's settings. So a mirror or a proxy set for pip means pip."""
+        pip: list[str | Path] = [self.python, "-I", "-m", "pip"]
+        settings = subprocess.run([*pip, "config", "list"], capture_output=True, creationflags=NO_WINDOW)
+        has_pip = settings.returncode == 0
+        options = [*WHEELS_ONLY, *(["--force-reinstall"] if repair else [])]
+        if self.uv and not PIP_ROUTE.search(settings.stdout):
+            if mirror := os.environ.get("PIP_INDEX_URL"):  # This Python came without pip.
+                os.environ.setdefault("UV_INDEX_URL", mirror)
+            uv = [self.uv, "pip", "install", "--compile-bytecode", "--reinstall-package=memloft"]
+            try:
+                self.run(*uv, "--python", self.python, *options, f"memloft @ {build.as_uri()}")
+                self.mark.write_text(self.uv, "utf-8")
+                return
+            except InstallError:
+                if not has_pip:
+                    raise
+        self.run(*pip, "install", "--no-input", "--no-user", *options, build)
+        self.mark.write_text("")
+
     def run(self, *command: str | Path) -> None:
         # The child shares the lock: if this process alone is killed, no second pip starts beside it.
         shared = [] if sys.platform == "win32" else [self.lock.fileno()]
         with self.log.open("ab") as log:
             step = subprocess.run(
-                command, cwd=self.root.parent, stdout=log, stderr=log, pass_fds=shared, timeout=STEP_SECONDS
+                command,
+                cwd=self.root.parent,
+                stdout=log,
+                stderr=log,
+                pass_fds=shared,
+                timeout=STEP_SECONDS,
+                creationflags=NO_WINDOW,
             )
         if step.returncode < 0:
             raise ChildProcessError(f"a step was ended by signal {-step.returncode}.")
         if step.returncode:
             lines = [line.strip() for line in self.log.read_text(errors="replace").strip().splitlines()]
-            cause = next((line for line in reversed(lines) if line.startswith("ERROR")), lines[-1])
+            cause = next((line for line in reversed(lines) if line.upper().startswith("ERROR")), lines[-1])
             raise InstallError(f"{cause[:300]} (the full output is in {self.log}).")
 
 
@@ -104,7 +142,7 @@ def main() -> None:
         root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with root.with_name("engine.lock").open("a") as lock:
             wait_for_lock(lock)
-            Installer(root, lock).install(Path(job["bundle"]), job["sources"], job["digest"])
+            Installer(root, lock, job.get("uv")).install(Path(job["bundle"]), job["sources"], job["digest"])
     except (InstallError, OSError, subprocess.TimeoutExpired) as error:
         sys.exit(str(error))
 

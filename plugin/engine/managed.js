@@ -1,23 +1,21 @@
 /** The plugin's own Python environment, made from the sources in this bundle by install.py. */
 
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 
 import { messageOf } from '../notices.js';
-import { WINDOWS, findOnPath, isProgram, programFile, reducedEnvironment } from './environment.js';
+import { INSTALL_FAILED, SetUpError } from './advice.js';
+import { WINDOWS, isProgram, programFile, reducedEnvironment } from './environment.js';
+import { findPython } from './python.js';
 
 const BUNDLE = fileURLToPath(new URL('../..', import.meta.url));
 const INSTALLER = fileURLToPath(new URL('install.py', import.meta.url));
 const SOURCE_FOLDERS = ['engine', 'schema', 'migrations'];
-const PYTHONS = ['python3', 'python', 'python3.14', 'python3.13', 'python3.12', 'python3.11', 'py'];
-const PYTHON_PROBE = 'import sys, ensurepip, venv; sys.exit(sys.version_info < (3, 11))';
-const PROBE_MS = 20_000;
 
 /**
  * @param {object} request
@@ -32,7 +30,9 @@ export async function managedEngine({ home, notify, onSlowWork, signal, bundle =
   const root = join(home, 'engine');
   const scripts = join(root, WINDOWS ? 'Scripts' : 'bin');
   const program = join(scripts, programFile('memloft'));
-  const hint = `In a terminal, run it as: ${quoted(program)} status --home ${quoted(home)}`;
+  // PowerShell takes a quoted program for text, unless & comes before it.
+  const call = WINDOWS ? 'In PowerShell, run it as: &' : 'In a terminal, run it as:';
+  const hint = `${call} ${quoted(program)} status --home ${quoted(home)}`;
   const usable = () =>
     [program, join(scripts, programFile('python'))].every(isProgram) &&
     !existsSync(join(root, 'memloft-unfinished'));
@@ -42,12 +42,15 @@ export async function managedEngine({ home, notify, onSlowWork, signal, bundle =
   const installed = await readFile(join(root, 'memloft-sources'), 'utf8').catch(() => undefined);
   if (installed === digest && usable()) return { program, hint };
 
-  onSlowWork(
-    `The engine is being ${installed ? 'updated' : 'installed'} in ${root}, in the background. ` +
-      'Memory starts working when that is done, usually within a few minutes.',
-  );
+  const announce = () =>
+    onSlowWork(
+      `The engine is being ${installed ? 'updated' : 'installed'} in ${root}, in the background. ` +
+        'Memory starts working when that is done, usually within a few minutes.',
+    );
   try {
-    await runInstaller(await findPython(), { bundle, sources, root, digest }, signal);
+    const { python, uv } = await findPython(announce);
+    announce();
+    await runInstaller(python, { bundle, sources, root, digest, uv }, signal);
     notify(`The engine is installed. ${hint}`);
   } catch (error) {
     if (signal.aborted || !installed || !usable()) throw error;
@@ -77,26 +80,10 @@ async function digestOf(bundle, sources) {
   return hash.digest('hex');
 }
 
-async function findPython() {
-  for (const python of PYTHONS.flatMap((name) => findOnPath(name) ?? [])) {
-    try {
-      const options = { env: reducedEnvironment(), timeout: PROBE_MS, windowsHide: true };
-      await promisify(execFile)(python, ['-I', '-c', PYTHON_PROBE], options);
-      return python;
-    } catch {
-      // Too old, without venv, or a stub: try the next.
-    }
-  }
-  throw new Error(
-    'The engine needs Python 3.11 or newer with its venv module (python3-venv on Debian and Ubuntu), and ' +
-      'PATH has none. Install one, or name an installed memloft in the setting "command".',
-  );
-}
-
 /**
  * The installer is detached and finishes alone: a headless host exits long before pip does.
  * @param {string} python
- * @param {{bundle: string, sources: string[], root: string, digest: string}} job
+ * @param {{bundle: string, sources: string[], root: string, digest: string, uv: string | undefined}} job
  * @param {AbortSignal} signal
  */
 async function runInstaller(python, job, signal) {
@@ -112,7 +99,8 @@ async function runInstaller(python, job, signal) {
   try {
     const [code, killer] = await once(child, 'close', { signal });
     if (code !== 0) {
-      throw new Error(`The engine could not be installed: ${complaint.trim() || `ended by ${killer}.`}`);
+      const cause = complaint.trim() || `ended by ${killer}.`;
+      throw new SetUpError(INSTALL_FAILED, `The engine could not be installed: ${cause}`);
     }
   } finally {
     child.stderr.destroy();
@@ -122,6 +110,6 @@ async function runInstaller(python, job, signal) {
 
 /** @param {string} path */
 function quoted(path) {
-  if (WINDOWS) return /^[\w.:\\-]+$/.test(path) ? path : `"${path}"`;
+  if (WINDOWS) return /^[\w.:\\-]+$/.test(path) ? path : `'${path.replaceAll("'", "''")}'`;
   return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 }

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { messageOf } from '../notices.js';
+import { SetUpError } from './advice.js';
 import { Connection } from './connection.js';
 
 const TIMING = {
@@ -40,6 +41,8 @@ export class Supervisor {
   #waiting = [];
   /** How many engine processes have ended. */
   exits = 0;
+  /** @type {import('./advice.js').Advice | undefined} What the user must do before there can be an engine. */
+  advice;
 
   /**
    * @param {Locate} locate
@@ -92,12 +95,14 @@ export class Supervisor {
         const { command, hint } = await this.#locate((activity) => this.#report(activity), signal);
         signal.throwIfAborted();
         this.#hint = hint;
+        this.advice = undefined;
         const started = Date.now();
         const reason = await this.#runOnce(command);
         if (Date.now() - started >= healthyMs) crashes = 0;
         pauseMs = Math.min(firstRestartMs * 2 ** crashes++, longestRestartMs);
         this.#report(`${reason} It will be started again.`);
       } catch (error) {
+        this.advice = error instanceof SetUpError ? error.advice : undefined;
         this.#report(messageOf(error));
       }
       if (pauseMs <= nearRestartMs && !signal.aborted) this.#waiting = [];

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { managedEngine } from '../../plugin/engine/managed.js';
-import { setEnvironment, startHost, temporaryFolder, until } from './fixtures.js';
+import { setEnvironment, temporaryFolder, until } from './fixtures.js';
 
 const PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["engine"]\n';
 // It leaves litter as real backends do, and holds or fails when a file in the control folder says so.
@@ -34,16 +34,6 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
             wheel.writestr(f"memloft-1.dist-info/{name}", text)
     return "memloft-1-py3-none-any.whl"
 `;
-
-test('without a usable Python, the user is told what to install', async (t) => {
-  const folder = temporaryFolder();
-  writeFileSync(join(folder, 'python3'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
-  setEnvironment(t, { PATH: folder });
-  const host = startHost(t, {}, { command: undefined });
-  assert.deepEqual(await host.turn(host.session('s'), 'hello'), []);
-  await until(() => host.notices.some((notice) => notice.includes('needs Python 3.11')));
-  assert.match((await host.slash(host.session('s'))).text, /needs Python 3.11 or newer/);
-});
 
 test('the managed environment through its life', async (t) => {
   setEnvironment(t, { PIP_NO_INDEX: '1', PIP_DISABLE_PIP_VERSION_CHECK: '1' });
