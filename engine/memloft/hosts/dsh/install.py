@@ -12,7 +12,7 @@ from memloft.hosts.dsh import bundle
 from memloft.hosts.dsh.findings import findings_in
 from memloft.hosts.dsh.profile import PACKAGE, Manifest, Profile
 from memloft.messages import say
-from memloft.store.files import move
+from memloft.store.files import patiently
 
 
 class PluginChange(Struct):
@@ -100,11 +100,11 @@ def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_bytes(content)
         if os.path.lexists(folder):
-            move(folder, old)
-        move(new, folder)
+            patiently(lambda: folder.rename(old))
+        patiently(lambda: new.rename(folder))
     finally:
         if os.path.lexists(old) and not os.path.lexists(folder):
-            move(old, folder)
+            patiently(lambda: old.rename(folder))
         _remove(new)
         _remove(old)
 
