@@ -17,8 +17,8 @@ export function createCommand({ engine, conversations, outbox }) {
   };
   return {
     name: 'memory',
-    description: "Show memory's state and what was recalled, or turn it off or on for this conversation",
-    input: { hint: '[off | on]' },
+    description: "Show memory's state, turn it off or on for this conversation, or add and list rules",
+    input: { hint: '[off | on | rules | rule TEXT | global rule TEXT]' },
     async handler({ agent, rawInput, signal }) {
       try {
         if (!agent) throw new Error('Memory can only be used from a conversation.');

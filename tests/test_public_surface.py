@@ -18,7 +18,7 @@ from support.outside import Served
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 MANUAL = (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")
-PARTS = ("notes", "memories", "config", "model", "backups", "key")
+PARTS = ("notes", "memories", "rules", "config", "model", "backups", "key")
 RESULTS = [name for name in dir(results) if not name.startswith("_")]
 PROTOCOL = [name for name in METHODS if name not in ("tool", "command")]
 

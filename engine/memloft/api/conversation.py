@@ -26,6 +26,7 @@ from memloft.text.times import to_seconds
 
 if TYPE_CHECKING:
     from memloft.api.excerpts import Excerpt
+    from memloft.api.timeline import Exchange, Passage, Timeline
     from memloft.forgetting.forget import Forgot
     from memloft.memories.save import Saved
 
@@ -59,6 +60,10 @@ class Conversation:
     def role(self) -> Role:
         """It compares equal to "owner", "guest", "group" or "unknown"."""
         return self._engine.roles.of(self._caller, self._engine.settings)
+
+    @property
+    def cwd(self) -> str | None:
+        return self._caller.cwd
 
     def recall(self, prompt: str) -> Recall:
         """What a model should be shown with this prompt, which is often nothing."""
@@ -139,6 +144,38 @@ class Conversation:
 
         return read_around(self._engine.store, self._current_situation(), path, line, around)
 
+    def timeline(
+        self,
+        period: str | None = None,
+        *,
+        project: str | None = None,
+        limit: int = 100,
+        for_model: bool = False,
+    ) -> "Timeline":
+        """The turns and daily notes of a period such as "yesterday" or 2026-03-05, or else the latest turns.
+
+        `project` is a name or a folder. Without it, a period covers every project, and the latest turns are
+        those of this conversation's project. "*" is always every project.
+        """
+        from memloft.api.timeline import timeline
+
+        self.require_owner(say("action.read_memories"))
+        return timeline(self._engine, self._caller, period, project, _checked(limit), for_model)
+
+    def read_memory(self, id: str, *, around: int = 2, for_model: bool = False) -> "Passage":
+        """A memory with what may amend it, and this many turns on either side."""
+        from memloft.api.timeline import read_memory
+
+        self.require_owner(say("action.read_memories"))
+        return read_memory(self._engine, self._caller, id, around, for_model)
+
+    def turns(self) -> "list[Exchange]":
+        """What was kept of each of this conversation's turns, and what was recalled into it. Oldest first."""
+        from memloft.api.timeline import exchanges
+
+        self.require_owner(say("action.read_memories"))
+        return exchanges(self._engine, self._require_session())
+
     def save(
         self,
         text: str,
@@ -150,12 +187,15 @@ class Conversation:
         from_model: bool = False,
     ) -> "Saved":
         """Returns once the memory is on disk. `project` is a name, a folder, or "*" for all projects."""
+        from memloft.api.briefings import left_out_beside
         from memloft.memories.save import save
 
         engine, fact = self._engine, Fact(text, tags, replaces, project, rule, from_model)
         saved = save(engine.store, engine.settings, self._caller, self.role, fact)
         self._after_keeping(saved.id)
-        return saved
+        if saved.rule != "standing":
+            return saved
+        return structs.replace(saved, left_out=left_out_beside(engine, saved.id))
 
     def capture(
         self,

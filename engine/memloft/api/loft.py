@@ -24,8 +24,10 @@ from memloft.store.home import Home
 if TYPE_CHECKING:
     from memloft.api.memories import Memories
     from memloft.api.models import Models
+    from memloft.api.rules import Rules
     from memloft.api.safety import Backups, Key
     from memloft.api.status import Status
+    from memloft.api.timeline import Timeline
     from memloft.forgetting.forget import Forgot
     from memloft.memories.save import Saved
     from memloft.repair.findings import Checkup
@@ -55,6 +57,12 @@ class Memloft:
         from memloft.api.memories import Memories
 
         return Memories(self._engine)
+
+    @property
+    def rules(self) -> "Rules":
+        from memloft.api.rules import Rules
+
+        return Rules(self._engine)
 
     @property
     def model(self) -> "Models":
@@ -117,6 +125,12 @@ class Memloft:
     ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
         return self.conversation(session, cwd=cwd).explain(query, limit=limit, all_folders=all_folders)
+
+    def timeline(
+        self, period: str | None = None, *, project: str | None = None, limit: int = 100
+    ) -> "Timeline":
+        """The turns and daily notes of a period such as "yesterday" or 2026-03-05, or else the latest turns."""
+        return self.conversation().timeline(period, project=project, limit=limit)
 
     def save(
         self,

@@ -4,6 +4,8 @@ import builtins
 from collections.abc import Callable, Iterable
 from typing import Literal
 
+from msgspec import structs
+
 from memloft.api.conversation import MAX_LIMIT, Conversation
 from memloft.errors import InputError
 from memloft.forgetting import clear as clearing
@@ -11,7 +13,7 @@ from memloft.forgetting import forget as forgetting
 from memloft.forgetting.forget import Removed
 from memloft.memories import curation, links, rows
 from memloft.memories.categories import parse_category
-from memloft.memories.memory import Kind, Memory, StoredMemory, public_memory
+from memloft.memories.memory import Kind, Memory, Pinned, StoredMemory, public_memory
 from memloft.memories.projects import project_named, project_names
 from memloft.messages import say
 from memloft.runtime.engine import Engine
@@ -94,9 +96,13 @@ class Memories:
         load_dictionaries()  # outside the transaction
         return self._change(id, lambda db, memory: curation.edit(db, memory, text, tags, category, project))
 
-    def pin(self, id: str, pinned: bool = True) -> Memory:
-        """A pinned memory opens every conversation and is never evicted."""
-        return self._change(id, lambda db, memory: setattr(memory, "pinned", pinned))
+    def pin(self, id: str, pinned: bool = True) -> Pinned:
+        """A pinned memory opens every conversation in its project, and is never evicted."""
+        from memloft.api.briefings import left_out_beside
+
+        changed = self._change(id, lambda db, memory: setattr(memory, "pinned", pinned))
+        left_out = left_out_beside(self._engine, changed.id) if pinned else []
+        return Pinned(**structs.asdict(changed), left_out=left_out)
 
     def block(self, id: str, blocked: bool = True) -> Memory:
         """A blocked memory is found by searching, but never recalled automatically."""

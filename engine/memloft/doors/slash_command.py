@@ -1,6 +1,7 @@
 """`/memory` in a conversation."""
 
 from memloft import Conversation, InputError, Memloft
+from memloft.doors.slash_rules import run_rule_command
 from memloft.messages import say
 from memloft.text.fold import fold
 
@@ -8,6 +9,8 @@ _SWITCHES = {"on": True, "off": False, "开": True, "开启": True, "关": False
 
 
 def run_command(loft: Memloft, conversation: Conversation, typed: str) -> str:
+    if (answer := run_rule_command(loft, conversation, typed)) is not None:
+        return answer
     word = fold(typed).strip()
     if word in ("", "status", "状态"):
         return _state(loft, conversation)

@@ -159,6 +159,17 @@ def recalled_in(db: Connection, session: str, limit: int) -> list[Row]:
     ).fetchall()
 
 
+def showings_in(db: Connection, session: str) -> list[Row]:
+    """Oldest first: a row for each text that it was given, and one for each time that it was given none."""
+    return db.execute(
+        """SELECT e.time, e.automatic, e.why_silent, i.place, i.memory_uid, i.reasons, m.text
+           FROM recall_events e LEFT JOIN recall_items i ON i.event_id = e.id
+           LEFT JOIN memory_items m ON m.uid = i.memory_uid
+           WHERE e.session = ? ORDER BY e.time, i.rowid""",
+        (session,),
+    ).fetchall()
+
+
 def record_shown(
     db: Connection, session: str, items: Sequence[Shown], confidence: float | None, why_silent: str | None
 ) -> int:

@@ -181,6 +181,12 @@ class Memory(Struct, frozen=True, rename="camel"):
     origins: list[Origin]
     amended_by: list[Version]
     """Later memories that may amend it, oldest first."""
+    rule: Literal["standing", "suggested", "dismissed"] | None
+
+
+class Pinned(Memory, frozen=True, rename="camel"):
+    left_out: list[Version]
+    """The rules and pins that do not fit a briefing that has this one."""
 
 
 def versions_of(memories: list[StoredMemory]) -> list[Version]:
@@ -226,4 +232,5 @@ def public_memory(
         reply=memory.reply,
         origins=origins_of(memory, project_names),
         amended_by=versions_of(amendments),
+        rule=memory.rule,
     )

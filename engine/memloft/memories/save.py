@@ -34,6 +34,8 @@ class Saved(Struct, frozen=True, rename="camel"):
     project: str | None
     """None if it holds for all projects."""
     rule: Literal["standing", "suggested"] | None
+    left_out: list[Version] = []
+    """For a rule: the rules and pins that do not fit a briefing that has it."""
 
 
 def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fact) -> Saved:
@@ -57,6 +59,9 @@ def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fac
             make_standing(db, memory)
             if fact.is_from_a_model and not turns.quotes_the_user(db, caller, memory.text):
                 memory.rule, memory.rule_rank = "suggested", None
+                named = (
+                    None if named and named.rule == "standing" else named
+                )  # only the user's words replace it
         tombstones.lift(db, memory)
         admitted = admit(
             db,
@@ -65,7 +70,10 @@ def save(store: Store, settings: Settings, caller: Caller, role: Role, fact: Fac
             may_replace=lambda old: not fact.is_from_a_model or _prompt_changed(db, turn, old, memory),
             same_turn=[turn.captured_uid] if turn else [],
         )
-        memory = admitted.memory
+        memory, is_a_rule = admitted.memory, memory.rule == "standing"
+        if is_a_rule and (memory.blocked or memory.muted):  # it has been dropped before
+            make_standing(db, memory)
+            rows.put(db, memory)
         if turn:
             turns.note_save(db, turn, memory)
         evict_talk(db, settings.memory.max_count, memory.uid)

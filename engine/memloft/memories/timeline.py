@@ -33,6 +33,16 @@ def latest_turn(db: Connection, project_key: str | None, other_than: str | None)
     return next(iter(rows.select(db, condition, project_key, other_than)), None)
 
 
+def latest_turns(db: Connection, project_key: str | None, limit: int) -> list[StoredMemory]:
+    """The project's, or without a key those of all. Oldest first."""
+    if project_key is None:
+        found = rows.select(db, f"{_TURN} ORDER BY time DESC LIMIT ?", limit)
+    else:
+        condition = f"project_key = ? AND {_TURN} ORDER BY first_said_at DESC, stored_at DESC LIMIT ?"
+        found = rows.select(db, condition, project_key, limit)
+    return sorted(found, key=lambda turn: (turn.first_said_at, turn.stored_at))
+
+
 def turns_between(db: Connection, start: float, end: float) -> list[StoredMemory]:
     """By when they were first said. Of very many, the latest."""
     condition = f"time >= ?1 AND first_said_at BETWEEN ?1 AND ?2 AND {_TURN} ORDER BY time DESC LIMIT ?3"

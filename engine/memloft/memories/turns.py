@@ -62,6 +62,10 @@ def _latest(db: Connection, caller: Caller) -> Turn | None:
     return Turn(*row) if row else None
 
 
+def of_conversation(db: Connection, session: str) -> list[Turn]:
+    return [Turn(*row) for row in db.execute("SELECT * FROM turns WHERE session = ? ORDER BY id", (session,))]
+
+
 def _new(caller: Caller) -> Turn:
     return Turn(None, caller.parent or caller.session or "", caller.turn, time.time())
 

@@ -1,5 +1,6 @@
 """Record what a model was given, which decides what it may be given again. No answer waits long for this."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -35,8 +36,10 @@ class RecallLog:
         """Returns the id that retracts it, or None if it holds a secret note and must not be shown after all."""
         session, items = situation.caller.session or "", [_item(e, reasons_for(found.plan, e)) for e in shown]
 
+        asked_at = time.time()
+
         def write(db: Connection) -> int:
-            _note_turn(db, situation, shown, prompt)
+            _note_turn(db, situation, shown, prompt, asked_at)
             return conversations.record_shown(db, session, items, confidence, why_silent)
 
         return self._show(session, shown, confidence is not None, write)
@@ -106,7 +109,11 @@ def _item(evidence: Evidence, reasons: list[str]) -> Shown:
 
 
 def _note_turn(
-    db: Connection, situation: Situation, shown: list[Evidence], prompt: str | None = None
+    db: Connection,
+    situation: Situation,
+    shown: list[Evidence],
+    prompt: str | None = None,
+    asked_at: float = math.inf,
 ) -> None:
     """A recall begins its turn; a search happens within one."""
     caller = situation.caller
@@ -118,4 +125,5 @@ def _note_turn(
             turns.note_prompt(db, turn, prompt)
     if any(map(_is_secret, shown)):
         turns.seal(db, turn, "secret")
+    turn.started_at = min(turn.started_at, asked_at)  # so that what it was shown is dated within it
     turns.store_turn(db, turn)

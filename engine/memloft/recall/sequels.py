@@ -38,12 +38,16 @@ def with_amendments(
     """The memory, then what is linked to it as a possible amendment, each of at most `longest` characters."""
 
     def excerpt(newer: StoredMemory) -> str | None:
+        if is_a_rule:
+            return fitted([newer.statement or ""], longest or len(newer.text))[0]
         is_long = longest and len(newer.text) > longest
         return fitted([newer.statement or newer.text], longest)[0] if longest and is_long else None
 
     if (memory := entry.evidence.candidate.memory) is None:
         return [entry]
     later = [newer for newer in amendments_of(db, memory) if not (newer.blocked or newer.muted)]
+    if is_a_rule := memory.rule == "standing":  # what stands beside a rule is read as the user's word too
+        later = [newer for newer in later if _is_the_users_word(newer)]
     label = context.worded(say("recall.amends", older=f"#{memory.uid}"))
     return [
         entry,
@@ -52,6 +56,13 @@ def with_amendments(
             for newer in later[-AMENDMENTS_SHOWN:]
         ),
     ]
+
+
+def _is_the_users_word(memory: StoredMemory) -> bool:
+    """What was saved in a conversation may be a model's wording, or a page's."""
+    if memory.kind == "captured":
+        return bool(memory.statement) and not memory.speaker
+    return memory.rule == "standing" or memory.session is None
 
 
 def with_sequels(db: Connection, context: Context, plan: Plan, evidence: Evidence) -> list[Entry]:

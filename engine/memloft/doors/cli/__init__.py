@@ -8,11 +8,13 @@ from memloft.doors.cli import (
     memories,
     notes,
     plugin,
+    rules,
     safety,
     search,
     servers,
     settings,
     sql,
+    timeline,
     transfer,
 )
 from memloft.doors.cli.root import home_option, main
@@ -23,6 +25,7 @@ __all__ = ["main"]
 _COMMANDS: tuple[click.Command, ...] = (
     search.search, notes.notes, notes.sync, notes.watch,
     memories.save, memories.list_memories, memories.show, memories.edit, memories.revert,
+    rules.rules, timeline.timeline,
     memories.pin, memories.block, memories.feedback, memories.forget, memories.clear,
     servers.panel, settings.model, health.status, settings.config, sql.sql, evaluate.evaluate,
     safety.backup, safety.restore, health.doctor, health.compact, safety.key,

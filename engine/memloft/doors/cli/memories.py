@@ -7,6 +7,7 @@ import click
 
 from memloft.doors.cli.output import counted, one_line, print_json, say, warn
 from memloft.doors.cli.root import json_option, open_loft
+from memloft.doors.cli.rules import project_options, warn_of_left_out
 
 if TYPE_CHECKING:
     from memloft.results import Memory, Removed
@@ -17,14 +18,6 @@ _tags_option = click.option(
 )
 
 
-def _project_options(command: Any) -> Any:
-    everywhere = click.option("--global", "project", flag_value="*", help="It holds for all projects.")
-    named = click.option(
-        "--project", metavar="NAME", help="The project that it belongs to, by name or folder."
-    )
-    return named(everywhere(command))
-
-
 def _done(memory: "Memory", as_json: bool, message: str) -> None:
     return print_json(memory) if as_json else say(message.format(id=f"#{memory.id}"))
 
@@ -33,10 +26,16 @@ def _done(memory: "Memory", as_json: bool, message: str) -> None:
 @click.argument("text", nargs=-1, required=True)
 @_tags_option
 @click.option("--replaces", metavar="ID", help="The memory that this one corrects.")
-@_project_options
+@click.option("--rule", is_flag=True, help="It is a standing rule, which opens each conversation.")
+@project_options
 @json_option
 def save(
-    text: tuple[str, ...], tags: tuple[str, ...], replaces: str | None, project: str | None, as_json: bool
+    text: tuple[str, ...],
+    tags: tuple[str, ...],
+    replaces: str | None,
+    rule: bool,
+    project: str | None,
+    as_json: bool,
 ) -> None:
     """Remember something. Secrets in it are masked.
 
@@ -45,21 +44,25 @@ def save(
       memloft save "The staging database listens on 5433" --tags staging,postgres
     """
     saved = open_loft().save(
-        " ".join(text), tags=tags, replaces=replaces, project=project, cwd=str(Path.cwd())
+        " ".join(text),
+        tags=tags,
+        replaces=replaces,
+        project=project,
+        rule="project" if rule else None,
+        cwd=str(Path.cwd()),
     )
     if as_json:
         return print_json(saved)
     verb = "Merged into" if saved.outcome == "merged" else "Saved"
-    say(
-        f"{verb} #{saved.id} ({saved.category}, {one_line(saved.project or 'all projects')}): {one_line(saved.text)}"
-    )
+    sort = "rule" if saved.rule == "standing" else saved.category
+    say(f"{verb} #{saved.id} ({sort}, {one_line(saved.project or 'all projects')}): {one_line(saved.text)}")
     for old in saved.replaced:
         say(f"It replaces: {one_line(old.text)}\n`memloft revert {old.id}` brings that back.")
     for old in saved.may_conflict:
         warn(
             f"It may conflict with #{old.id}: {one_line(old.text)}\nIf that is now wrong, add `--replaces {old.id}`."
         )
-    return None
+    return warn_of_left_out(saved.left_out)
 
 
 @click.command("list")
@@ -83,7 +86,11 @@ def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None
     if as_json:
         return print_json(memories)
     for memory in memories:
-        marks = "★ " * memory.pinned + "⊘ " * (memory.blocked or memory.muted)
+        marks = (
+            "§ " * (memory.rule == "standing")
+            + "★ " * memory.pinned
+            + "⊘ " * (memory.blocked or memory.muted)
+        )
         say(
             f"#{memory.id}  {memory.time[:10]}  {memory.category:<13}  {marks}{one_line(memory.text, SUMMARY_CHARS)}"
         )
@@ -109,6 +116,8 @@ def show(id: str, as_json: bool) -> None:
         return print_json(memory)
     others = "".join(f", then {name} {share:.0%}" for name, share in memory.runners_up.items())
     states = {
+        "a standing rule": memory.rule == "standing",
+        "suggested as a rule": memory.rule == "suggested",
         "pinned": memory.pinned,
         "blocked": memory.blocked,
         "not recalled after three useless": memory.muted,
@@ -147,7 +156,7 @@ def show(id: str, as_json: bool) -> None:
 @click.argument("text", required=False)
 @_tags_option
 @click.option("--category", help="One of the eight, in either language, or auto.")
-@_project_options
+@project_options
 @json_option
 def edit(
     id: str, text: str | None, tags: tuple[str, ...], category: str | None, project: str | None, as_json: bool
@@ -185,13 +194,15 @@ def revert(id: str, as_json: bool) -> None:
 @click.option("--off", is_flag=True, help="Unpin it.")
 @json_option
 def pin(id: str, off: bool, as_json: bool) -> None:
-    """Have a memory open every conversation, and never be evicted.
+    """Have a memory open every conversation in its project, and never be evicted.
 
     \b
     Example:
       memloft pin 3fa9
     """
-    _done(open_loft().memories.pin(id, not off), as_json, "Unpinned {id}." if off else "Pinned {id}.")
+    pinned = open_loft().memories.pin(id, not off)
+    _done(pinned, as_json, "Unpinned {id}." if off else "Pinned {id}.")
+    warn_of_left_out([] if as_json else pinned.left_out)
 
 
 @click.command()

@@ -72,6 +72,11 @@ def recall(loft: Memloft, params: Prompt) -> object:
     return params.conversation(loft).recall(params.prompt)
 
 
+@method
+def briefing(loft: Memloft, params: Params) -> object:
+    return params.conversation(loft).briefing()
+
+
 class RecallId(Params, kw_only=True):
     id: Annotated[int, Meta(ge=0, le=2**62)]
 

@@ -77,6 +77,8 @@ def _can_merge(old: StoredMemory, new: StoredMemory) -> bool:
         return False
     if old.rule == "standing" and old.kind == "captured":
         return False
+    if old.rule == "standing" and new.rule != "standing":  # merging could give a rule a model's wording
+        return wording(old.text) == wording(new.text)
     if old.kind != new.kind:  # repeating a saved fact word for word adds no copy
         return new.kind == "captured" and wording(old.text) == wording(new.text)
     return old.category == new.category or old.category_is_manual or old.statement == new.statement
