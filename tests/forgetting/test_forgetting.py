@@ -324,15 +324,15 @@ def test_another_turn_loses_only_the_words_that_say_it_in_the_backups_too(loft, 
     assert texts(loft) == {left}
 
 
-def test_a_trimmed_turn_comes_back_from_a_later_export_only(loft, tmp_path):
+def test_a_trimmed_turn_comes_back_trimmed_from_an_earlier_or_a_later_export(loft, tmp_path):
     uid = loft.save(FACT).id
     loft.capture(f"{FACT}. We release on 3 May.", session="b", role="user")
     earlier = write(tmp_path, "earlier.jsonl", "".join(loft.export()))
     loft.forget(uid)
     later = write(tmp_path, "later.jsonl", "".join(loft.export()))
-    loft.memories.clear()
-    assert (loft.import_(earlier).added, loft.import_(later).added) == (0, 1)
-    assert texts(loft) == {"We release on 3 May."}
+    for export in (earlier, later):
+        loft.memories.clear()
+        assert (loft.import_(export).added, texts(loft)) == (1, {"We release on 3 May."})
 
 
 def test_several_ids_go_together_or_not_at_all(loft, home):

@@ -170,6 +170,11 @@ Copy the nightly backup from Paris to London | Copy the nightly backup from Lond
 The big file is kept in /srv/data/a | The big file is kept in /srv/data/b
 I used to live in a small flat near the old harbour | I live in a small flat near the old harbour
 张伟负责公司后端服务的发布和线上问题的排查 | 李娜负责公司后端服务的发布和线上问题的排查
+Sync from staging to production every night | Sync to staging from production every night
+I review your pull requests | You review my pull requests
+The main file is Makefile | The main file is makefile
+分支名是 Release | 分支名是 release
+我审核你的代码 | 你审核我的代码
 My name is Ann | Your name is Max
 This port is 80 | That port is 81
 A meeting is at 3pm | A meeting is at 4pm

@@ -34,10 +34,11 @@ def amendments(loft, text):
     rows("""
 the port is 8080 | the port is 9090
 端口是8080 | 端口改成9090了
+请求超时是30秒 | 请求超时是60秒
 I live in Berlin | I moved to Porto
 我住在北京 | 我搬到上海了
 We use npm | We switched to pnpm
-Use port 8080 for the API | Use port 9090 for the API
+We use port 8080 for the API | We use port 9090 for the API
 The project uses Python 3.11 | The project uses Python 3.12
 The staging database is on port 5433. | Actually we moved staging's database to port 6543 yesterday.
 测试库的端口是5433 | 对了，测试库的端口昨天改成6543了
@@ -387,3 +388,72 @@ def test_nothing_done_in_one_project_changes_another(tmp_path_factory, steps):
             else:
                 loft.forget(own[0]) if how == "forget" else loft.memories.forget_project("alpha")
         assert loft.memories.list(project="beta") == before
+
+
+@pytest.mark.parametrize(
+    ("old", "prompt", "new", "is_replaced"),
+    rows("""
+The staging port is 8080 | The staging port is 9090, right? | The staging port is 9090 | no
+The staging port is 8080 | The staging port is 9090. Is that right? | The staging port is 9090 | no
+The staging port is 8080 | do not change the staging port to 9090 | The staging port is 9090 | no
+The staging port is 8080 | I don't want 9090 as the staging port | The staging port is 9090 | no
+The staging port is 8080 | The staging port isn't 8080, it's 9090 | The staging port is 9090 | yes
+The staging port is 8080 | The staging port is 9090 now. Why does the deploy fail? | The staging port is 9090 | yes
+测试环境的端口是8080 | 测试环境的端口是9090，对吗？ | 测试环境的端口是9090 | no
+测试环境的端口是8080 | 别把测试环境的端口改成9090 | 测试环境的端口是9090 | no
+测试环境的端口是8080 | 测试环境的端口不是8080，是9090 | 测试环境的端口是9090 | yes
+我喝咖啡 | 我不喝咖啡了 | 我不喝咖啡了 | yes
+"""),
+)
+def test_a_question_or_a_refusal_gives_a_model_no_new_value(loft, old, prompt, new, is_replaced):
+    loft.save(old)
+    talk = Conversation(loft)
+    talk.ask("recall", prompt=prompt)
+    talk.tool(action="save", text=new)
+    assert texts(loft) == ([new] if is_replaced == "yes" else [old, new])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    rows("""
+The staging port is 8080 | The staging port is 9090, right?
+测试环境的端口是8080 | 测试环境的端口是9090，对吗？
+Never push to main | Always push to main
+Do not use force push | Use force push
+Use port 8080 for the API | Use port 9090 for the API
+The timeout must be 30 seconds | The timeout must be 60 seconds
+不要在周五部署 | 要在周五部署
+必须用 Python 3.11 | 必须用 Python 3.12
+我的生日是5月3日 | 我的生日是1990年
+The API listens on 8080 | The API listens on 0.0.0.0
+"""),
+)
+def test_a_question_an_order_or_a_value_of_another_shape_is_only_linked(loft, old, new):
+    first = loft.save(old)
+    loft.save(new)
+    assert (texts(loft), [later.text for later in loft.memories.show(first.id).amended_by]) == (
+        [old, new],
+        [new],
+    )
+    assert first.id in [gone.id for gone in loft.save(new, replaces=first.id).replaced]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    rows("""
+我的截止日期是3月3日 | 我的截止日期是4月9日
+My git email is a@work.example | My git email is b@home.example
+My batch size is 32 | My batch size is 64
+我的工号是1001 | 我的工号是2002
+"""),
+)
+def test_what_is_mine_in_one_project_does_not_replace_what_is_mine_in_another(
+    loft, alpha, beta, first, second
+):
+    assert [loft.save(first, cwd=alpha).project, loft.save(second, cwd=beta).project] == ["alpha", "beta"]
+    assert texts(loft) == [first, second]
+
+
+@pytest.mark.parametrize("fact", ["My name is Ann", "My wife is a nurse", "我的名字是小明", "我住在北京"])
+def test_a_personal_fact_holds_for_all_projects(loft, alpha, fact):
+    assert loft.save(fact, cwd=alpha).project is None

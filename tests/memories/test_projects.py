@@ -220,3 +220,39 @@ def test_a_pattern_covers_every_worktree_and_subfolder(app, tmp_path, monkeypatc
 def test_excluding_a_subfolder_leaves_the_rest_of_the_repository(app):
     assert is_excluded(str(app / "src" / "deep"), [str(app / "src")])
     assert not is_excluded(str(app), [str(app / "src"), "", " "])
+
+
+@pytest.mark.parametrize("original", [None, "https://git.example/team/starter"])
+@pytest.mark.parametrize("talked_first", [False, True])
+def test_a_clone_that_gets_its_own_remote_becomes_its_own_project(
+    loft, app, tmp_path, original, talked_first
+):
+    if original:
+        git(app, "remote", "add", "origin", original)
+    loft.save("The API port is 7000", cwd=str(app))
+    git(tmp_path, "clone", app, "商店")
+    shop = str(tmp_path / "商店")
+    if talked_first:
+        loft.capture("We deploy on Fridays", session="a", role="user", cwd=shop)
+    git(shop, "remote", "set-url", "origin", "https://git.example/team/shop")
+    saved = loft.save("The API port is 1111", cwd=shop)
+    assert (saved.outcome, saved.project) == ("created", "商店")
+    assert [old.text for old in loft.save("The API port is 7001", cwd=str(app)).replaced] == [
+        "The API port is 7000"
+    ]
+
+
+@pytest.mark.parametrize("text", ["The merger with Acme closes in May.", "并购五月完成。"])
+@pytest.mark.parametrize("pattern", ["clients/app", "clients/*"])
+@pytest.mark.parametrize("has_memories", [False, True])
+def test_an_exclusion_by_folder_follows_a_move(loft, app, tmp_path, text, pattern, has_memories):
+    if has_memories:
+        loft.save("We deploy on Fridays", cwd=str(app))
+    loft.config.set("memory.excludeProjects", [str(tmp_path / pattern)])
+    if "*" in pattern and not has_memories:
+        loft.capture(text, session="a", role="user", cwd=str(app))
+    moved = str(app.rename(tmp_path / "app-2024"))
+    assert loft.capture(text, session="b", role="user", cwd=moved) is None
+    assert loft.capture(text, session="c", role="user", cwd=str(repository(tmp_path / "blog")))
+    loft.config.unset("memory.excludeProjects")
+    assert loft.capture(text, session="d", role="user", cwd=moved)

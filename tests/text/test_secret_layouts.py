@@ -201,3 +201,25 @@ work/密码2024整理.md
 """)
 def test_a_path_survives(case):
     assert clean_for_model(case) == case
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("password: Summer.Breeze", "password: §"),
+        ("密码是 Summer.Breeze", "密码是 §"),
+        ("password: P@ss word!9", "password: §"),
+        ("密码：P@ss word!9，别外传", "密码：§，别外传"),
+        ("password: hunter22 works on db01", "password: § works on db01"),
+        (
+            f"the old password was hunter22x and the new one is {V}",
+            "the old password was § and the new one is §",
+        ),
+        (f"旧密码是 hunter22x，新的是 {V}", "旧密码是 §，新的是 §"),
+        ("password: Config.Password", "password: Config.Password"),
+        ("password: Types.String", "password: Types.String"),
+        ("Password rules\n\nISO27001", "Password rules\n\nISO27001"),
+    ],
+)
+def test_a_password_with_a_dot_a_space_or_no_label_of_its_own(text, masked):
+    assert mask_secrets(text) == masked.replace("§", "[redacted]")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memloft.memories.capture.restated import without_restated
 from memloft.text.chatter import is_chatter
-from memloft.text.talk import asks_to_forget, is_only_question
+from memloft.text.talk import asks_to_forget, is_off_the_record, is_only_question
 
 
 def each(table):
@@ -170,3 +170,24 @@ Take the field off the record type|For the record, I use tabs|The minister spoke
 """)
 def test_an_order_about_files_or_logs_is_no_such_request(text):
     assert not asks_to_forget(text)
+
+
+@each("""
+I don't want you to remember this: I am pregnant|I'd rather you didn't store this: I am ill
+This shouldn't be saved: I owe 20k
+No need to remember this: I resign|I don't want this recorded, I am ill|You don't have to save what I tell you
+I'd prefer that not to be stored|Please never record this conversation|Could you not save this?
+我不想让你记住这个：我怀孕了|下面这段不需要保存：我欠了二十万|我不希望这段话被记录|没必要记这个，我在面试|这件事你最好别记下来
+""")
+def test_a_negated_wish_about_keeping_what_is_said_is_off_the_record(text):
+    assert is_off_the_record(text) and asks_to_forget(text)
+
+
+@each("""
+I don't remember this|I can't remember that, sorry|You didn't save this|This isn't saved
+The form doesn't need to save this
+This file shouldn't be saved|I want you to remember this: I am vegan|I don't want you to forget this|Forget my address
+这个不能保存|这个没保存|我不想记这个单词|这个字段不需要保存|我希望你记住这个|我记不住这个|忘掉我的地址
+""")
+def test_other_talk_of_keeping_is_on_the_record(text):
+    assert not is_off_the_record(text)

@@ -181,3 +181,13 @@ def test_a_store_too_damaged_to_upgrade_has_its_memories_rescued(old_home, comma
     with Memloft(old_home) as loft:
         assert_memories_are_whole(loft)
         assert table(loft, "settings") == ROWS["settings"]
+
+
+def test_a_sentence_that_only_an_old_backup_holds_is_forgotten(old_home):
+    with Memloft(old_home) as loft:
+        turn = loft.memories.show(IDS["episode 1"])
+        loft.memories.clear()
+        loft.forget(loft.save(turn.prompt, project="*").id)
+        assert turn.prompt.encode() not in everything_readable(old_home)
+        loft.backups.restore(loft.backups.list()[-1].name)
+        assert loft.memories.show(turn.id).text == turn.reply

@@ -123,7 +123,8 @@ class Conversation:
             if len(shown) < len(whole):
                 notes.append(say("api.secrets_left_out"))
         notes = [*found.notes, *(notes if situation.role is Role.OWNER else ())]
-        return SearchResult(self._hits(shown), found.state, notes)
+        hits = self._hits(shown)
+        return SearchResult(self._masked(hits, shown, situation) if for_model else hits, found.state, notes)
 
     def search_sql(self, query: str, *, limit: int = 10, all_folders: bool = False) -> str:
         """The statement that picks a search's candidates, which `Memloft.sql` can run."""
@@ -262,6 +263,16 @@ class Conversation:
         with self._engine.store.read() as db:
             names = project_names(db)
             return [_with_amendments(db, evidence, names) for evidence in shown]
+
+    def _masked(self, hits: list[Hit], shown: list[Evidence], situation: Situation) -> list[Hit]:
+        from memloft.search.note_secrets import without_note_secrets
+
+        with self._engine.store.read() as db:
+            texts = [without_note_secrets(db, evidence.candidate, situation.clearance) for evidence in shown]
+        return [
+            hit if text == hit.text else structs.replace(hit, text=text, highlights=[])
+            for hit, text in zip(hits, texts, strict=True)
+        ]
 
     def _after_keeping(self, uid: str | None) -> None:
         """The memory itself is stored, so a failure here has not failed the write. The next one tries again."""

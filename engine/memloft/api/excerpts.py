@@ -18,7 +18,7 @@ from memloft.settings.levels import Level
 from memloft.store.database import Store
 from memloft.text.guard.guard import REMOVED, clean_for_model
 from memloft.text.identity import accepted
-from memloft.text.secrets.masking import mask_secrets, secrets_in
+from memloft.text.secrets.masking import mask_secrets, mask_values, secrets_in
 from memloft.text.secrets.stated import MASK
 
 MOST_AROUND = 200
@@ -107,7 +107,11 @@ def _current_text(note: _IndexedNote, clearance: Level) -> str | None:
             return None
     except SkippedNote as skipped:
         raise MemloftError(say("api.note_unreadable", cause=skipped)) from skipped
-    return visible_text(text)
+    visible = visible_text(text)
+    if visible == text or clearance is Level.PUBLIC:  # nothing that a guest sees depends on hidden text
+        return visible
+    labelled_in_comments = secrets_in(text) - secrets_in(visible)
+    return mask_values(visible, {secret for secret in labelled_in_comments if "\n" not in secret})
 
 
 def _widest_stretch(lines: list[str], centre: int, around: int) -> tuple[int, int]:

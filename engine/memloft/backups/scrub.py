@@ -1,19 +1,23 @@
 """Erase from the backups what has been forgotten since they were taken. The caller holds the `backups` lock."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from memloft.backups.files import Backup, list_backups, stored_folder, unreachable_folders
 from memloft.backups.snapshot import insert_rows, kept_tables_in, mark_memories, opened_snapshot
 from memloft.errors import StoreError
+from memloft.memories.projects import Project, every_project
 from memloft.messages import message_of, say
 from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.key import keyring
-from memloft.store.marks import Trait, marks, secrets_of
+from memloft.store.marks import SOME_SENTENCE, IsBuried, Subject, Trait, marks, secrets_of
+
+Found = TypeVar("Found")
 
 # Deleting a row would shuffle its neighbours and leave stray copies of them. Shrinking it moves nothing.
 _BLANK: dict[str, object] = {
@@ -91,6 +95,19 @@ def scrub(copy: Connection, forgotten: Forgotten) -> None:
                 tombstone,
             ).fetchall()
         )
+    taken_at = copy.execute("SELECT taken_at FROM backup_facts").fetchone()[0]
+    since = {mark for mark, time in news if time >= taken_at}
+
+    def is_buried(subjects: list[Subject]) -> bool:
+        return not since.isdisjoint(marks(forgotten.secrets, subjects))
+
+    projects = every_project(copy) if "projects" in kept_tables_in(copy) else []
+    for project in projects:  # the store may have known it under another key, after a `clear`
+        if is_buried([(Trait.PROJECT, name) for name in project.own_identities]):
+            query = "SELECT id, uid FROM memory_items WHERE project_key = ?"
+            doomed.update(copy.execute(query, (project.key,)).fetchall())
+    if is_buried([SOME_SENTENCE]):
+        doomed |= _trim_talk(copy, {*forgotten.spared, *doomed.values()}, projects, is_buried)
     waiting = [(item, uid) for item, uid in doomed.items() if uid not in forgotten.spared]
     erased = set()
     while waiting:
@@ -102,13 +119,28 @@ def scrub(copy: Connection, forgotten: Forgotten) -> None:
         if remainder := forgotten.remainders.get(uid):
             _overwrite(copy, [item], remainder)
     _overwrite(copy, sorted(erased), _BLANK)
-    if "projects" in kept_tables_in(copy):
+    if projects:
         copy.execute(
             """DELETE FROM projects WHERE NOT EXISTS (
                    SELECT 1 FROM memory_items WHERE project_key = key OR instr(origins, json_quote(key)))"""
         )
     insert_rows(copy, "tombstones", sorted(news))
     copy.commit()
+
+
+def _trim_talk(
+    copy: Connection, settled: set[str], projects: list[Project], is_buried: IsBuried
+) -> dict[int, str]:
+    """Returns the rows that said nothing else."""
+    from memloft.backups.trimming import trimmed_talk
+
+    emptied = {}
+    for row, left in trimmed_talk(copy, settled, projects, is_buried):
+        if left["text"]:
+            _overwrite(copy, [row["id"]], left)
+        else:
+            emptied[row["id"]] = row["uid"]
+    return emptied
 
 
 def _overwrite(copy: Connection, items: list[int], values: Mapping[str, object]) -> None:
@@ -124,6 +156,15 @@ def _overwrite(copy: Connection, items: list[int], values: Mapping[str, object])
 def backups_of(store: Store) -> list[Backup]:
     with store.read() as db:
         return list_backups(store.home, stored_folder(store.home, db))
+
+
+def look_in_backups(store: Store, look: Callable[[Connection], Found | None]) -> Found | None:
+    """The first answer, from the newest backup on. One that cannot be read is named when it is scrubbed."""
+    for backup in backups_of(store):
+        with suppress(StoreError), opened_snapshot(Path(backup.path), keyring(store.home)) as copy:
+            if found := look(copy):
+                return found
+    return None
 
 
 def scrub_backups(store: Store) -> list[Unreached]:

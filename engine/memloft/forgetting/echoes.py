@@ -1,7 +1,6 @@
 """Find what else in the store says what a memory said."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
@@ -10,17 +9,17 @@ from msgspec import Struct, structs
 from memloft.memories import rows, turns
 from memloft.memories.draft import is_about_the_user
 from memloft.memories.memory import StoredMemory
+from memloft.memories.remainders import leave_only
 from memloft.memories.revision.admission import similar_memories
 from memloft.memories.revision.compare import Relation, relate
+from memloft.memories.revision.statement import read_statement
 from memloft.settings.levels import Level
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import Statistics, count_terms, match_any
 from memloft.store.marks import wording
-from memloft.text.chatter import is_chatter
-from memloft.text.fold import lasting_fold
-from memloft.text.sentences import sentence_spans, sentences
+from memloft.text.excision import bare, clauses_of, without
+from memloft.text.sentences import sentences
 from memloft.text.stop_words import is_stop_term
-from memloft.text.talk import is_only_question
 from memloft.text.terms import is_unspaced, terms
 
 MOST_ECHOES = 10
@@ -32,7 +31,6 @@ SHARED_BY_AN_ECHO = 0.6
 WORDS_OF_A_QUOTATION = 3
 _MOST_QUOTED_TERMS = 24
 _MOST_SENTENCES = 12
-_CLAUSE = re.compile(r".+?(?:[，；]|[,;] |$)")
 
 
 class Echo(Struct, frozen=True):
@@ -49,15 +47,6 @@ def _telling_terms(text: str) -> list[str]:
     return [term for term in dict.fromkeys(terms(text)) if not is_stop_term(term)]
 
 
-def _quotes(text: str, said: str) -> bool:
-    """Word for word, so that "port 5432" is not found in "port 54321"."""
-    words = wording(said)
-    if words not in wording(text):
-        return False
-    spaced = r"\s*".join(map(re.escape, words))
-    return re.search(rf"(?<![a-z0-9]){spaced}(?![a-z0-9]|\.\d)", lasting_fold(text)) is not None
-
-
 def _is_quotable(said: str) -> bool:
     # A word of an unspaced script is about three terms: two characters and their pair.
     return sum(1 / 3 if is_unspaced(term) else 1 for term in _telling_terms(said)) >= WORDS_OF_A_QUOTATION
@@ -69,6 +58,17 @@ def _talk_that_may_say(db: Connection, said: str) -> list[StoredMemory]:
     return found + rows.history_with(db, said)
 
 
+def statements_of(memory: StoredMemory) -> list[str]:
+    """All that it says, and then each sentence of that which is telling by itself."""
+    whole = memory.statement or memory.reply or memory.text
+    parts = [sentence for sentence in sentences(whole) if sentence != whole and _is_quotable(sentence)]
+    return [whole, *parts[:_MOST_SENTENCES]]
+
+
+def holds_everywhere(memory: StoredMemory) -> bool:
+    return memory.project_key is None or is_about_the_user(memory)
+
+
 def talk_without(
     db: Connection, memory: StoredMemory, trimmed: Mapping[str, StoredMemory]
 ) -> Iterator[tuple[StoredMemory, list[str]]]:
@@ -77,50 +77,46 @@ def talk_without(
     `trimmed` has the turns that have lost something already. What the user pinned is theirs to remove, and
     another project's talk is its own.
     """
-    whole = memory.statement or memory.reply or memory.text
-    parts = [sentence for sentence in sentences(whole) if sentence != whole and _is_quotable(sentence)]
-    statements = [whole, *parts[:_MOST_SENTENCES]]
+    statements = statements_of(memory)
     around_the_save = {talk.uid: talk for talk in turns.talk_around_the_save(db, memory.uid)}
     found = {talk.uid: talk for said in statements for talk in _talk_that_may_say(db, said)} | around_the_save
-    holds_everywhere = memory.project_key is None or is_about_the_user(memory)
+    is_for_all = holds_everywhere(memory)
     for uid, stored in found.items():
-        is_in_reach = holds_everywhere or stored.project_key in (None, memory.project_key)
+        is_in_reach = is_for_all or stored.project_key in (None, memory.project_key)
         if stored.kind != "captured" or stored.pinned or stored.speaker != memory.speaker or not is_in_reach:
             continue
         talk = structs.replace(trimmed.get(uid, stored))
         prompt, from_prompt = _without(talk.prompt or "", statements, uid in around_the_save)
         reply, from_reply = _without(talk.reply or "", statements, uid in around_the_save)
         if from_prompt or from_reply:
-            talk.prompt_states = talk.prompt_states and not is_only_question(prompt)
-            talk.set_halves(prompt, reply)
-            talk.text = "" if talk.only_asks else talk.text  # a question is worth nothing without its answer
+            leave_only(talk, prompt, reply)
             yield talk, from_prompt + from_reply
 
 
 def _without(text: str, statements: list[str], was_saved_from: bool) -> tuple[str, list[str]]:
-    """The text less the sentences that say one of the statements, and what was taken out."""
+    """The text less the sentences and clauses that say one of the statements, and what was taken out."""
 
     def says(words: str, said: str) -> bool:
-        is_quoted = _is_quotable(said) and _quotes(words, said)
-        is_its_source = was_saved_from and turns.is_about(words, said)
-        return is_quoted or is_its_source or relate(words, said) is Relation.DUPLICATE
+        if wording(bare(words)) == wording(bare(said)) != "":
+            return True
+        if was_saved_from and _is_its_source(words, said):
+            return True
+        # Near-duplicates may differ by a few common words, and those could be a clause of their own.
+        is_no_longer = len(clauses_of(bare(words))) <= len(clauses_of(said))
+        return is_no_longer and relate(bare(words), said) is Relation.DUPLICATE
 
-    if text and relate(text, statements[0]) is Relation.DUPLICATE:
+    if len(sentences(text)) == len(sentences(statements[0])) > 1 and says(text, statements[0]):
         return "", [text]
-    kept, taken, done = [], [], 0
-    for start, end in sentence_spans(text):
-        space, sentence, done = text[done:start], text[start:end], end
-        clauses = _CLAUSE.findall(sentence)
-        if said := [said for said in statements if any(says(words, said) for words in {sentence, *clauses})]:
-            # Chinese strings separate matters into one sentence, so a clause about something else stays.
-            told = {term for term in _telling_terms(" ".join(said)) if len(term) > 1 or not is_unspaced(term)}
-            apart = [c for c in clauses if told and told.isdisjoint(terms(c)) and _is_quotable(c)]
-            taken.append("".join(clause for clause in clauses if clause not in apart).strip())
-            sentence = "".join(apart).strip(" ,;，；")
-        if sentence:
-            kept += [space, sentence]
-    left = "".join(kept).strip()
-    return "" if taken and is_chatter(left) else left, taken
+    return without(text, lambda words: any(says(words, said) for said in statements))
+
+
+def _is_its_source(words: str, saved: str) -> bool:
+    """A model saves in words of its own, so in the turn of the save a looser likeness is enough."""
+    kept = read_statement(saved)
+    clauses = [read_statement(clause) for clause in clauses_of(bare(words))]
+    is_all_about_it = len(clauses) == 1 or all(clause.keys & kept.keys for clause in clauses)
+    is_denied = any(clause.negated for clause in clauses)
+    return is_all_about_it and is_denied == bool(kept.negated) and turns.is_about(words, saved)
 
 
 def echoes_of(db: Connection, said: str, left: Mapping[str, str], clearance: Level) -> list[Echo]:

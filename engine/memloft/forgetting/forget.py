@@ -7,15 +7,24 @@ from dataclasses import dataclass, field
 from msgspec import Struct, structs
 
 from memloft.backups.files import Backup
-from memloft.backups.scrub import Unreached
+from memloft.backups.scrub import Unreached, look_in_backups
+from memloft.backups.snapshot import kept_tables_in
 from memloft.errors import InputError
-from memloft.forgetting.echoes import Echo, echoes_of, talk_without
+from memloft.forgetting.echoes import Echo, echoes_of, holds_everywhere, statements_of, talk_without
 from memloft.forgetting.traces import vectors_not_rewritten, wipe_traces
 from memloft.memories import rows, tombstones, turns
 from memloft.memories.conversations import compacted_at, drop_reasons
 from memloft.memories.draft import categorise
 from memloft.memories.memory import Origin, StoredMemory, StoredOrigin, Version, origins_of, versions_of
-from memloft.memories.projects import drop_unused_projects, project_named, project_names
+from memloft.memories.projects import (
+    ALL_PROJECTS,
+    Project,
+    drop_unused_projects,
+    every_project,
+    find_project,
+    project_names,
+)
+from memloft.memories.remainders import to_bury
 from memloft.messages import say
 from memloft.settings.levels import Level
 from memloft.settings.roles import Caller
@@ -39,14 +48,19 @@ class Trimmed(Struct, frozen=True):
     text: str
 
 
-class Kept(Struct, frozen=True):
-    """A memory that stays, because it was also said elsewhere."""
+class Kept(Struct, frozen=True, rename="camel"):
+    """A memory that stays, because it was also said elsewhere or belongs elsewhere."""
 
     id: str
     text: str
     origins: list[Origin]
+    belongs_to: str | None = None
+    """The project that it stays for, or "*" for all, if it was said only in the one that is forgotten."""
 
     def describe(self) -> str:
+        if self.belongs_to:
+            owner = "all projects" if self.belongs_to == ALL_PROJECTS else self.belongs_to
+            return f"#{self.id} stays, since it belongs to {owner}: {_brief(self.text)}"
         places = dict.fromkeys(origin.describe() for origin in self.origins)
         return (
             f"#{self.id} stays, since it was also said {' and '.join(list(places)[:3])}: {_brief(self.text)}"
@@ -105,7 +119,9 @@ class _Erasure:
 
     gone: dict[str, StoredMemory] = field(default_factory=dict)
     rewritten: dict[str, StoredMemory] = field(default_factory=dict)
+    belonging_elsewhere: set[str] = field(default_factory=set)
     sources: list[Subject] = field(default_factory=list)
+    """What else is buried: a conversation, a project, or sentences."""
 
 
 @contextmanager
@@ -149,17 +165,23 @@ def _named_memories(db: Connection, typed_ids: Sequence[str], clearance: Level) 
     versions = list(erasure.gone.values())
     standing = {rows.current_version(db, memory).uid for memory in named.values()}
     taken: dict[str, list[str]] = {}
+    identities = {project.key: project.own_identities for project in every_project(db)}
     for version in versions:
+        said = statements_of(version)
         for talk, words in talk_without(db, version, erasure.rewritten):
             if talk.uid not in erasure.gone and talk.uid not in standing:
                 erasure.rewritten[talk.uid] = talk
                 taken.setdefault(talk.uid, []).extend(words)
+                said += words
+        project = None if holds_everywhere(version) else identities.get(version.project_key or "", [])
+        erasure.sources += [subject for words in said for subject in to_bury(words, project)]
     copies = [uid for uid, talk in erasure.rewritten.items() if not talk.text]
     left = {uid: talk.text for uid, talk in erasure.rewritten.items()} | dict.fromkeys(erasure.gone, "")
     for uid in copies:
         erasure.gone[erasure.rewritten.pop(uid).uid] = rows.find(db, uid)
     for talk in erasure.rewritten.values():
         categorise(talk)
+        erasure.sources.append(tombstones.trimming(talk.uid))
     echoes = {
         echo.id: echo
         for m in named.values()
@@ -230,19 +252,26 @@ def _account_of(db: Connection, erasure: _Erasure) -> Removed:
             if other.uid not in erasure.gone:
                 kept.setdefault(other.uid, other)
     names = project_names(db)
+    owners = {
+        uid: names.get(erasure.rewritten[uid].project_key, ALL_PROJECTS)
+        for uid in erasure.belonging_elsewhere
+    }
     return Removed(
         len(current),
         [],
         removed=versions_of(list(erasure.gone.values())),
-        kept=[Kept(memory.uid, memory.text, origins_of(memory, names)) for memory in kept.values()],
+        kept=[Kept(uid, m.text, origins_of(m, names), owners.get(uid)) for uid, m in kept.items()],
         dry_run=True,
     )
 
 
 def forget_conversation(store: Store, session: str, *, dry_run: bool) -> Removed:
+    def has_it(copy: Connection) -> bool:
+        return bool(copy.execute("SELECT 1 FROM memory_items WHERE session = ?", (session,)).fetchone())
+
     def plan(db: Connection) -> _Erasure:
         erasure = _without_source(rows.said_in(db, session), lambda origin: origin.session == session)
-        if not erasure.gone and not erasure.rewritten:
+        if not erasure.gone and not erasure.rewritten and not look_in_backups(store, has_it):
             raise InputError(say("memories.no_such_conversation", session=session))
         erasure.sources = [(Trait.CONVERSATION, session)]
         return erasure
@@ -251,18 +280,28 @@ def forget_conversation(store: Store, session: str, *, dry_run: bool) -> Removed
 
 
 def forget_project(store: Store, name: str, *, dry_run: bool) -> Removed:
+    def in_a_backup(copy: Connection) -> Project | None:
+        return find_project(copy, name) if "projects" in kept_tables_in(copy) else None
+
     def plan(db: Connection) -> _Erasure:
-        project = project_named(db, name)
+        project = find_project(db, name) or look_in_backups(store, in_a_backup)
+        if project is None:
+            raise InputError(say("memories.no_such_project", name=name))
         memories = {memory.uid: memory for memory in rows.said_in(db, project.key)}
         own = {memory.uid: memory for memory in rows.of_project(db, project.key)}
         shared = [memory for uid, memory in memories.items() if uid not in own]
         erasure = _without_source(shared, lambda origin: origin.project_key == project.key)
-        # What was put in another project, or in all, on purpose belongs there now.
-        for memory in [m for m in erasure.gone.values() if m.project_key or m.project_is_manual]:
+        # What was saved for all projects, or put in another on purpose, belongs there now.
+        for memory in [
+            m for m in erasure.gone.values() if m.project_key or m.project_is_manual or m.kind == "saved"
+        ]:
             memory.set_origins([structs.replace(origin, project_key=None) for origin in memory.origins])
             erasure.rewritten[memory.uid] = erasure.gone.pop(memory.uid)
+            erasure.belonging_elsewhere.add(memory.uid)
         erasure.gone |= own
-        erasure.sources = [(Trait.PROJECT, identity) for identity in project.identities]
+        erasure.sources = [
+            (Trait.PROJECT, identity) for identity in (*project.own_identities, *project.paths)
+        ]
         return erasure
 
     return _forget_source(store, plan, dry_run)

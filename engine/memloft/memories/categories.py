@@ -46,6 +46,7 @@ _BY_NAME = {
     "计画": Category.PLAN,
 }
 
+OF_A_PERSON = (Category.FACT, Category.PERSON, Category.PREFERENCE)
 MIN_CONFIDENCE = 0.3
 _WEIGHTS = {"strong": 3.0, "medium": 1.5, "weak": 0.6}
 _TAG_WEIGHT = 4.0
@@ -114,6 +115,17 @@ def classify(
         doubt = say("category.doubtful", category=say(f"category_name.{best}"), reasons=reasons)
         return Classification(Category.UNCATEGORIZED, confidence, _notable(shares), (doubt,))
     return Classification(best, confidence, _notable(shares[1:]), reasons)
+
+
+def opens_with_a_personal_cue(folded: str) -> bool:
+    """Whether the first words after "my" are, by themselves, a fair sign of a fact, a person or a preference."""
+    if is_unspaced(folded[:1]):
+        openings = [lead + folded[:end] for end in range(1, _PHRASE_WORDS + 1) for lead in ("", "我的")]
+    else:
+        keys = [_key(word) for word in re.findall("[a-z]+", folded[:_READ_CHARS])[:2]]
+        openings = [" ".join(phrase) for phrase in (keys[:1], keys, ["my", *keys[:1]])]
+    cues = (_rules().cues.get(opening, {}) for opening in openings)
+    return any(cue.get(category, 0) >= _WEIGHTS["medium"] for cue in cues for category in OF_A_PERSON)
 
 
 def _notable(shares: list[tuple[Category, float]]) -> tuple[tuple[Category, float], ...]:

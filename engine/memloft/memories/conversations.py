@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memloft.memories import tombstones
-from memloft.memories.repository import is_excluded
+from memloft.memories.exclusions import is_or_was_excluded
 from memloft.messages import say, to_data, to_stored
 from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
@@ -82,7 +82,7 @@ def why_nothing_is_kept(db: Connection, caller: Caller, role: Role, settings: Se
     session = caller.parent or caller.session
     if db.execute("SELECT 1 FROM conversations WHERE session = ? AND capture_off", (session,)).fetchone():
         return say("memories.off_here")
-    if caller.cwd and is_excluded(caller.cwd, settings.memory.exclude_projects):
+    if caller.cwd and is_or_was_excluded(db, caller.cwd, settings.memory.exclude_projects):
         return say("memories.project_excluded")
     return None
 

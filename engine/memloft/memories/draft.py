@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from memloft.errors import InputError
 from memloft.memories import projects, rows
-from memloft.memories.categories import classify
+from memloft.memories.categories import OF_A_PERSON, classify, opens_with_a_personal_cue
 from memloft.memories.memory import STARTING_IMPORTANCE, Kind, StoredMemory, StoredOrigin
 from memloft.memories.repository import Repository
 from memloft.messages import say, to_data
@@ -20,6 +20,7 @@ MAX_SAVED_CHARS = 4000
 MAX_TAGS = 20
 MAX_TAG_CHARS = 60
 _SPEAKS_OF_ONESELF = re.compile(r"(?!.*(?:\b(?:here|this)\b|这))(?:(?:i|my|(?:the )?user)\b|我(?!们)|用户)")
+_OWNS = re.compile(r"(?:my|(?:the )?user's) |(?:我|用户)的 ?")
 # A runner-up below this is no sign of anything.
 _REAL_SHARE = 0.1
 
@@ -78,16 +79,20 @@ def place(db: Connection, memory: StoredMemory, caller: Caller, repository: Repo
 
 
 def is_about_the_user(memory: StoredMemory) -> bool:
-    """Such a fact holds in every project. "My API port is 8080" is about a project, whoever says it."""
-    said = memory.statement or ""
-    categories = {
-        memory.category,
-        *(category for category, share in memory.runners_up if share >= _REAL_SHARE),
-    }
-    is_about_work = memory.category == "uncategorized" or not categories.isdisjoint(
-        ("project", "environment")
-    )
-    return bool(_SPEAKS_OF_ONESELF.match(fold(said))) and not is_about_work
+    """Such a fact holds in every project. Whatever is in doubt stays in its own.
+
+    Anything can be "mine", so "my cat" counts only because a cat is personal. "My git email" and "my port" do not.
+    """
+    said = fold(memory.statement or "")
+    if memory.category not in OF_A_PERSON or not _SPEAKS_OF_ONESELF.match(said):
+        return False
+    if any(
+        category in ("project", "environment") and share >= _REAL_SHARE
+        for category, share in memory.runners_up
+    ):
+        return False
+    owns = _OWNS.match(said)
+    return not owns or opens_with_a_personal_cue(said[owns.end() :])
 
 
 def categorise(memory: StoredMemory) -> None:

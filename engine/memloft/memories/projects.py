@@ -28,6 +28,11 @@ class Project(Struct):
     def identities(self) -> list[str]:
         return [name for name in (self.key, self.remote, self.first_commit, *self.paths) if name]
 
+    @property
+    def own_identities(self) -> list[str]:
+        """Those that no fork has: a fork shares the first commit, and its folder may once have been a clone."""
+        return [name for name in (self.key, self.remote or self.first_commit, *self.paths[:1]) if name]
+
 
 def every_project(db: Connection) -> list[Project]:
     rows = db.execute("SELECT key, name, remote, first_commit, paths FROM projects ORDER BY name, key")
@@ -42,19 +47,31 @@ def project_names(db: Connection) -> dict[str | None, str]:
 
 def _matches(known: list[Project], repository: Repository) -> list[Project]:
     """More than one only if two projects have turned out to be the same."""
-    here = [p for p in known if repository.folder in p.paths and _is_still(p, repository)]
+    here = [
+        p
+        for p in known
+        if repository.folder in p.paths and _is_still(p, repository) and not _is_fork(p, repository)
+    ]
     clones = [p for p in known if p.remote and p.remote == repository.remote and p not in here]
     if here or clones:
         return here + clones
-    # A fork has the same first commit, under another remote and beside its original.
     related = [
         p
         for p in known
-        if p.first_commit
-        and p.first_commit == repository.first_commit
-        and not (p.remote and repository.remote and any(map(_exists, p.paths)))
+        if p.first_commit and p.first_commit == repository.first_commit and not _is_fork(p, repository)
     ]
     return sorted(related, key=lambda project: project.remote is not None)[:1]
+
+
+def _is_fork(project: Project, repository: Repository) -> bool:
+    """A fork has a remote of its own, while the original still exists with another or with none."""
+    if not repository.remote or repository.remote == project.remote:
+        return False
+    original = next(filter(_exists, project.paths), repository.folder)
+    if original == repository.folder:
+        return False
+    checkout = repository_around(original)
+    return checkout is None or checkout.remote != repository.remote
 
 
 def _is_still(project: Project, repository: Repository) -> bool:
@@ -70,6 +87,11 @@ def _exists(path: str) -> bool:
 
 def key_of(db: Connection, repository: Repository) -> str | None:
     return next((project.key for project in _matches(every_project(db), repository)), None)
+
+
+def folders_of(db: Connection, repository: Repository) -> list[str]:
+    """Everywhere that its project is or has been."""
+    return [folder for project in _matches(every_project(db), repository) for folder in project.paths]
 
 
 def project_key_at(db: Connection, cwd: str | None) -> str | None:
@@ -127,6 +149,12 @@ def drop_unused_projects(db: Connection) -> None:
 
 
 def project_named(db: Connection, typed: str) -> Project:
+    if project := find_project(db, typed):
+        return project
+    raise InputError(say("memories.no_such_project", name=typed))
+
+
+def find_project(db: Connection, typed: str) -> Project | None:
     """By its name, or by any folder inside it."""
     known = every_project(db)
     named = [project for project in known if fold(project.name) == fold(typed)]
@@ -138,7 +166,7 @@ def project_named(db: Connection, typed: str) -> Project:
     for project in named or known:
         if named or project.key == key or (key is None and typed in project.identities):
             return project
-    raise InputError(say("memories.no_such_project", name=typed))
+    return None
 
 
 def chosen_project_key(db: Connection, typed: str) -> str | None:

@@ -10,8 +10,7 @@ from memloft.text.fold import HAN, fold
 from memloft.text.prompts import own_words
 from memloft.text.secrets.masking import mask_known, mask_secrets, secrets_in
 from memloft.text.secrets.values import is_ordinary_word
-from memloft.text.sentences import sentences
-from memloft.text.talk import is_only_question
+from memloft.text.stance import affirmed_and_denied
 
 _MARK_BYTES = 4
 _RUN = 3
@@ -55,11 +54,16 @@ def _openings(words: str) -> Iterator[str]:
         yield from (_opening(units[at:]) for at in range(last + 1))
 
 
+def _stated(own: str) -> list[str]:
+    """Each affirmed word as it is, and after a "?" each that was affirmed or denied."""
+    affirmed, denied = map(_units, affirmed_and_denied(own))
+    return [*affirmed, *(f"?{unit}" for unit in affirmed + denied)]
+
+
 def word_marks(db: Connection, prompt: str) -> bytes:
     """Of what the user typed, as opposed to quoted or pasted: each word that they stated, and their order."""
     own = mask_secrets(own_words(prompt))
-    stated = " ".join(sentence for sentence in sentences(own) if not is_only_question(sentence))
-    return b"".join(sorted(_marks(db, [*_units(stated), *_runs(_units(own)), *_openings(own)])))
+    return b"".join(sorted(_marks(db, [*_stated(own), *_runs(_units(own)), *_openings(own)])))
 
 
 def is_quoted(db: Connection, packed: bytes, words: str) -> bool:
@@ -68,8 +72,8 @@ def is_quoted(db: Connection, packed: bytes, words: str) -> bool:
     return len(units) > 1 and _marks(db, [_opening(first_clause), *_runs(units)]) <= _unpacked(packed)
 
 
-def was_stated(db: Connection, packed: bytes | None, words: str) -> bool:
-    return _marks(db, _units(words)) <= _unpacked(packed)
+def was_stated(db: Connection, packed: bytes | None, words: str, *, or_denied: bool) -> bool:
+    return _marks(db, (f"?{unit}" if or_denied else unit for unit in _units(words))) <= _unpacked(packed)
 
 
 def secret_marks(db: Connection, text: str, earlier: bytes | None) -> bytes | None:

@@ -108,7 +108,17 @@ def _prompt_changed(db: Connection, turn: Turn | None, old: StoredMemory, new: S
     if turn is None:
         return False
     was, now = read_statement(old.text), read_statement(new.text)
-    stated = {token.key for token in now.claim if prompt_marks.was_stated(db, turn.word_marks, token.word)}
+    # In "the port isn't 8080, it's 9090" the subject is named under a negation. The value must not be.
+    stated = {
+        token.key
+        for token in now.claim
+        if prompt_marks.was_stated(
+            db,
+            turn.word_marks,
+            token.word,
+            or_denied=bool(now.negated) or (token.key in was.claim_keys and not was.negated),
+        )
+    }
     if "not" in was.claim_keys - now.claim_keys:
         return stated == now.claim_keys
     value = now.claim_keys - was.claim_keys

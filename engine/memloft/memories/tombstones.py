@@ -7,7 +7,7 @@ from memloft.memories import rows
 from memloft.memories.memory import StoredMemory
 from memloft.memories.repository import Repository
 from memloft.store.connection import Connection
-from memloft.store.marks import Subject, Trait, marks, secrets_of, wording, words_of
+from memloft.store.marks import SOME_SENTENCE, IsBuried, Subject, Trait, marks, secrets_of, wording, words_of
 
 
 def _ways_to_know(text: str, halves: Iterable[str]) -> list[Subject]:
@@ -23,6 +23,27 @@ def is_forgotten(db: Connection, text: str, halves: Iterable[str] = ()) -> bool:
 def is_forgotten_id(db: Connection, uid: str, changed_at: float = 0) -> bool:
     """A memory keeps its id when it is reworded or trimmed, so an old copy may have other words."""
     return buried_since(db, [(Trait.ID, uid)], changed_at)
+
+
+def trimming(uid: str) -> Subject:
+    """Buried together with the id of a turn that only lost a sentence."""
+    return Trait.ID, f"{uid}\0trimmed"
+
+
+def was_only_trimmed(db: Connection, uid: str) -> bool:
+    query = "SELECT forgotten_at FROM tombstones WHERE mark = ?"
+    times = [
+        row[0] for mark in marks(secrets_of(db), [(Trait.ID, uid)]) for row in db.execute(query, (mark,))
+    ]
+    return bool(times) and buried_since(db, [trimming(uid)], max(times))
+
+
+def burials_since(db: Connection, since: float) -> IsBuried | None:
+    """For asking about many sentences. None if none has been forgotten since."""
+    query, secrets = "SELECT 1 FROM tombstones WHERE mark = ? AND forgotten_at >= ?", secrets_of(db)
+    if not buried_since(db, [SOME_SENTENCE], since):
+        return None
+    return lambda subjects: any(db.execute(query, (m, since)).fetchone() for m in marks(secrets, subjects))
 
 
 def went_with_its_source(

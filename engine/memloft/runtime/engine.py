@@ -12,6 +12,7 @@ from memloft.backups.schedule import BackupSchedule
 from memloft.backups.take import open_store
 from memloft.errors import ModelError, StoreDamagedError, StoreError
 from memloft.memories.capture.failures import FailedCaptures
+from memloft.memories.exclusions import note_excluded
 from memloft.messages import message_of, notice, say
 from memloft.notes.folders import Folder, enter_folders, folders_in_scope, known_folders, resolved
 from memloft.notes.sync import FolderSync, SyncReport, tidy_notes
@@ -83,7 +84,7 @@ class Engine:
         with self.store.waiting_at_most(SHORT_WAIT_SECONDS):
             finish_interrupted_work(self.store)
         self._incarnation = self.store.incarnation
-        self.config = Config(self.store, checked)
+        self.config = Config(self.store, checked, note_excluded)
         self.roles = Roles()
         self.failed_captures = FailedCaptures(home)
         self.progress = progress

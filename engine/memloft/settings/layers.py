@@ -5,7 +5,7 @@ import difflib
 import json
 import os
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
@@ -172,8 +172,11 @@ class Layers(NamedTuple):
 class Config:
     """`Memloft.config`."""
 
-    def __init__(self, store: Store, overrides: Mapping[str, Any]) -> None:
+    def __init__(
+        self, store: Store, overrides: Mapping[str, Any], on_exclusion: Callable[[Connection, Any], None]
+    ) -> None:
         self._store = store
+        self._on_exclusion = on_exclusion
         self._overrides = dict(overrides)
         self._latest: Layers | None = None
 
@@ -187,6 +190,8 @@ class Config:
         with self._store.write() as db:
             if key == "memory.maxCount":
                 require_cap_holds_the_saved(db, json.loads(encoded))
+            elif key == "memory.excludeProjects":
+                self._on_exclusion(db, json.loads(encoded))
             db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, encoded))
 
     def unset(self, key: str) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 
 from memloft.store.connection import Connection
@@ -15,11 +15,15 @@ class Trait(StrEnum):
     ID = "id"
     WORDS = "words"
     HALF = "half"  # of an episode; a question alone does not identify one
+    SENTENCE = "sentence"  # or clause, which talk loses while the rest of it stays
     CONVERSATION = "conversation"
     PROJECT = "project"
 
 
 Subject = tuple[Trait, str]
+IsBuried = Callable[[list[Subject]], bool]
+# Buried with every sentence, so that old talk is read through only when there is one to look for.
+SOME_SENTENCE: Subject = (Trait.SENTENCE, "")
 
 
 def wording(text: str) -> str:

@@ -5,6 +5,8 @@ import re
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
 from memloft.text.sentences import sentences
+from memloft.text.stop_words import is_stop_term
+from memloft.text.terms import terms
 
 # The tag around recalled text, by which capture knows our own words.
 OPENING = "<memloft-recall>"
@@ -62,6 +64,33 @@ _OFF_THE_RECORD = re.compile(
     rf"{_END_OF_REQUEST_ZH}"
     rf"|{_DO_NOT_KEEP_ZH}(?:[把将]{_THE_TALK_ZH})?[记存写放加][进入到]你?的?(?:长期)?记忆(?![体棒卡])"
 )
+# Any other request not to be recorded is a clause of four parts, in whatever order: what is said, a verb of
+# keeping, one negation and a wish. Its other words are all grammar, so nothing else can be its subject.
+_POINTER = re.compile(rf"\b(?!it\b){_THE_TALK}\b|{_THE_TALK_ZH}")
+_KEEPING = re.compile(
+    rf"\b(?:remember(?:ed|ing)?|(?:memori[sz]|sav|stor)(?:e|ed|ing)|record(?:ed|ing)?)\b|记住|{_KEEP_ZH}"
+)
+_NEGATION = re.compile(r"n't\b|\b(?:not|no|never|dont)\b|[不别没无勿]")
+_WISH = re.compile(
+    r"\b(?:want|like|rather|prefer|wish|hope|need|needs|have to|should|must|ought|better|please|meant|supposed"
+    r"|(?:can|could|would) you|to be)\b|想|希望|愿意?|需要?|应该?|该|必要?|要|用|许|准|最好"
+)
+_GRAMMAR = re.compile(
+    r"(?:\b(?:i|you|d|s|is|do|does|did|would|be|get|to|it|if|there|for|really|just|but|and|so|ok|ever|anywhere)\b"
+    r"|[\W我你您请让叫被把将给帮有也就都还真的是太先并可了啊哈哦呀吧])*"
+)
+_SPEAKERS_OWN_DEED = re.compile(r"\bi\b(?!.*\byou\b).*\b(?:remember|memori[sz]e|save|store|record)\b")
+_REQUEST_BREAK = re.compile(r"[,:;()—–]| - ")
+_NOT_TO_REMEMBER = re.compile(
+    r"(?:n't|dont|not|never) (?:remember|memori[sz]e|save|store|record|keep)|^[不别无].{0,2}[记保]"
+)
+# What these stand for is in another sentence, or in the turn itself.
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(?:it|its|this|these|those|them|they|he|she|his|her|above|following|everything|said|told|say|one)\b"
+    r"|\bthat\b(?! (?:i|my|we|our|the)\b)|:|[它他她这那]|刚才|[上下]面|以[上下]|说"
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b|(?<![帮给])我(?!们)")
+_TERMS_OF_A_STATEMENT = 3
 _REMEMBER = re.compile(
     r"\b(?:remember|memori[sz]e|keep in mind|note that|make a note|save (?:this|that)|(?:don't|never) forget)\b"
     r"|记住|记一?下|记着|记好|别忘|不要忘"
@@ -132,14 +161,61 @@ def without_frames(text: str) -> str:
     return _FRAMED.sub("", text).strip()
 
 
+def _as_request(sentence: str) -> str:
+    request = _SOMEONE_FORGOT.sub("我…", _KEEP_IN_MIND.sub("…", fold(sentence).strip(" \t-*>")))
+    return _ABOUT_WORK.sub("…", request)
+
+
+def _wishes_not_to_be_kept(clause: str) -> bool:
+    if not _KEEPING.search(clause) or _SPEAKERS_OWN_DEED.search(clause):
+        return False
+    rest, verbs = _KEEPING.subn(" ", clause)
+    rest, pointers = _POINTER.subn(" ", rest)
+    rest, negations = _NEGATION.subn(" ", rest)
+    rest, wishes = _WISH.subn(" ", rest)
+    is_wished = wishes or "别" in clause or clause.strip().startswith("never")
+    return bool(verbs == negations == 1 and pointers and is_wished and _GRAMMAR.fullmatch(rest))
+
+
+def _is_off_the_record(request: str) -> bool:
+    if _OFF_THE_RECORD.search(request) or any(map(_wishes_not_to_be_kept, _REQUEST_BREAK.split(request))):
+        return True
+    return any(_NOT_TO_REMEMBER.search(asked[0]) for asked in _FORGET.finditer(request))
+
+
+def is_off_the_record(text: str) -> bool:
+    """Whether the text asks that what it says be not kept."""
+    return any(_is_off_the_record(_as_request(sentence)) for sentence in sentences(text))
+
+
 def asks_to_forget(text: str) -> bool:
     """Whether the text tells the assistant to forget something, or not to remember it."""
-    for sentence in sentences(text):
-        request = _SOMEONE_FORGOT.sub("我…", _KEEP_IN_MIND.sub("…", fold(sentence).strip(" \t-*>")))
-        request = _ABOUT_WORK.sub("…", request)
-        if _FORGET.search(request) or _OFF_THE_RECORD.search(request):
-            return True
-    return False
+    return any(
+        _FORGET.search(asked) or _is_off_the_record(asked) for asked in map(_as_request, sentences(text))
+    )
+
+
+def apart_from_forgetting(prompt: str) -> str:
+    """The sentences that clearly have nothing to do with its request to forget. In doubt, there are none."""
+    said = sentences(prompt)
+    request = fold(" ".join(filter(asks_to_forget, said)))
+    if is_off_the_record(prompt) or _POINTS_ELSEWHERE.search(request):
+        return ""
+    named, is_personal = _content(request), _FIRST_PERSON.search(request)
+
+    def is_apart(sentence: str) -> bool:
+        content = _content(sentence)
+        # "I live in Elm Street" shares no word with "Forget my address".
+        is_tied = _POINTS_ELSEWHERE.search(sentence) or (is_personal and _FIRST_PERSON.search(sentence))
+        is_statement = len(content) >= _TERMS_OF_A_STATEMENT and not is_question(sentence)
+        is_a_value = sentence[0].isdigit()
+        return is_statement and named.isdisjoint(content) and not (is_tied or is_a_value)
+
+    return " ".join(sentence for sentence in said if is_apart(fold(sentence)))
+
+
+def _content(text: str) -> set[str]:
+    return {term for term in terms(text) if not is_stop_term(term) and (len(term) > 1 or term.isascii())}
 
 
 def asks_to_remember(text: str) -> bool:
@@ -154,7 +230,7 @@ def admits_ignorance(reply: str) -> bool:
     return any(map(_IGNORANCE.search, spoken)) and all(
         (_IGNORANCE.search(sentence) and not _GOES_ON.search(sentence))
         or _INVITATION.search(sentence)
-        or _is_question(sentence)
+        or is_question(sentence)
         for sentence in spoken
     )
 
@@ -162,12 +238,13 @@ def admits_ignorance(reply: str) -> bool:
 def is_only_question(text: str) -> bool:
     """Whether the text asks something and states nothing: "我对花生过敏，能吃这个吗" does both."""
     spoken = [fold(sentence).strip() for sentence in sentences(text) if not is_chatter(sentence)]
-    asked = [sentence for sentence in spoken if _is_question(sentence)]
-    told = (sentence for sentence in spoken if not _is_question(sentence))
+    asked = [sentence for sentence in spoken if is_question(sentence)]
+    told = (sentence for sentence in spoken if not is_question(sentence))
     return bool(asked) and all(map(_LEAD_IN.fullmatch, told)) and not any(map(_also_states, asked))
 
 
-def _is_question(sentence: str) -> bool:
+def is_question(sentence: str) -> bool:
+    """By the form of one folded sentence, whatever else it says."""
     return bool(
         _QUESTION.search(sentence) or (_ASKING_WORD.search(sentence) and not _REPORTED.search(sentence))
     )
@@ -180,6 +257,6 @@ def _also_states(question: str) -> bool:
     if len(clauses) == 1:
         return False
     # The question mark belongs to the last clause only if no earlier one asks.
-    if any(map(_is_question, clauses[:-1])) and question.isascii():
+    if any(map(is_question, clauses[:-1])) and question.isascii():
         clauses[-1] = clauses[-1].rstrip("?")
-    return any(_OWN_WORLD.search(clause) and not _is_question(clause) for clause in clauses)
+    return any(_OWN_WORLD.search(clause) and not is_question(clause) for clause in clauses)

@@ -1,19 +1,22 @@
 """Add a source's memories to the pool as they are: nothing is merged, corrected or evicted."""
 
+import time
 from collections.abc import Callable
 from functools import cache
 
 from msgspec import structs
 
 from memloft.errors import InputError
-from memloft.memories import links, projects, rows
+from memloft.memories import links, projects, rows, tombstones
 from memloft.memories.memory import StoredMemory
+from memloft.memories.remainders import talk_left
 from memloft.memories.repository import Repository
 from memloft.memories.tombstones import is_forgotten, is_forgotten_id, went_with_its_source
 from memloft.messages import say
 from memloft.progress import Progress
 from memloft.store.connection import Connection
 from memloft.store.database import Store
+from memloft.text.identity import passage, text_hash
 from memloft.text.secrets.stated import MASK
 from memloft.transfer.record import Record, Source, current_ids, derived_id, to_memory
 from memloft.transfer.reports import ImportReport
@@ -71,8 +74,10 @@ class _Plan:
             if (repository := placed.repository)
         }
         self._project_keys = {folder: projects.key_of(db, r) for folder, r in self._repositories.items()}
+        self._trimmed: set[str] = set()
         self._by_id = self._distinct([memory for _, memory in checked])
         self._undated = {memory.uid for record, memory in checked if not (record.time or record.stored_at)}
+        self._by_id = {uid: self._remainder(memory) for uid, memory in self._by_id.items()}
         self._current_ids = current_ids({uid: memory.replaced_by for uid, memory in self._by_id.items()})
         self._earlier_texts = {
             (self._current_ids[m.uid], m.text) for m in self._by_id.values() if m.replaced_by
@@ -115,6 +120,24 @@ class _Plan:
                 raise InputError(say("transfer.repeated_id", id=first.uid))
         self.report.already_present += len(memories) - len(by_id)
         return by_id
+
+    def _remainder(self, memory: StoredMemory) -> StoredMemory:
+        """Talk comes without the sentences that were forgotten after it was said."""
+        is_buried = tombstones.burials_since(self._db, 0 if memory.uid in self._undated else memory.time)
+        if not is_buried or rows.by_uid(self._db, memory.uid) or self._went_whole(memory):
+            return memory
+        repository = self._repositories.get(memory.project_key)
+        left = talk_left(memory, repository.identities if repository else [], is_buried)
+        if left is not memory:
+            self._trimmed.add(memory.uid)
+            left.changed_at, left.text_hash = time.time(), text_hash(passage("", left.text))
+        return left
+
+    def _went_whole(self, memory: StoredMemory) -> bool:
+        is_named = is_forgotten_id(self._db, memory.uid) and not tombstones.was_only_trimmed(
+            self._db, memory.uid
+        )
+        return is_named or is_forgotten(self._db, memory.text, memory.halves)
 
     def _place_current(self, memory: StoredMemory) -> None:
         uid, stored = self._own_row(memory)
@@ -198,13 +221,17 @@ class _Plan:
         return self._is_later(memory, stored) and memory.text != stored.text and not stored.replaced_by
 
     def _is_forgotten(self, memory: StoredMemory, uid: str) -> bool:
+        is_outdated = memory.uid not in self._trimmed and is_forgotten_id(
+            self._db, uid, 0 if memory.uid in self._undated else memory.changed_at
+        )
         return (
-            any(
+            not memory.text
+            or any(
                 is_forgotten(self._db, text, memory.halves)
                 for text in {memory.text, memory.statement}
                 if text
             )
-            or is_forgotten_id(self._db, uid, 0 if memory.uid in self._undated else memory.changed_at)
+            or is_outdated
             or all(
                 went_with_its_source(self._db, o.session, self._repositories.get(o.project_key), o.time)
                 for o in memory.origins

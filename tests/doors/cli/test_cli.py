@@ -63,7 +63,7 @@ assert not {'jieba', 'memloft.recall.selection', 'memloft.text.secrets.masking'}
 def test_the_home_comes_from_the_flag_then_the_environment(tmp_path, monkeypatch):
     def made(*arguments):
         before = set(tmp_path.rglob("memloft.db"))
-        main(["config", "get", "recall.limit", *arguments], standalone_mode=False)
+        main(["config", "set", "recall.limit", "2", *arguments], standalone_mode=False)
         return {path.parent for path in set(tmp_path.rglob("memloft.db")) - before}
 
     assert made() == {tmp_path / "dsh-home" / "storages" / "memloft"}
@@ -164,7 +164,7 @@ def test_a_gbk_terminal_gets_what_it_can_show(home, vault):
 
 
 def test_a_store_that_cannot_be_opened_is_one_line_and_exit_code_1(home):
-    invoke(home, "config", "list")
+    invoke(home, "sync")
     (home / "key.bin").write_bytes(bytes(32))
     done = run(home, "search", "apple", code=1)
     assert re.fullmatch(r"Error: Wrong key: .*\n", done.stderr)

@@ -8,7 +8,7 @@ LOOKING = [
     "status", "doctor", "doctor --repair", "export", "backup", "backup list", "backup verify", "key export",
     "key rotate", "restore", "restore 2026", "list", "show abcd", "edit abcd --tag x", "revert abcd", "pin abcd",
     "block abcd", "feedback abcd useful", "forget abcd", "clear --yes", "compact", "sql VALUES(1)", "notes list",
-    "notes remove .", "config unset recall.limit",
+    "notes remove .", "config unset recall.limit", "config get recall.limit", "config list", "model list",
 ]  # fmt: skip
 
 

@@ -166,7 +166,7 @@ def test_an_aborted_turn_gives_its_prompt_and_a_running_one_waits(engine, sessio
 def test_turns_that_saved_or_forgot_are_left_out_but_not_those_that_searched(engine, sessions, version):
     log = Log("a", version).prompt(COFFEE).call("memory", {"action": "Save", "text": COFFEE}).reply()
     log.prompt(OSPREY).call("mcp__memloft__memory", {"action": "forget", "id": "abcd"}).reply()
-    log.prompt(QUESTION).add("tool/ptc-dispatch", name="memory", arguments={"action": "save"}).reply(ANSWER)
+    log.prompt(QUESTION).add("tool/ptc-dispatch", name="memory", arguments={"action": "forget"}).reply(ANSWER)
     log.prompt(KESTREL).call("memory", {"action": "search"}).call("memory", "nonsense").reply().write(
         sessions
     )
@@ -333,3 +333,19 @@ def test_any_value_anywhere_in_a_log_is_read_or_reported(engine, sessions, posit
     container[key] = junk
     path.write_text("".join(json.dumps(line) + "\n" for line in content))
     assert backfill(engine, dry_run=True).offered in (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("fact", "news"),
+    [
+        ("Always run ruff before a commit.", "The release moved to 14 March."),
+        ("提交前要先跑测试。", "发布日期改到五月三日了。"),
+    ],
+)
+@pytest.mark.parametrize("was_forgotten", [False, True])
+def test_a_turn_that_saved_is_kept_if_it_said_more(loft, engine, sessions, fact, news, was_forgotten):
+    if was_forgotten:
+        loft.forget(loft.save(fact).id)
+    Log("a").prompt(f"{fact} {news}").call("memory", {"action": "save", "text": fact}).reply().write(sessions)
+    backfill(engine)
+    assert [news in text for text in texts(engine)] == ([] if was_forgotten else [True])

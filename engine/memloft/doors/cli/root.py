@@ -23,7 +23,7 @@ EXIT_INTERRUPTED = 130
 # Any other command only looks at or changes what exists, so a mistyped home must not give it an empty store.
 _MAY_START_A_STORE = {
     "search", "save", "rules add", "notes add", "sync", "watch", "panel", "mcp", "eval", "import", "backfill",
-    "config get", "config list", "config set", "model list", "model off", "model use",
+    "config set", "model off", "model use",
 }  # fmt: skip
 
 

@@ -12,11 +12,12 @@ from memloft.hosts.dsh.permission import Permission
 from memloft.memories import rows
 from memloft.memories.capture.capture import Message, capture, summary_of, typed_or_said
 from memloft.memories.conversations import why_nothing_is_kept
+from memloft.memories.draft import MAX_SAVED_CHARS, draft
 from memloft.memories.repository import repository_around
 from memloft.memories.revision.admission import similar_memories
 from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.tombstones import is_forgotten, went_with_its_source
-from memloft.memories.turns import add_receipt, receipt_of
+from memloft.memories.turns import add_receipt, only_acknowledges, receipt_of, says_no_more_than
 from memloft.messages import say
 from memloft.progress import Progress
 from memloft.settings.levels import Level
@@ -25,7 +26,9 @@ from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.text.chatter import is_chatter
 from memloft.text.identity import passage, text_hash
+from memloft.text.secrets.masking import mask_secrets
 from memloft.text.summary import labelled, summarise_turn
+from memloft.text.talk import apart_from_forgetting, asks_to_forget
 from memloft.transfer.reports import BackfillReport
 
 _SAME_MOMENT_SECONDS = 0.002
@@ -127,10 +130,11 @@ class Backfilling:
             if is_marked(db, turn):
                 report.already_seen += 1
                 return
-            reason = self._reason_to_skip(db, caller, turn)
+            messages = _besides_the_tool(db, turn, _messages(caller, turn))
+            reason = self._reason_to_skip(db, caller, turn, messages)
         if reason:
             self._skip(reason)
-        elif self._consider(_messages(caller, turn)) and not report.dry_run:
+        elif self._consider(messages) and not report.dry_run:
             with self._store.write(durable=False) as db:
                 mark_seen(db, turn)
 
@@ -169,7 +173,9 @@ class Backfilling:
     def _skip(self, reason: Skip) -> None:
         self._report.skipped[reason.value] = self._report.skipped.get(reason, 0) + 1
 
-    def _reason_to_skip(self, db: Connection, caller: Caller, turn: LoggedTurn) -> Skip | None:
+    def _reason_to_skip(
+        self, db: Connection, caller: Caller, turn: LoggedTurn, messages: list[Message]
+    ) -> Skip | None:
         role = self._permission.role_of(caller)
         reasons = {
             Skip.NOT_THE_OWNER: role is not Role.OWNER,
@@ -177,7 +183,7 @@ class Backfilling:
             Skip.MEMORY_OFF: turn.memory_was_off
             or why_nothing_is_kept(db, Caller(caller.session), role, self._settings),
             Skip.EXCLUDED: why_nothing_is_kept(db, caller, role, self._settings),
-            Skip.SAVED_OR_FORGOT: turn.changed_memory,
+            Skip.SAVED_OR_FORGOT: (turn.forgot or turn.saved) and not messages,
             Skip.SHOWN_A_SECRET: any(map(self._is_secret, turn.cited_notes)),
         }
         return next((reason for reason, holds in reasons.items() if holds), None)
@@ -196,6 +202,22 @@ def _messages(caller: Caller, turn: LoggedTurn) -> list[Message]:
     return (
         [*prompts, Message(caller, "assistant", turn.reply.text, turn.reply.time)] if turn.reply else prompts
     )
+
+
+def _besides_the_tool(db: Connection, turn: LoggedTurn, messages: list[Message]) -> list[Message]:
+    """What live capture would have kept of a turn in which the model saved or forgot something."""
+    if turn.forgot:
+        return [
+            m
+            for m in messages
+            if m.role == "user" and asks_to_forget(m.text) and apart_from_forgetting(m.text)
+        ]
+    saved = [draft("saved", mask_secrets(text[:MAX_SAVED_CHARS])) for text in turn.saved]
+    if any(is_forgotten(db, memory.text) for memory in saved):  # the turn may say it in any words
+        return []
+    rest = [m for m in messages if m.role != "user" or not says_no_more_than(typed_or_said(m.text), saved)]
+    only_confirms = saved and all(m.role != "user" and only_acknowledges(m.text, saved) for m in rest)
+    return [] if only_confirms else rest
 
 
 def _secret_notes(db: Connection) -> set[str]:

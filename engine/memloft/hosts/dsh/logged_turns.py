@@ -50,7 +50,8 @@ class LoggedTurn:
     ended: bool = False
     reporter: str | None = None
     """The subagent whose report it answers."""
-    changed_memory: bool = False
+    forgot: bool = False
+    saved: list[str] = field(default_factory=list)
     cited_notes: set[str] = field(default_factory=set)
 
 
@@ -147,8 +148,10 @@ class _Reader:
     def tool_call(self, event: _Event) -> None:
         if _tool(event) == "memory_search":
             self._searches.add(str(event.data.get("callId")))
-        elif _tool(event) == "memory" and _action(event.data.get("arguments")) in ("save", "forget"):
-            self._turn.changed_memory = True
+        elif _tool(event) == "memory":
+            action = _argument(event, "action").lower()
+            self._turn.forgot |= action == "forget"
+            self._turn.saved += filter(None, [_argument(event, "text")] if action == "save" else [])
 
     def tool_result(self, event: _Event) -> None:
         if not self._searches:
@@ -191,13 +194,10 @@ def _tool(event: _Event) -> str:
     return str(event.data.get("name")).rpartition("__")[2]
 
 
-def _action(arguments: Any) -> str:
+def _argument(event: _Event, name: str) -> str:
+    arguments: Any = event.data.get("arguments")
     try:
-        return (
-            str((json.loads(arguments) if isinstance(arguments, str) else arguments)["action"])
-            .strip()
-            .lower()
-        )
+        return str((json.loads(arguments) if isinstance(arguments, str) else arguments)[name]).strip()
     except (ValueError, RecursionError, KeyError, TypeError):
         return ""  # the model's mistake, so the call did nothing
 
@@ -284,8 +284,9 @@ class Logs:
 
 
 def _share_what_was_done(related: list[LoggedTurn]) -> None:
-    changed = any(turn.changed_memory for turn in related)
+    forgot = any(turn.forgot for turn in related)
+    saved = [text for turn in related for text in turn.saved]
     off = any(turn.memory_was_off for turn in related)
     cited = {note for turn in related for note in turn.cited_notes}
     for turn in related:
-        turn.changed_memory, turn.memory_was_off, turn.cited_notes = changed, off, cited
+        turn.forgot, turn.saved, turn.memory_was_off, turn.cited_notes = forgot, saved, off, cited

@@ -15,7 +15,9 @@ from memloft.memories.capture.routine import is_routine_order, only_reports_done
 from memloft.memories.conversations import compacted_at, recently_shown_texts, why_nothing_is_kept
 from memloft.memories.draft import MAX_TAG_CHARS, categorise, draft, place, safe_text
 from memloft.memories.eviction import evict_talk
+from memloft.memories.exclusions import note_excluded
 from memloft.memories.memory import StoredMemory
+from memloft.memories.remainders import text_left
 from memloft.memories.repository import repository_around
 from memloft.memories.revision import amendments
 from memloft.memories.revision.admission import admit, similar_memories
@@ -31,7 +33,14 @@ from memloft.text.host_text import without_host_text
 from memloft.text.identity import MAX_INPUT_CHARS, accepted, text_hash
 from memloft.text.secrets.masking import mask_secrets
 from memloft.text.summary import SUMMARY_CHARS, summarise, summarise_turn, without_routine_logs
-from memloft.text.talk import admits_ignorance, asks_to_forget, is_only_question, without_frames
+from memloft.text.talk import (
+    admits_ignorance,
+    apart_from_forgetting,
+    asks_to_forget,
+    is_off_the_record,
+    is_only_question,
+    without_frames,
+)
 
 SOUGHT_CHARS = 2000
 LIVE_SECONDS = 60
@@ -88,7 +97,13 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
     if role is not Role.OWNER or message.caller.parent:
         return None
     forgetting = message.role == "user" and asks_to_forget(text)
-    memory = _drafted(message, text) if is_kept and text and not forgetting and not is_chatter(text) else None
+    # What is off the record stays in the model's context, as a secret note does.
+    seal: turns.Seal = (
+        "secret" if forgetting and is_off_the_record(text) else "forgot" if forgetting else "off"
+    )
+    if is_kept and (forgetting or not message.is_live):
+        text = _without_the_forgotten(store, message, apart_from_forgetting(text) if forgetting else text)
+    memory = _drafted(message, text) if is_kept and text and not is_chatter(text) else None
 
     with store.write(durable=False) as db:
         if receipt := turns.receipt_of(db, message.fingerprint):
@@ -103,15 +118,15 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
                 return held.uid
             turn = turns.turn_for_prompt(db, message.caller, prompt, capturing=True)
             if forgetting or not is_kept:
-                turns.seal(db, turn, "forgot" if forgetting else "off")
+                turns.seal(db, turn, seal)
+            note_excluded(db, settings.memory.exclude_projects, message.caller.cwd)
             turn.prompted = True
             turns.note_prompt(db, turn, prompt)
             may_be_a_rule = memory and not (turn.sealed or turn.saved_uids or message.speaker)
             rule_uid = _keep_rules(db, message, turn, text) if may_be_a_rule else None
             is_saved = turns.says_no_more_than(text, turns.saved_in(db, turn))
-            uid = (
-                _keep_prompt(db, message, turn, memory) if memory and not (turn.sealed or is_saved) else None
-            )
+            is_open = not turn.sealed or (forgetting and turn.sealed == "forgot")
+            uid = _keep_prompt(db, message, turn, memory) if memory and is_open and not is_saved else None
             uid = uid or rule_uid
         else:
             turn = turns.turn_for_reply(db, message.caller)
@@ -124,6 +139,20 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
         if uid:
             evict_talk(db, settings.memory.max_count, uid)
         return uid
+
+
+def _without_the_forgotten(store: Store, message: Message, text: str) -> str:
+    with store.read() as db:
+        if not (is_buried := tombstones.burials_since(db, 0 if message.is_live else message.said_at or 0)):
+            return text
+        if tombstones.is_forgotten(db, summary_of(text, message.said_at)):
+            return ""
+        repository = repository_around(message.caller.cwd)
+        project = repository.identities if repository else []
+        left = text_left(text, project, is_buried)
+        # A sentence may have been forgotten as it was stored, with its "tomorrow" dated.
+        stored = summary_of(left, message.said_at)
+        return left if text_left(stored, project, is_buried) == stored else ""
 
 
 def _may_repeat_the_forgotten(db: Connection, message: Message, memory: StoredMemory) -> bool:
@@ -199,6 +228,8 @@ def _keep_prompt(db: Connection, message: Message, turn: Turn, memory: StoredMem
     for earlier in just_said:
         if earlier.uid != stored.uid and abs(memory.time - earlier.time) <= EPISODE_SECONDS:
             links.link(db, earlier, stored)
+    if turn.sealed:  # it is apart from what the turn forgets, and must not go with that
+        return stored.uid
     # A question asked again is still waiting for its answer, so this turn's reply may join it.
     if stored is memory or stored.only_asks:
         turn.captured_uid = stored.uid

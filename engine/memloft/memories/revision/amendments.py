@@ -11,6 +11,7 @@ from memloft.memories.revision.statement import Statement, read_statement
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
 from memloft.text.sentences import sentence_spans, sentences
+from memloft.text.stance import asks, is_order
 from memloft.text.tokens import QUANTITIES, Kind, tokens
 
 _CLAUSE_BREAK = re.compile(r"[，；] ?|[,;] (?:and |but |so )?| and (?=(?:I|my|we|our|the) )")
@@ -137,6 +138,9 @@ def corrects_all_of(old: StoredMemory, asserted: Sequence[Claim]) -> bool:
     """Whether the old memory says one thing, which one of the claims surely changes."""
     said = [sentence for sentence in sentences(old.text) if not is_chatter(sentence)]
     if len(said) != 1 or len(claims_in(said[0])) > 1:
+        return False
+    # A rule stands until the user names it, and a question or an order gives no new value.
+    if is_order(said[0]) or any(asks(claim.text) or is_order(claim.text) for claim in asserted):
         return False
     relations = {relate_claims(Claim(said[0], 0, len(said[0]), ""), claim) for claim in asserted}
     return Relation.CORRECTION in relations and Relation.DUPLICATE not in relations

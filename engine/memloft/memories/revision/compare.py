@@ -3,9 +3,10 @@
 import re
 from enum import StrEnum
 from functools import cache
+from itertools import groupby
 
 from memloft.memories.revision.statement import BE, COPULAS, PLACES, Statement, class_keys, read_statement
-from memloft.text.fold import HAN, fold_keeping_case, has_chinese
+from memloft.text.fold import HAN, fold, fold_keeping_case, has_chinese
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of
 from memloft.text.words import word_class, word_groups, zipf
 
@@ -24,10 +25,13 @@ _CONFLICT_OVERLAP = 0.6
 _LONGEST_VALUE = 4
 _AND = frozenset({"and", ",", "、", "和", "与", "及", "以及", "跟"})
 _DIRECTIONS = frozenset({"to", "by", "for", "as", "of", *PLACES})
+_COVERBS = frozenset("从由到向往至比被")
+_PERSON = re.compile(r"(\byour?s?\b|[你您])|\b(?:i|me|my|mine|we|us|our)\b|我")
 _POINTERS = frozenset({"this", "that", "这个", "那个", "这", "那"})
 _INDEFINITE = frozenset({"a", "an"})
 _QUALIFIERS = frozenset({"of", "for", *PLACES})
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?")
+_SHAPES = {"address": _ADDRESS, "year": re.compile(r"\d{4}年"), "weekday": re.compile(r"周.|[a-z]+days?")}
 _CHINESE_NAME = re.compile(
     "[小老阿].|[王李张刘陈杨赵黄周吴徐孙胡朱高何郭林罗郑梁谢宋唐许韩冯邓曹彭曾萧肖田董潘袁蔡蒋余杜叶苏魏吕丁沈].{1,2}"
 )
@@ -45,7 +49,7 @@ def relate(old: str, new: str) -> Relation:
     if not before.keys or not after.keys:
         return Relation.DUPLICATE if old.split() == new.split() else Relation.DISTINCT
     if before.persons == after.persons:
-        if _is_duplicate(before, after) and _spelt_alike(old, new):
+        if _is_duplicate(before, after) and _literals(old) == _literals(new) and _cast(old) == _cast(new):
             return Relation.DUPLICATE
         if _is_correction(before, after):
             return Relation.CORRECTION
@@ -66,6 +70,7 @@ def _is_duplicate(one: Statement, other: Statement) -> bool:
     return (
         _quantities(shared) == _quantities(shorter.tokens)
         and _in_like_order(shorter.tokens, shared)
+        and _governed_alike(shorter.tokens, shared)
         and _forms(shorter.tokens) == _forms(shared)
         and _roles(shorter, shorter.keys) == _roles(longer, shorter.keys)
     )
@@ -88,17 +93,38 @@ def _roles(statement: Statement, among: frozenset[str]) -> tuple[set[str], set[s
     return subject, {token.key for token in statement.tokens if "by" in token.lead}
 
 
-def _spelt_alike(one: str, other: str) -> bool:
-    """Whatever is not an ordinary word must be the same to the letter: ./config, ===, userId."""
-    minds_capitals = not any(text[1:].islower() for text in (one, other))
-    return _literals(one, minds_capitals) == _literals(other, minds_capitals)
+def _governed_alike(one: _Tokens, other: _Tokens) -> bool:
+    """A phrase moves together with its preposition: "from A to B" is not "to A from B"."""
+    first, second = _governors(one), _governors(other)
+    return all(first[key] == second[key] for key in first.keys() & second.keys())
 
 
-def _literals(text: str, minds_capitals: bool) -> list[str]:
+def _governors(found: _Tokens) -> dict[str, set[str]]:
+    governors: dict[str, set[str]] = {}
+    for before, token in zip((None, *found), found, strict=False):
+        words = _DIRECTIONS.intersection(token.lead)
+        if before and (before.word in word_class("function_words") or before.word in _COVERBS):
+            words |= {before.key}
+        if words:
+            governors.setdefault(token.key, set()).update(words)
+    return governors
+
+
+def _cast(text: str) -> list[bool]:
+    """Where both "I" and "you" take part, the order in which they do."""
+    order = [is_you for is_you, _ in groupby(bool(person[1]) for person in _PERSON.finditer(fold(text)))]
+    return order if len(order) > 1 else []
+
+
+def _literals(text: str) -> list[str]:
+    """Whatever is not an ordinary word must be the same to the letter: ./config, ===, userId, Makefile."""
     found = []
-    for place, chunk in enumerate(_CHUNK.findall(_SPEAKER.sub("", fold_keeping_case(text).strip()))):
+    text = _SPEAKER.sub("", fold_keeping_case(text).strip())
+    for match in _CHUNK.finditer(text):
+        chunk = match[0]
         word = chunk.rstrip(",.;:!?") if any(map(str.isalnum, chunk)) else chunk.strip(",.;:!?") and chunk
-        is_capital = minds_capitals and place and word[:1].isupper() and word.split("'")[0] != "I"
+        opens_a_sentence = not match.start() or text.endswith((". ", "! ", "? ", "\n"), 0, match.start())
+        is_capital = not opens_a_sentence and word[:1].isupper() and word.split("'")[0] != "I"
         is_named = is_capital or word[1:] != word[1:].lower() or word.lower() in ("user", "users")
         if word and (is_named or not _ORDINARY.fullmatch(word)):
             found.append(word)
@@ -236,6 +262,8 @@ def _is_new_value(subject: _Tokens, verb: str, gone: _Tokens, come: _Tokens, new
         # "A 27 inch screen" is one of several, and "3 years" no new value for "3 kg".
         if _INDEFINITE & {*gone[0].lead, *come[0].lead} or _kinds(gone) != _kinds(come):
             return False
+        if _shapes(gone).isdisjoint(_shapes(come)):  # a port and an address, a day and a year
+            return False
         if _units(gone) != _units(come):
             return head in class_keys("attributes")
         return (bool(subject) and verb in (BE, "listen", "cost", "start", "expir")) or (
@@ -273,6 +301,14 @@ def _is_quantity(value: _Tokens) -> bool:
 
 def _kinds(value: _Tokens) -> set[Kind]:
     return {token.kind for token in value} & QUANTITIES
+
+
+def _shapes(value: _Tokens) -> set[str]:
+    return {
+        next((name for name, shape in _SHAPES.items() if shape.fullmatch(token.word)), "plain")
+        for token in value
+        if token.kind in QUANTITIES
+    }
 
 
 def _units(value: _Tokens) -> set[str]:

@@ -22,6 +22,11 @@ _VALUE_THEN_NAME = re.compile(
     r"[-{]\s{0,16}+\"?value\"?: ?[\"']?([^\s\"']{1,256}+)[\"']?,?\s{0,40}+\"?(?:name|key)\"?: ?[\"']?(\w{1,60})"
 )
 _HEADING = re.compile(r"(#{1,6}) (.*)|\*\*([^*]{1,60})\*\*\s*\Z|([^:：]{1,60})[:：]\**\s*\Z")
+# A plain line that names a secret, and a value that is all of the next line or paragraph.
+_TITLE_THEN_VALUE = re.compile(
+    r"^([^\r\n<,|\t=]{1,60}+)(?=\r?\n\s{0,16}+(?:`|\*\*)?([!-_a-~]{4,200}?)(?:`|\*\*)?[ \t\r]{0,16}+$)",
+    re.MULTILINE,
+)
 _LEAD_IN_DEPTH = 7
 # A line that is only a value, perhaps after what it is for: "- Router: hunter2".
 _ENTRY = re.compile(
@@ -49,6 +54,10 @@ def listed_secrets(text: str) -> Iterator[Span]:
             yield from _in_tables(text, lines, delimiter)
         yield from _in_inserts(text)
         yield from _under_headings(text, lines)
+        for pair in _TITLE_THEN_VALUE.finditer(text):
+            label = label_of_title(pair[1].strip(_PADDING + "-.。"))
+            if label and _holds_secret(pair[2], label, Tie.BESIDE):
+                yield pair.span(2)
         for pair in _VALUE_THEN_NAME.finditer(text):
             if (label := label_of_title(pair[2])) and _holds_secret(pair[1], label, Tie.STATED):
                 yield pair.span(1)

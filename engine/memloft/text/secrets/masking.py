@@ -84,6 +84,11 @@ def mask_known(text: str, is_secret: Callable[[str], bool]) -> str:
     return _mask_spans(text, (span for span in stretches(text) if is_secret(text[slice(*span)])))
 
 
+def mask_values(text: str, values: set[str]) -> str:
+    """Mask what `secrets_in` found elsewhere. An ordinary word counts only where it is all of the text."""
+    return MASK if text.strip("`*> \n") in values else _mask_spans(text, _repeats(text, values))
+
+
 def _masked(text: str, above: str) -> tuple[str, set[str]]:
     secrets: set[str] = set()
     for _ in range(_MAX_PASSES):

@@ -89,6 +89,16 @@ _PAIR = re.compile(
     r"(?P<between> ?[/／] ?|:|[,，、] ?| 和 | and | )(?=[!-~])",
     re.IGNORECASE,
 )
+_ANOTHER = re.compile(
+    rf"[^\n.。]{{0,40}}?(?:\b(?:one|now it|it)|[新旧舊]的|[现現]在|[后後][来來]){_GAP}(?:{_SAYS}|[:：]){_GAP}",
+    re.IGNORECASE,
+)
+# More of a password after a space: words with a digit or a sign in them, up to the end of the clause.
+_REST_OF_PASSWORD = re.compile(
+    r"(?: (?=[A-Za-z]{1,32}+[\d!@#$%^&*]{1,32}+)[A-Za-z\d!@#$%^&*]{2,64}+(?<![A-Za-z]!)){1,4}"
+    r"(?=[,;，。；\r\n]|\.?(?:\Z|\n)|\. )"
+)
+_TITLED_WORDS = re.compile(r"[A-Z][a-z]+(?:\.[A-Z][a-z]+)+")
 # Enough of a value to judge it by; reading each one to its end would be quadratic.
 _LOOK_AHEAD = 200
 
@@ -110,9 +120,23 @@ def stated_secrets(text: str) -> Iterator[Span]:
         if span := _linked_secret(name[0], lead, label, link) or _secret_nearby(text, name.end(), label):
             done = span[1]
             yield span
+            if label is Label.PASSWORD:
+                yield from _next_password(text, done)
     for match in _VALUE_FIRST.finditer(text):
         if MASK not in match[1] and is_secret(match[1], Label.PASSWORD, Tie.BESIDE):
             yield match.span(1)
+
+
+def _next_password(text: str, start: int) -> Iterator[Span]:
+    """As in "and the new one is …", where the label is not said again."""
+    link = _ANOTHER.match(text, start)
+    span = _bare_span(text, link.end(), _LOOK_AHEAD) if link else None
+    if (
+        span
+        and not is_expression(value := text[slice(*span)])
+        and is_secret(value, Label.PASSWORD, Tie.BESIDE)
+    ):
+        yield span
 
 
 def _pairs(text: str) -> Iterator[tuple[int, Span]]:
@@ -183,7 +207,8 @@ def _bare_secret(name: str, label: Label, tie: Tie, link: re.Match[str], start: 
     # In `NAME=value` nothing but a value can follow; elsewhere a variable or a sentence can.
     is_environment = name.isupper() and link[0] == "="
     is_call = text.startswith(("()", "[]"), span[1] - 1)
-    if is_call or is_expression(value) or (look is Look.NUMBER and _COUNTS.match(text, span[1])):
+    is_code = is_call or (is_expression(value) and not (label is Label.PASSWORD and _is_dotted_phrase(value)))
+    if is_code or (look is Look.NUMBER and _COUNTS.match(text, span[1])):
         return None
     if look in (Look.WORD, Look.NAME) and not is_environment:
         if _is_variable(value) or (
@@ -192,7 +217,16 @@ def _bare_secret(name: str, label: Label, tie: Tie, link: re.Match[str], start: 
             return None
         if look is Look.WORD and label is Label.PASSWORD and (tie is Tie.STATED or link[0].endswith("= ")):
             return _spoken_password(link, span[0])
-    return _bare_span(text, start, len(text)) if is_secret(value, label, tie) else None
+    span = _bare_span(text, start, len(text)) if is_secret(value, label, tie) else None
+    is_spoken = label is Label.PASSWORD and tie is Tie.STATED
+    rest = _REST_OF_PASSWORD.match(text, span[1]) if span and is_spoken else None
+    return (span[0], rest.end()) if span and rest else span
+
+
+def _is_dotted_phrase(value: str) -> bool:
+    """`Summer.Breeze`. Code that fetches a password names it or its type: `Config.Password`, `Types.String`."""
+    is_a_type = value.rpartition(".")[2].lower() in word_class("about_secrets")
+    return bool(_TITLED_WORDS.fullmatch(value)) and not NOUN.search(value) and not is_a_type
 
 
 def _is_variable(value: str) -> bool:
