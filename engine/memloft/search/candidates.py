@@ -168,7 +168,8 @@ def _shown_ids(db: Connection, chunk_ids: str, clearance: int) -> list[tuple[int
 def daily_notes(db: Connection, periods: Sequence[Period], scope: Scope) -> list[Candidate]:
     """The chunks of the notes that are dated in these periods, in reading order."""
     chunks = db.execute(
-        f"""SELECT c.*, f.path, f.real_path, {ENTRY_COLUMNS}, f.day, d.path AS root FROM json_each(?) period
+        f"""SELECT c.*, f.path, f.real_path, f.day, f.copy, d.path AS root, {ENTRY_COLUMNS}
+           FROM json_each(?) period
            CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
            JOIN note_chunks c ON c.file_id = f.id JOIN note_folders d ON d.id = c.folder_id
            WHERE c.folder_id IN (SELECT value FROM json_each(?)) AND c.level <= ? AND c.text <> ''
