@@ -16,6 +16,7 @@ import memloft
 from memloft import InputError, messages
 from memloft.memories.categories import Category
 from memloft.messages import from_data, say, to_data, worded
+from memloft.recall.gate_reasons import WORTH_MISSING
 
 PACKAGE = Path(memloft.__file__).parent
 
@@ -87,7 +88,9 @@ def test_every_gate_feature_cue_and_category_has_a_wording():
     cues = tomllib.loads((PACKAGE / "memories" / "category_cues.toml").read_text("utf-8"))
     named = {f"feature.{name}" for name in features} | {f"category_name.{name}" for name in Category}
     named |= {f"cue.{name}" for category in cues.values() for name in category["patterns"]}
-    assert {code for code in ENGLISH if code.startswith(("feature.", "cue.", "category_name."))} == named
+    named |= {"lacking." + re.sub(r"\W+", "_", name) for name in WORTH_MISSING}
+    families = ("feature.", "lacking.", "cue.", "category_name.")
+    assert {code for code in ENGLISH if code.startswith(families)} == named
 
 
 @pytest.fixture

@@ -98,7 +98,7 @@ def test_a_shut_gate_says_why(loft):
     loft.save("The staging database listens on 5433")
     decision = loft.explain("Explain how a database index works").gate
     assert not decision.open
-    assert any(reason.startswith("against: asks for general knowledge") for reason in decision.reasons)
+    assert "against: the prompt asks for general knowledge" in decision.reasons
     assert loft.explain("kumquats").gate.reasons == ["nothing matches the prompt"]
 
 

@@ -86,15 +86,22 @@ class Memories:
         tags: Iterable[str] | None = None,
         category: str | None = None,
         project: str | None = None,
+        if_text: str | None = None,
     ) -> Memory:
         """The old text stays as history. The category "auto" gives the choice back to the rules.
 
-        `project` is a name, a folder, or "*" for all projects.
+        `project` is a name, a folder, or "*" for all projects. With `if_text`, the edit is refused unless
+        the memory still says that.
         """
         from memloft.text.words import load_dictionaries
 
+        def change(db: Connection, memory: StoredMemory) -> None:
+            if if_text not in (None, memory.text):
+                raise InputError(say("api.changed_meanwhile", id=memory.uid))
+            curation.edit(db, memory, text, tags, category, project)
+
         load_dictionaries()  # outside the transaction
-        return self._change(id, lambda db, memory: curation.edit(db, memory, text, tags, category, project))
+        return self._change(id, change)
 
     def pin(self, id: str, pinned: bool = True) -> Pinned:
         """A pinned memory opens every conversation in its project, and is never evicted."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from memloft.embeddings import models
 from memloft.messages import notice, say
+from memloft.progress import Progress
 from memloft.runtime.engine import Engine
 
 
@@ -21,10 +22,15 @@ class Models:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def use(self, name: str) -> str:
-        """Fetch the model if need be, and turn it on. Vectors follow by `sync` or in the background."""
+    def use(self, name: str, *, progress: Progress | None = None) -> str:
+        """Fetch the model if need be, and turn it on. Vectors follow by `sync` or in the background.
+
+        `progress` hears of each file's bytes, in place of the bars on stderr, and can cancel by raising.
+        """
         config = self._engine.config
-        model = models.install(name, self._engine.store.home.models)
+        model = models.install(name, self._engine.store.home.models, progress)
+        if progress:
+            progress(say("embeddings.turning_on"), 0, 0)
         config.set("model", model.name)
         config.unset("modelPath")
         config.unset("embedding.enabled")

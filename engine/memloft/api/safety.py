@@ -13,6 +13,7 @@ from memloft.errors import StoreDamagedError, StoreError
 from memloft.messages import message_of, notice
 from memloft.progress import Progress, unreported
 from memloft.repair.findings import Checkup
+from memloft.repair.key_reminder import key_reminder, note_export
 from memloft.repair.keys import Rotated, finish_interrupted_work, from_text, import_key, rotate, to_text
 from memloft.runtime.engine import Engine
 from memloft.store.database import Store
@@ -59,7 +60,13 @@ class Key:
     def export(self) -> str:
         """The recovery key, which `memloft key import` takes back. Whoever has it can read the store."""
         with self._store.read():
-            return to_text(self._store.key)
+            key = self._store.key
+        note_export(self._store, key)
+        return to_text(key)
+
+    def reminder(self) -> str | None:
+        """What to tell the user, until the recovery key of the present key has been exported."""
+        return key_reminder(self._store)
 
     def rotate(self) -> Rotated:
         """Put the store and its backups under a new key. Other processes carry on with it."""

@@ -14,6 +14,7 @@ from memloft.memories.eviction import eviction_notice
 from memloft.memories.rows import current_counts
 from memloft.messages import message_of, say
 from memloft.repair.findings import disk_problems
+from memloft.repair.key_reminder import key_reminder
 from memloft.runtime.engine import Engine
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting, find_model
 
@@ -37,7 +38,7 @@ class ModelStatus(Struct, frozen=True, rename="camel"):
     seconds_left: int | None
 
 
-class Status(Struct, frozen=True):
+class Status(Struct, frozen=True, rename="camel"):
     version: str
     home: str
     bytes: int
@@ -48,6 +49,8 @@ class Status(Struct, frozen=True):
     model: ModelStatus
     backups: list[Backup]
     problems: list[str]
+    key_reminder: str | None = None
+    """Set until the recovery key has been exported. Nothing is wrong, so it is not among the problems."""
 
 
 def take_status(engine: Engine) -> Status:
@@ -81,7 +84,7 @@ def take_status(engine: Engine) -> Status:
     capture = engine.settings.memory.capture
     return Status(
         version("memloft"), str(home.folder), size, home.is_writable, capture, counts, folders, model,
-        list_backups(home, engine.backup_schedule.folder), problems,
+        list_backups(home, engine.backup_schedule.folder), problems, key_reminder(engine.store),
     )  # fmt: skip
 
 

@@ -20,7 +20,7 @@ from memloft.store.home import dsh_home
 from memloft.transfer.importing import import_source
 from memloft.transfer.json_lines import read_json_lines, write_json_lines
 from memloft.transfer.markdown import write_markdown
-from memloft.transfer.reading import decoded, read_file
+from memloft.transfer.reading import decoded, read_file, require_text
 from memloft.transfer.record import Source, to_record
 from memloft.transfer.reports import BackfillReport, ImportReport
 
@@ -92,6 +92,7 @@ def import_bytes(
     engine: Engine, data: bytes, *, dry_run: bool = False, name: str = say("input.the_file")
 ) -> ImportReport:
     """The content of a JSON Lines export. Errors call it `name`."""
+    require_text(data, name)
     return _import(engine, read_json_lines(decoded(data, name), name), dry_run)
 
 

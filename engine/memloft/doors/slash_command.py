@@ -39,6 +39,7 @@ def _state(loft: Memloft, conversation: Conversation) -> str:
         if model.name
         else "Model: none (`memloft model use multilingual`)",
         *(f"Problem: {problem}" for problem in status.problems),
+        *([f"Reminder: {status.key_reminder}"] if status.key_reminder else []),
         "Recalled here:" if recalled else "Nothing has been recalled here.",
     ]
     lines += [

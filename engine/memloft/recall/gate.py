@@ -5,7 +5,6 @@ bench/quality/fit_gate.py fits the weights in gate_weights.json.
 
 import json
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,6 +14,7 @@ from typing import Any
 from memloft.messages import say
 from memloft.recall.context import Context
 from memloft.recall.features import PromptReading, meaning_features
+from memloft.recall.gate_reasons import gate_reasons
 from memloft.recall.talk_features import (
     ALREADY_SAID,
     FITS_THE_WORDS,
@@ -103,6 +103,19 @@ class Judgement:
     def margin(self) -> float:
         return float(self.logit - self.fit["threshold"])
 
+    @property
+    def reasons(self) -> list[str]:
+        return gate_reasons(self.parts, self.fit["features"])
+
+    def chances(self, eagerness: float) -> tuple[float, float]:
+        """How sure the gate is that it helps, and how sure it must be to open for it."""
+        threshold = self.fit["threshold"] + _needed_margin(eagerness)
+        return round(_probability(self.logit), 3), round(_probability(threshold), 3)
+
+
+def _needed_margin(eagerness: float) -> float:
+    return EAGERNESS_RANGE * (0.5 - eagerness)
+
 
 def judgements(found: Found, ranked: list[Evidence], context: Context) -> list[Judgement]:
     """First by the words. Then, for old turns, by what the conversation needs."""
@@ -136,7 +149,8 @@ def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
         return Verdict([], GateDecision(False, 0.0, 1.0, [say("recall.chatter")]))
     if is_a_stock_prompt(context, found, ranked):
         return Verdict([], GateDecision(False, 0.0, 1.0, [say("recall.stock_prompt")]))
-    needed = EAGERNESS_RANGE * (0.5 - context.situation.settings.recall.eagerness)
+    eagerness = context.situation.settings.recall.eagerness
+    needed = _needed_margin(eagerness)
     if not (judged := judgements(found, ranked, context)):
         threshold = round(_probability(_fits()[""]["threshold"] + needed), 3)
         return Verdict([], GateDecision(False, 0.0, threshold, [say("recall.no_match")]))
@@ -148,10 +162,7 @@ def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
         True: needed + (NOTE_BESIDE_MEMORY if surest.evidence.candidate.memory else -FOLLOWER_SLACK),
     }
     passed = [j for j in judged if is_open and j.margin >= floors[bool(j.evidence.candidate.note)]]
-    confidence, threshold = (
-        round(_probability(x), 3) for x in (surest.logit, surest.fit["threshold"] + needed)
-    )
-    decision = GateDecision(is_open, confidence, threshold, _reasons(surest))
+    decision = GateDecision(is_open, *surest.chances(eagerness), surest.reasons)
     if FITS_THE_WORDS in surest.features:
         # Old talk is too loosely worded for the search's own order to be trusted over the gate's.
         return Verdict([j.evidence for j in sorted(passed, key=lambda j: -j.margin)], decision, judged)
@@ -160,17 +171,3 @@ def judge(found: Found, ranked: list[Evidence], context: Context) -> Verdict:
         (j.evidence.score for j in passed), default=0
     )
     return Verdict([j.evidence for j in passed if j.evidence.score >= floor], decision, judged)
-
-
-def _reasons(surest: Judgement) -> list[str]:
-    parts, weights = surest.parts, surest.fit["features"]
-    strongest = sorted(parts, key=lambda name: -abs(parts[name]))[:5]
-    return [_reason(name, parts[name], weights.get(name, [1])[0]) for name in strongest]
-
-
-def _reason(name: str, logits: float, weight: float) -> str:
-    code = re.sub(r"\W+", "_", name)
-    feature, direction = say(f"feature.{code}"), say("recall.more" if logits * weight > 0 else "recall.less")
-    return say(
-        "recall.for" if logits > 0 else "recall.against", feature=feature, direction=direction, logits=logits
-    )

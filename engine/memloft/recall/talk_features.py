@@ -21,7 +21,7 @@ _WANTS_A_COMMAND = re.compile(r"\bcomm?ands?\b|\bflags\b|one.liner|\bhow (?:do )
 _COMMAND = re.compile(r"\bcommand|\bflags\b|one.liner|\bhow do i\b|命令|指令|参数")
 _COMMAND = re.compile(r"```|`[^`\n]+ -[^`\n]+`")
 _SPECIFIC = re.compile(r"`[^`]+`|\d+(?:\.\d+)*|\w+[_/.]\w+")
-_REUSED = (
+REUSED = (
     "asks to recall", "asks for a particular", "asks for general knowledge", "points at the work in hand",
     "orders an edit", "orders something new", "shares rare words", "covers a sentence", "covers the query's terms",
     "unlikely by chance", "is the best hit", "stands out", "the store lacks a word", "shares one rare word",
@@ -67,7 +67,7 @@ def talk_features(
     is_own = bool(memory and memory.project_key and memory.project_key == context.project_key)
     is_later = not context.is_opening
     asks = float(asks_something(found.plan))
-    return {name: word_features[name] for name in _REUSED} | {
+    return {name: word_features[name] for name in REUSED} | {
         FITS_THE_WORDS: max(-7.0, min(fit, 1.5)),
         "opens the conversation": float(context.is_opening),
         "comes late in the conversation": math.log1p(min(context.prompts_so_far, 12)),

@@ -10,6 +10,9 @@ from memloft.messages import say
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_LINES = 200_000
+_SNIFFED_BYTES = 8192
+# How JSON begins in the encodings whose text holds zero bytes.
+_WIDE_OPENINGS = (b"\xff\xfe", b"\xfe\xff", b"{\0", b"\0{")
 
 
 def read_file(path: Path) -> bytes:
@@ -25,6 +28,15 @@ def read_file(path: Path) -> bytes:
 def check_size(size: int, name: str) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(say("transfer.too_large", name=name, megabytes=MAX_FILE_BYTES // 2**20))
+
+
+def require_text(data: bytes, name: str) -> None:
+    """No choice of encoding makes an export of a backup or a picture."""
+    if b"\0" in data[:_SNIFFED_BYTES] and not data.startswith(_WIDE_OPENINGS):
+        try:
+            data.decode(json.detect_encoding(data))
+        except UnicodeError as error:
+            raise InputError(say("transfer.not_text", name=name)) from error
 
 
 def decoded(data: bytes, name: str) -> str:

@@ -39,6 +39,8 @@ def status(as_json: bool) -> None:
         print_folder(folder)
     for problem in state.problems:
         say(f"Problem:  {problem}")
+    if state.key_reminder:
+        say(f"Reminder: {state.key_reminder}")
     return None
 
 

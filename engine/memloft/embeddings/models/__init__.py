@@ -5,6 +5,7 @@ from pathlib import Path
 from memloft.embeddings.models.loading import ensure_extra, find, identity_with, installed, load
 from memloft.embeddings.models.model import MULTILINGUAL, Model, Options, Runtime, failing_as
 from memloft.messages import say
+from memloft.progress import Progress
 
 __all__ = [
     "MULTILINGUAL",
@@ -20,9 +21,9 @@ __all__ = [
 ]
 
 
-def install(name: str, models_dir: Path) -> Model:
-    """Make `multilingual`, a hub model, a folder or a .gguf file ready to load. Progress goes to stderr."""
+def install(name: str, models_dir: Path, progress: Progress | None = None) -> Model:
+    """Ready `multilingual`, a hub model, a folder or a .gguf file for loading. Progress goes to stderr by default."""
     from memloft.embeddings.models.installation import install_model
 
     with failing_as(say("action.install_model", name=name[:200])):
-        return install_model(name, models_dir)
+        return install_model(name, models_dir, progress)

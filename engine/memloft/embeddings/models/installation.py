@@ -26,12 +26,13 @@ from memloft.embeddings.models.model import (
 from memloft.embeddings.models.recipe import read_recipe
 from memloft.errors import ModelError
 from memloft.messages import say
+from memloft.progress import Progress
 from memloft.store.files import move
 
 _DOWNLOADS = "download"
 
 
-def install_model(name: str, models_dir: Path) -> Model:
+def install_model(name: str, models_dir: Path, progress: Progress | None) -> Model:
     name = canonical(name)
     if is_gguf(name):
         return _use_in_place(Path(name))
@@ -42,7 +43,7 @@ def install_model(name: str, models_dir: Path) -> Model:
         model = _working(name, folder)
         if model and Manifest.read(folder).version == BUILD_VERSION:
             return model
-        return _install_from_hub(name, folder)
+        return _install_from_hub(name, folder, progress)
 
 
 def _use_in_place(path: Path) -> Model:
@@ -68,14 +69,16 @@ def _install_folder(name: str, folder: Path) -> Model:
         return _install_onnx(name, folder, source, weights, is_multilingual)
 
 
-def _install_from_hub(name: str, folder: Path) -> Model:
+def _install_from_hub(name: str, folder: Path, progress: Progress | None) -> Model:
     ensure_extra(Runtime.ONNX)  # the hub's client comes with it
-    hub = sources.HubModel(MULTILINGUAL_ON_HUB if name == MULTILINGUAL else name)
+    hub = sources.HubModel(MULTILINGUAL_ON_HUB if name == MULTILINGUAL else name, progress)
     weights = sources.choose_weights(hub.files, always_build=name == MULTILINGUAL)
     if is_gguf(weights[0]):
         ensure_extra(Runtime.GGUF)
     source = folder / _DOWNLOADS
     hub.download(weights, source)  # finished files stay for the next try if this fails or is killed
+    if progress:
+        progress(say("embeddings.preparing"), 0, 0)
     try:
         if is_gguf(weights[0]):
             return _install_gguf(name, folder, source / weights[0])

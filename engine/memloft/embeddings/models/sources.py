@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from memloft.embeddings.models.model import is_gguf
 from memloft.embeddings.models.recipe import RECIPE_FILES, read_json, read_recipe
 from memloft.errors import ModelError
 from memloft.messages import say
+from memloft.progress import Progress
 
 SAFETENSORS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
@@ -55,7 +57,7 @@ def check_buildable(folder: Path) -> None:
 class HubModel:
     """A model on the hub, at one revision, so that its files belong together."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, progress: Progress | None = None) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         # Xet would fetch the weights from its own servers with its own client, whatever HF_ENDPOINT says.
         os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
@@ -72,7 +74,7 @@ class HubModel:
                     cause=" ".join(str(error).split()),
                 )
             ) from error
-        self._name = name
+        self._name, self._progress = name, progress
         self.files = [sibling.rfilename for sibling in self._info.siblings or []]
 
     def download(self, weights: list[str], folder: Path) -> None:
@@ -95,11 +97,28 @@ class HubModel:
         if isinstance(original, list) and len(original) == 1:
             original = original[0]
         if isinstance(original, str):
-            HubModel(original)._fetch(RECIPE_FILES, folder)
+            HubModel(original, self._progress)._fetch(RECIPE_FILES, folder)
 
     def _fetch(self, names: Collection[str], folder: Path) -> None:
         from huggingface_hub import hf_hub_download
 
         for name in names:
             if name in self.files:
-                hf_hub_download(self._name, name, revision=self._info.sha, local_dir=folder)
+                bar = self._progress and _reporting_bar(self._progress, name)
+                hf_hub_download(self._name, name, revision=self._info.sha, local_dir=folder, tqdm_class=bar)
+
+
+def _reporting_bar(progress: Progress, file: str) -> Any:
+    """The hub's client tells of its progress only through a tqdm bar."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
+            self.update(0)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            progress(say("embeddings.downloading", file=file), int(self.n), int(self.total or 0))
+
+    return Bar
