@@ -168,3 +168,22 @@ def test_a_silent_turn_has_a_row_that_says_why(loft, alpha, beta):
     assert [
         word if word and word in why else why for word, why in zip(expected, reasons, strict=True)
     ] == expected
+
+
+@pytest.mark.parametrize("question", ["what do you know about me?", "你对我有哪些了解"])
+def test_a_question_about_the_user_gets_what_they_said_about_themselves(loft, alpha, question):
+    loft.save("我对花生过敏", cwd=alpha)
+    loft.save("The API port is 8080", cwd=alpha)
+    talk(loft, "a", None, ("I live in Porto. Suggest a walk.", "Follow the river to Foz."))
+    talk(loft, "b", None, ("Fix the grammar:\nI lives in Paris.", "Change lives to live."))
+    hits = loft.recall(question, session="new").hits
+    assert [hit.text for hit in hits] == ["我对花生过敏", "I live in Porto."]
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["what did I do yesterday and the day before", "what happened in the last 3 or 4 days?", "最近做了啥"],
+)
+def test_a_loosely_named_time_gets_its_digest(loft, alpha, question):
+    talk(loft, "a", alpha, ("Add paging to orders", "Paging uses a cursor."), days_ago=2)
+    assert [hit.part for hit in loft.recall(question, session="new").hits] == ["timeline"]

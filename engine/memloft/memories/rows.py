@@ -89,6 +89,12 @@ def current(db: Connection, limit: int = -1, offset: int = 0, **columns: object)
     )
 
 
+def outside_projects(db: Connection, limit: int) -> list[StoredMemory]:
+    """Current ones: the saved first, and then the newest."""
+    condition = "project_key IS NULL AND replaced_by IS NULL AND speaker IS NULL"
+    return select(db, f"{condition} ORDER BY kind = 'saved' DESC, time DESC LIMIT ?", limit)
+
+
 def of_project(db: Connection, key: str) -> list[StoredMemory]:
     return select(db, "project_key = ?", key)
 

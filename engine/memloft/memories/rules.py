@@ -22,7 +22,7 @@ Scope = Literal["project", "global"]
 
 # Wording alone finds few rules and many false ones, so only a sentence that announces itself counts.
 _ANNOUNCED = re.compile(
-    r"\b(?:from now on|from here on|going forward)\b"
+    r"\bfrom now on\b|(?:^|[,.;] |\b(?:and|so) )(?:from here on|going forward)\b"
     r"|从现在[起开]|从今[天往以]?[起开后]|(?:^|[,你。!.\s])(?:以后|今后)[^,]{0,12}?(?:都|一律|统一|别|不要|不准|不许|必须)"
 )
 # After a colon it is text to work on. A role or one conversation's manner does not last, and a sentence that

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import groupby, zip_longest
 
 from memloft.memories import timeline
@@ -23,6 +23,9 @@ LINE_CHARS = 32
 NOTES_SHARE = 0.4
 LONGEST_QUESTION = 200
 MOST_DAYS = 62
+LATELY_DAYS = 7
+_LATELY = re.compile(r"\b(?:i|we)\b.{0,30}\b(?:recently|lately)\b|最近.{0,8}[做干改忙][了过]")
+_AND_THE_DAY_BEFORE = re.compile(r"\band (?:the )?day before\b(?! yesterday)")
 _ASKS = re.compile(
     r"\?|\b(?:what|which|where|how|summar\w+|recap|list|remind)|啥|什么|哪|多少|怎[么样]|吗|[总小]结|回顾|汇总|[日周月]报"
 )
@@ -33,7 +36,10 @@ def days_asked_about(found: Found) -> list[Period]:
     plan, today = found.plan, date.today()
     if len(plan.text) > LONGEST_QUESTION or not _ASKS.search(plan.folded):
         return []
-    past = [Period(first, min(last, today)) for first, last in plan.periods if first <= today]
+    if not plan.periods and _LATELY.search(plan.folded):
+        return [Period(today - timedelta(LATELY_DAYS), today)]
+    before = timedelta(bool(_AND_THE_DAY_BEFORE.search(plan.folded)))
+    past = [Period(first - before, min(last, today)) for first, last in plan.periods if first <= today]
     return [period for period in past if (period.last - period.first).days <= MOST_DAYS]
 
 

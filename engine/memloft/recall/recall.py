@@ -12,6 +12,7 @@ from memloft.recall.eligibility import Bar, bars, in_order_of_nearness
 from memloft.recall.frame import Frame
 from memloft.recall.gate import Verdict, judge
 from memloft.recall.log import RecallLog
+from memloft.recall.portrait import add_portrait, asks_about_the_user
 from memloft.recall.selection import add_matches
 from memloft.search.evidence import Evidence
 from memloft.search.results import Briefing, Recall
@@ -61,6 +62,8 @@ def decide(store: Store, situation: Situation, prompt: str, limit: int = 1) -> D
         if is_owner and context.is_opening and situation.settings.briefing.enabled:
             brief(db, frame)
         add_matches(db, frame, found.plan, verdict.admitted)
+        if is_owner and asks_about_the_user(found.plan):
+            add_portrait(db, frame)
         if is_owner and (days := days_asked_about(found)):
             add_digest(db, frame, found, days)
         return Decision(found, barred, verdict, frame)

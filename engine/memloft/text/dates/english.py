@@ -212,7 +212,10 @@ def _last_or_next_unit(match: re.Match[str], today: date) -> list[Reading]:
     return [calendar.shifted(today, unit, _SHIFTS[lead])]
 
 
-@RULES.add(_UNIT_CUES, rf"\b(last|past|previous|next|coming|recent) (?:{_COUNT} )?({_UNIT})s\b(?! of )")
+@RULES.add(
+    _UNIT_CUES,
+    rf"\b(last|past|previous|next|coming|recent) (?:\w{{1,6}} (?:or|to) )?(?:{_COUNT} )?({_UNIT})s\b(?! of )",
+)
 def _stretch(match: re.Match[str], today: date) -> list[Reading]:
     unit, (fewest, most) = match[3].lower(), _count(match[2] or "few")
     count = 7 if unit == "day" and most - fewest > 1 else min(most, fewest + 1)
