@@ -175,7 +175,7 @@ def test_a_question_about_the_user_gets_what_they_said_about_themselves(loft, al
     loft.save("我对花生过敏", cwd=alpha)
     loft.save("The API port is 8080", cwd=alpha)
     talk(loft, "a", None, ("I live in Porto. Suggest a walk.", "Follow the river to Foz."))
-    talk(loft, "b", None, ("Fix the grammar:\nI lives in Paris.", "Change lives to live."))
+    talk(loft, "b", None, ("Fix the grammar:\nI has three horses.", "Change has to have."))
     hits = loft.recall(question, session="new").hits
     assert [hit.text for hit in hits] == ["我对花生过敏", "I live in Porto."]
 

@@ -24,7 +24,7 @@ def memories_only(settings: Settings, caller: Caller) -> Situation:
 
 def preview(db: Connection, settings: Settings, project_key: str | None) -> Briefing:
     outside = Context.read(db, memories_only(settings, Caller()), "")
-    frame = Frame(replace(outside, project_key=project_key, is_in_a_project=project_key is not None))
+    frame = Frame(db, replace(outside, project_key=project_key, is_in_a_project=project_key is not None))
     fit = brief(db, frame)
     return Briefing(frame.text, frame.hits, versions_of(fit.left_out), fit.room)
 

@@ -11,7 +11,9 @@ from memloft.messages import say
 from memloft.recall.context import Context
 from memloft.search.candidates import memory_candidate
 from memloft.search.evidence import Evidence, analysis_of
+from memloft.search.note_secrets import without_note_secrets
 from memloft.search.results import Hit, Part, hit_of
+from memloft.store.connection import Connection
 from memloft.text.guard.guard import clean_for_model, for_model
 from memloft.text.identity import text_hash
 from memloft.text.talk import CLOSING, OPENING
@@ -45,6 +47,7 @@ class _Line(NamedTuple):
 
 @dataclass
 class Frame:
+    db: Connection
     context: Context
     _lines: list[_Line] = field(default_factory=list)
     _remarks: dict[Part, str] = field(default_factory=dict)
@@ -62,7 +65,11 @@ class Frame:
         entries = [entry for entry in group if not self.holds(entry.evidence)]
         hits = [self._hit(entry.evidence, part) for entry in entries]
         sources = [self._source(hit, entry.label) for hit, entry in zip(hits, entries, strict=True)]
-        cleaned = [for_model(e.candidate.text, e.candidate.heading) for e, _ in entries]
+        clearance = self.context.situation.clearance
+        cleaned = [
+            for_model(without_note_secrets(self.db, e.candidate, clearance), e.candidate.heading)
+            for e, _ in entries
+        ]
         texts = [text.text.strip("\n").rstrip() for text in cleaned]
         room -= sum(len(_written(source, "")) + 1 for source in sources)
         if sum(map(len, texts)) > room and not (may_cut and room >= SHORTEST_EXCERPT * len(entries)):

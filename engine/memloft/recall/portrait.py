@@ -6,6 +6,7 @@ from memloft.memories import rows
 from memloft.memories.categories import OF_A_PERSON, classify
 from memloft.memories.memory import StoredMemory
 from memloft.messages import say
+from memloft.recall.briefing import AMENDMENT_CHARS
 from memloft.recall.frame import Entry, Frame
 from memloft.recall.sequels import with_amendments
 from memloft.search.plan import Plan
@@ -36,7 +37,7 @@ def add_portrait(db: Connection, frame: Frame) -> None:
         if frame.context.may_give(memory) and (told := _told_about_themselves(memory)):
             entry = Entry.of(memory, say("reason.about_the_user"), excerpt=told)
             if not frame.holds(Entry.of(memory, "").evidence):
-                room -= frame.add("match", with_amendments(db, frame.context, entry, len(told)), room)
+                room -= frame.add("match", with_amendments(db, frame.context, entry, AMENDMENT_CHARS), room)
 
 
 def _told_about_themselves(memory: StoredMemory) -> str:

@@ -58,7 +58,7 @@ def decide(store: Store, situation: Situation, prompt: str, limit: int = 1) -> D
         eligible = in_order_of_nearness(context, found, [evidence for evidence, bar in barred if bar is None])
         verdict = judge(found, eligible, context)
 
-        frame, is_owner = Frame(context), situation.role is Role.OWNER
+        frame, is_owner = Frame(db, context), situation.role is Role.OWNER
         if is_owner and context.is_opening and situation.settings.briefing.enabled:
             brief(db, frame)
         add_matches(db, frame, found.plan, verdict.admitted)
@@ -81,7 +81,7 @@ def recall(store: Store, log: RecallLog, situation: Situation, prompt: str) -> R
 def briefing(store: Store, log: RecallLog, situation: Situation) -> Briefing:
     """Ahead of the first prompt, whose recall then leaves it out. Without a session nothing is recorded."""
     with store.read() as db:
-        frame, fit = Frame(Context.read(db, situation, "")), Fit([], 0)
+        frame, fit = Frame(db, Context.read(db, situation, "")), Fit([], 0)
         if situation.role is Role.OWNER and situation.settings.briefing.enabled:
             fit = brief(db, frame)
     event = (
