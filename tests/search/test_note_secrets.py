@@ -25,4 +25,4 @@ def test_a_secret_labelled_anywhere_in_a_note_is_masked_in_every_chunk(loft, vau
     assert any(V in hit.text for hit in loft.search(query).hits)
     loft.config.set("recall.eagerness", 1)
     recalled = loft.recall(f"{query}?", session="new").text
-    assert "[redacted]" in recalled and V not in recalled
+    assert "home.md" in recalled and V not in recalled
