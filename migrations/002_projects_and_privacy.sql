@@ -222,6 +222,8 @@ SELECT id FROM note_files
 WHERE id IN (SELECT file_id FROM note_chunks)
   AND (path LIKE '%logseq/%' OR path LIKE '%conflict%' OR path LIKE '%冲突%' OR path LIKE '%衝突%');
 
+DROP INDEX note_chunks_by_file;
+CREATE INDEX note_chunks_by_file ON note_chunks (file_id, section, line, position);
 CREATE INDEX note_chunks_twins ON note_chunks (folder_id) WHERE link_words IS NOT NULL;
 
 -- What a link may call a note. `name` is the last part of its path or alias, in lower case.

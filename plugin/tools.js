@@ -1,9 +1,9 @@
-/** The model's two tools, and the fixed guidance about them. The engine checks their arguments. */
+/** The model's tools, and the fixed guidance about them. The engine checks their arguments. */
 
 import { within } from './deadline.js';
 
 /** @import { Invocation, Tool } from './host.js' */
-/** @typedef {{query: string, hits: {path: string, line: number, text: string}[], note?: string}} Found */
+/** @typedef {{query: string, hits: {path: string, line: number, text: string, about?: string}[], note?: string}} Found */
 
 const DEADLINE_MS = 30_000;
 const INDEX_WAIT_MS = 10_000;
@@ -27,8 +27,18 @@ const MEMORY_SEARCH = {
   parameters: {
     type: 'object',
     properties: {
-      query: { type: 'string', description: 'A few specific words, or a short question.' },
+      query: {
+        type: 'string',
+        description: 'A few specific words, or a short question. A "phrase in quotes" ranks first.',
+      },
       limit: { type: 'integer', description: 'How many hits to return, 1 to 20. Default 6.' },
+      folder: { type: 'string', description: 'Only notes below this folder, such as Clients/Acme.' },
+      tag: { type: 'string', description: 'Only what has this tag.' },
+      project: { type: 'string', description: 'Only this project, by name.' },
+      kind: { type: 'string', enum: ['note', 'memory'] },
+      since: { type: 'string', description: 'From this day on, as YYYY-MM-DD.' },
+      until: { type: 'string', description: 'Up to and including this day.' },
+      without: { type: 'array', items: { type: 'string' }, description: 'Words that a hit must not have.' },
     },
     required: ['query'],
     additionalProperties: false,
@@ -47,6 +57,7 @@ const MEMORY_SEARCH = {
               line: { type: 'integer' },
               text: { type: 'string' },
               score: { type: 'number' },
+              about: { type: 'string' },
             },
             required: ['path', 'line', 'text', 'score'],
           },
@@ -85,7 +96,8 @@ const MEMORY = {
       replaces: { type: 'string', description: 'save, optional: id of the memory that this one corrects.' },
       project: {
         type: 'string',
-        description: 'save, optional: "*" if it holds in every project, or the name of another project.',
+        description:
+          'save, optional: "*" if it holds in every project, or the name of another project. search: only that project.',
       },
       id: {
         type: 'string',
@@ -93,6 +105,14 @@ const MEMORY = {
           "forget, feedback: the memory's id or its start, with or without #. forget takes several.",
       },
       verdict: { type: 'string', enum: ['useful', 'useless'], description: 'feedback: whether it helped.' },
+      tag: { type: 'string', description: 'search, optional: only this tag.' },
+      since: { type: 'string', description: 'search, optional: from this day on, as YYYY-MM-DD.' },
+      until: { type: 'string', description: 'search, optional: up to and including this day.' },
+      without: {
+        type: 'array',
+        items: { type: 'string' },
+        description: 'search, optional: words to leave out.',
+      },
     },
     required: ['action'],
     additionalProperties: false,
@@ -103,12 +123,34 @@ const MEMORY = {
   },
 };
 
+/** @type {Omit<Tool, 'execute'>} */
+const MEMORY_READ = {
+  name: 'memory_read',
+  description:
+    "Read one of the user's notes: whole, one section, or the lines around a hit of memory_search, as when a " +
+    'hit says that more follows. With links, list its links, backlinks and related notes instead. It reads ' +
+    'indexed notes only.',
+  parameters: {
+    type: 'object',
+    properties: {
+      path: { type: 'string', description: "A hit's path, or a note's name or [[link]]." },
+      heading: { type: 'string', description: 'Only the section under this heading.' },
+      line: { type: 'integer', description: 'Only the lines around this one.' },
+      around: { type: 'integer', description: 'How many lines before and after it, 0 to 200. Default 20.' },
+      links: { type: 'boolean', description: "List the note's links in place of its text." },
+    },
+    required: ['path'],
+    additionalProperties: false,
+  },
+  output: MEMORY.output,
+};
+
 /**
  * @param {import('./index.js').Services} services
  * @returns {Tool[]}
  */
 export function createTools({ engine, conversations }) {
-  return [MEMORY_SEARCH, MEMORY].map((tool) => ({
+  return [MEMORY_SEARCH, MEMORY, MEMORY_READ].map((tool) => ({
     ...tool,
     /** @param {unknown} args @param {Invocation} invocation */
     async execute(args, { agent, signal }) {
@@ -129,6 +171,8 @@ export function createTools({ engine, conversations }) {
 /** @param {Found} found */
 function renderFound({ hits, note }) {
   const count = `${hits.length || 'No'} ${hits.length === 1 ? 'hit' : 'hits'}.`;
-  const passages = hits.map(({ path, line, text }) => `${path}:${line}\n${text}`);
+  const passages = hits.map(
+    ({ path, line, text, about }) => `${path}:${line}${about ? ` — ${about}` : ''}\n${text}`,
+  );
   return [note ? `${count} ${note}` : count, ...passages].join('\n\n');
 }

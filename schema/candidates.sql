@@ -1,11 +1,13 @@
 WITH
--- Every arm filters by level and folder before its limit. A lower cost is better.
+-- Every arm checks the level, the folder and the search's filter before its limit. A lower cost is better.
+-- A filter comes as a mask with a byte for each id from the first that it admits, or as NULL.
 -- For a guest, the keyword arms are run on the index of public notes instead.
 -- Without the "+ 0", SQLite would plan the whole statement again each time that a limit is bound.
 note_keyword AS (
     SELECT rowid AS id, bm25(note_index) AS cost
     FROM note_index
-    WHERE note_index MATCH :note_words
+    WHERE note_index MATCH :note_words AND rowid BETWEEN :note_first AND :note_last
+      AND (:note_mask IS NULL OR substr(:note_mask, rowid - :note_first + 1, 1) = x'01')
       AND iif(:every_folder, NOT EXISTS (
           SELECT 1 FROM note_chunks c INDEXED BY note_chunks_withheld
           WHERE c.id = note_index.rowid AND c.level > 1 AND c.level > :clearance
@@ -18,7 +20,8 @@ note_keyword AS (
 note_synonym AS (
     SELECT rowid AS id, bm25(note_index) AS cost
     FROM note_index
-    WHERE note_index MATCH :note_synonyms
+    WHERE note_index MATCH :note_synonyms AND rowid BETWEEN :note_first AND :note_last
+      AND (:note_mask IS NULL OR substr(:note_mask, rowid - :note_first + 1, 1) = x'01')
       AND iif(:every_folder, NOT EXISTS (
           SELECT 1 FROM note_chunks c INDEXED BY note_chunks_withheld
           WHERE c.id = note_index.rowid AND c.level > 1 AND c.level > :clearance
@@ -28,12 +31,25 @@ note_synonym AS (
             AND c.id = note_index.rowid AND c.level <= :clearance))
     ORDER BY cost LIMIT :pool + 0
 ),
+-- A phrase in quotes, or a word with a mark such as .NET, which only the text itself can confirm.
+note_exact AS (
+    SELECT id, min(cost) AS cost FROM (
+        SELECT c.id, bm25(note_index) AS cost
+        FROM json_each(:exact) part CROSS JOIN note_index CROSS JOIN note_chunks c ON c.id = note_index.rowid
+        WHERE note_index MATCH part.value ->> 'match' AND (:note_mask IS NULL
+               OR (note_index.rowid >= :note_first AND substr(:note_mask, note_index.rowid - :note_first + 1, 1) = x'01'))
+          AND c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
+          AND instr(lower(c.heading || ' ' || coalesce(c.prose, c.text)), part.value ->> 'literal')
+        ORDER BY cost LIMIT :pool + 0)
+    GROUP BY id
+),
 note_date AS (
     SELECT c.id, c.line AS cost
     FROM json_each(:periods) period
     CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
     CROSS JOIN note_chunks c ON c.file_id = f.id
     WHERE c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
+      AND (:note_mask IS NULL OR (c.id >= :note_first AND substr(:note_mask, c.id - :note_first + 1, 1) = x'01'))
     GROUP BY c.id ORDER BY cost, c.id LIMIT :pool + 0
 ),
 -- The model's vectors, each with the id of its chunk or memory.
@@ -43,6 +59,7 @@ vectors AS NOT MATERIALIZED (
 ),
 -- The bits pick survivors cheaply, and their int8 vectors put those in order.
 -- A process that holds a large index's bits in memory hands in the same survivors as :nearest.
+-- So does a filtered search, since vec0 cannot apply a mask.
 note_survivors AS (
     SELECT folder.value AS folder_id, v.id
     FROM json_each(iif(:vector IS NULL OR :nearest IS NOT NULL, '[]', :folders)) folder
@@ -64,21 +81,35 @@ note_vector AS (
 memory_matches AS MATERIALIZED (
     SELECT rowid AS id, bm25(memory_index) AS cost
     FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH :memory_words
+      AND (:memory_mask IS NULL OR (rowid >= :memory_first AND substr(:memory_mask, rowid - :memory_first + 1, 1) = x'01'))
 ),
 memory_keyword AS (SELECT id, cost FROM memory_matches ORDER BY cost, id DESC LIMIT :pool + 0),
 memory_synonym AS (
     SELECT rowid AS id, bm25(memory_index) AS cost
     FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH :memory_synonyms
+      AND (:memory_mask IS NULL OR (rowid >= :memory_first AND substr(:memory_mask, rowid - :memory_first + 1, 1) = x'01'))
     ORDER BY cost LIMIT :pool + 0
+),
+memory_exact AS (
+    SELECT id, min(cost) AS cost FROM (
+        SELECT m.id, bm25(memory_index) AS cost
+        FROM json_each(iif(:clearance >= 1, :exact, '[]')) part
+        CROSS JOIN memory_index CROSS JOIN memory_items m ON m.id = memory_index.rowid
+        WHERE memory_index MATCH part.value ->> 'match' AND instr(lower(m.text), part.value ->> 'literal')
+          AND (:memory_mask IS NULL OR (m.id >= :memory_first AND substr(:memory_mask, m.id - :memory_first + 1, 1) = x'01'))
+        ORDER BY cost LIMIT :pool + 0)
+    GROUP BY id
 ),
 memory_tag AS (
     SELECT id, min(cost) AS cost FROM (
         SELECT rowid AS id, bm25(memory_index) - 1 AS cost
         FROM memory_index WHERE :clearance >= 1 AND memory_index MATCH 'context : (' || :memory_words || ')'
+          AND (:memory_mask IS NULL OR (rowid >= :memory_first AND substr(:memory_mask, rowid - :memory_first + 1, 1) = x'01'))
         UNION ALL
         SELECT * FROM (
             SELECT id, -importance FROM memory_items
             WHERE :clearance >= 1 AND category = :category AND replaced_by IS NULL
+              AND (:memory_mask IS NULL OR (id >= :memory_first AND substr(:memory_mask, id - :memory_first + 1, 1) = x'01'))
             ORDER BY importance DESC LIMIT :pool / 4 + 1))
     GROUP BY id ORDER BY cost LIMIT :pool + 0
 ),
@@ -88,15 +119,21 @@ memory_date AS (
     CROSS JOIN memory_items m
         ON m.time BETWEEN period.value ->> 'from' AND period.value ->> 'until' AND m.replaced_by IS NULL
     LEFT JOIN memory_matches matches USING (id)
+    WHERE (:memory_mask IS NULL OR (m.id >= :memory_first AND substr(:memory_mask, m.id - :memory_first + 1, 1) = x'01'))
     GROUP BY m.id ORDER BY cost, m.id DESC LIMIT :pool + 0
+),
+memory_survivors AS (
+    SELECT v.id FROM json_each(iif(:vector IS NULL OR :nearest_memories IS NOT NULL, '[]', '[0]')) folder
+    CROSS JOIN vectors v
+    WHERE v.bits MATCH vec_bit(:bits) AND v.k = :survivors
+      AND v.folder_id = folder.value AND v.level <= :clearance
+    UNION ALL SELECT value ->> 1 FROM json_each(:nearest_memories)
 ),
 memory_vector AS (
     SELECT m.id, vec_distance_cosine(vec_int8(e.vector), vec_int8(:vector)) AS cost
-    FROM vectors v
+    FROM memory_survivors v
     CROSS JOIN memory_items m ON m.id = v.id
     CROSS JOIN embeddings e ON e.text_hash = m.text_hash AND e.model_id = :model
-    WHERE :vector IS NOT NULL AND v.bits MATCH vec_bit(:bits) AND v.k = :survivors
-      AND v.folder_id = 0 AND v.level <= :clearance
     ORDER BY cost NULLS LAST LIMIT :pool + 0
 ),
 
@@ -105,10 +142,12 @@ ranked AS (
     FROM (
         SELECT 'note' AS kind, 'keyword' AS arm, * FROM note_keyword
         UNION ALL SELECT 'note', 'synonym', * FROM note_synonym
+        UNION ALL SELECT 'note', 'exact', * FROM note_exact
         UNION ALL SELECT 'note', 'date', * FROM note_date
         UNION ALL SELECT 'note', 'vector', * FROM note_vector
         UNION ALL SELECT 'memory', 'keyword', * FROM memory_keyword
         UNION ALL SELECT 'memory', 'synonym', * FROM memory_synonym
+        UNION ALL SELECT 'memory', 'exact', * FROM memory_exact
         UNION ALL SELECT 'memory', 'tag', * FROM memory_tag
         UNION ALL SELECT 'memory', 'date', * FROM memory_date
         UNION ALL SELECT 'memory', 'vector', * FROM memory_vector)
@@ -132,6 +171,7 @@ neighbours AS (
         ON near.session = hit.session AND near.position BETWEEN hit.position - 2 AND hit.position + 2
     WHERE fused.kind = 'memory' AND fused.rrf_rank <= :with_neighbours AND near.replaced_by IS NULL
       AND near.id NOT IN (SELECT id FROM fused WHERE kind = 'memory')
+      AND (:memory_mask IS NULL OR (near.id >= :memory_first AND substr(:memory_mask, near.id - :memory_first + 1, 1) = x'01'))
 ),
 pool AS (
     SELECT * FROM fused

@@ -50,7 +50,7 @@ CREATE TABLE note_chunks (
     heading TEXT NOT NULL,
     text TEXT NOT NULL
 , prose TEXT, section INTEGER NOT NULL DEFAULT 0, position INTEGER NOT NULL DEFAULT 0, link_words TEXT);
-CREATE INDEX note_chunks_by_file ON note_chunks (file_id);
+CREATE INDEX note_chunks_by_file ON note_chunks (file_id, section, line, position);
 -- Narrow, so that filtering and rescoring decrypt few pages.
 CREATE INDEX note_chunks_by_folder ON note_chunks (folder_id, id, level, text_hash);
 CREATE INDEX note_chunks_by_text ON note_chunks (text_hash);

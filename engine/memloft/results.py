@@ -4,6 +4,10 @@
 from memloft.api.conversation import ConversationState as ConversationState
 from memloft.api.conversation import Recalled as Recalled
 from memloft.api.excerpts import Excerpt as Excerpt
+from memloft.api.links import Backlink as Backlink
+from memloft.api.links import Link as Link
+from memloft.api.links import Links as Links
+from memloft.api.links import RelatedNote as RelatedNote
 from memloft.api.models import InstalledModel as InstalledModel
 from memloft.api.notes import FolderStatus as FolderStatus
 from memloft.api.notes import SkippedFile as SkippedFile

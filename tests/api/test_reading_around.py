@@ -39,7 +39,6 @@ def test_only_indexed_notes_are_opened(loft, vault, tmp_path):
         outside,
         vault / ".." / "vault-two" / "c.md",
         vault,
-        "a.md",
         "",
         f"{note}\0",
         f"{vault}/%",

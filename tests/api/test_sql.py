@@ -163,7 +163,7 @@ def test_the_statement_of_a_search_runs_unchanged(store, query):
     assert json.loads(invoke(store, "sql", "--json", input=statement).stdout) == pool
     hits = json.loads(invoke(store, "search", "--json", query).stdout)["hits"]
     assert bool(hits) == (query != "?")
-    assert {hit["text"] for hit in hits} <= {row["text"] for row in pool}
+    assert all(any(row["text"] in hit["text"] for row in pool) for hit in hits)
 
 
 def test_the_prompt_in_a_terminal(store):

@@ -77,12 +77,12 @@ def from_the_plugin(expression, given=None):
     return json.loads(subprocess.check_output(["node", "--input-type=module", "-e", script]))
 
 
-def test_the_two_tools_are_described_as_the_plugin_describes_them(loft):
+def test_the_tools_are_described_as_the_plugin_describes_them(loft):
     with in_process(loft) as agent:
         tools = agent.tools()
-    search, memory = from_the_plugin("tools")
+    search, memory, read = from_the_plugin("tools")
     assert list(tools) == ["memory_search", "memory", "memory_read"]
-    for theirs in (search, memory):
+    for theirs in (search, memory, read):
         ours = tools[theirs["name"]]
         assert (ours.description, ours.input_schema) == (theirs["description"], theirs["parameters"])
     assert tools["memory_search"].output_schema == search["output"]["schema"]
@@ -90,7 +90,7 @@ def test_the_two_tools_are_described_as_the_plugin_describes_them(loft):
 
 
 def test_hits_are_shown_as_the_plugin_shows_them(loft, vault):
-    write(vault, "a.md", f"{FACT}\n\n# Birds\n\nA kestrel hovers.")
+    write(vault, "a.md", f"{FACT}\n\n# Birds\n\nA kestrel hovers.\n\nThen it dives.")
     loft.notes.add(vault)
     with in_process(loft) as agent:
         results = [agent.result("memory_search", query="kestrel", limit=limit) for limit in (1, 2)]

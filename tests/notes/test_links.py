@@ -208,7 +208,7 @@ def test_a_note_is_found_by_the_words_that_link_to_it_by_those_who_may_see_them(
     assert len(loft.search("pods").hits) == 1
     loft.config.set("recall.eagerness", 1)
     assert "Pods" in loft.conversation("s", role="owner").recall("What is the beast?").text
-    assert "Pods" not in loft.recall("What about the layoffs?", session=None).text
+    assert "Pods" not in loft.conversation("t", role="owner").recall("What about the layoffs?").text
     write(vault, "a.public.md", "---\nvisibility: secret\n---\n[[k8s.public|orchestrator]]")
     (vault / "b.md").unlink()
     loft.sync()

@@ -18,7 +18,7 @@ from memloft.text.times import DAY_SECONDS
 from support.inside import engine_of
 from support.outside import write
 
-NOTE = "# Garden\n\nThe tomatoes are by the fence.\n\nThe compost is turned on Sundays.\n"
+NOTE = "# Garden\n\nThe tomatoes are by the fence.\n## Heap\nThe compost is turned on Sundays.\n"
 CHINESE = "# 花园\n\n番茄种在篱笆旁边，每天早上浇一次水，周末的时候再施一次肥料。\n"
 TRADITIONAL = "# 花園\n\n番茄種在籬笆旁邊，每天早上澆一次水，週末的時候再施一次肥料。\n"
 

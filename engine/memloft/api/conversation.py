@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from msgspec import Struct, structs
 
@@ -14,9 +13,12 @@ from memloft.memories.links import amendments_of
 from memloft.memories.memory import Fact, versions_of
 from memloft.memories.projects import project_names
 from memloft.messages import say
+from memloft.notes.review import read_reviewed
 from memloft.runtime.engine import Engine
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
+from memloft.search.filter import Filter, Filters
+from memloft.search.passages import whole_answers
 from memloft.search.results import Briefing, Explanation, Hit, Recall, SearchResult, hit_of
 from memloft.search.searcher import Situation, find
 from memloft.settings.roles import Caller, Role
@@ -25,7 +27,8 @@ from memloft.text.identity import accepted
 from memloft.text.times import to_seconds
 
 if TYPE_CHECKING:
-    from memloft.api.excerpts import Excerpt
+    from memloft.api.excerpts import Excerpt, Reader
+    from memloft.api.links import Links
     from memloft.api.timeline import Exchange, Passage, Timeline
     from memloft.forgetting.forget import Forgot
     from memloft.memories.save import Saved
@@ -99,25 +102,23 @@ class Conversation:
         query: str,
         *,
         limit: int = 10,
-        kind: Literal["note", "memory"] | None = None,
         all_folders: bool = False,
         for_model: bool = False,
+        **filters: Unpack[Filters],
     ) -> SearchResult:
         """What is searched `for_model` stays in its context, so it is logged and not recalled again."""
-        if kind not in (None, "note", "memory"):
-            raise InputError(say("api.bad_hit_kind", kind=kind))
         engine, query, limit = self._engine, accepted(query, say("input.query")), _checked(limit)
+        wanted = Filter.of(**filters)
         current = engine.get_current(every_folder=all_folders, wait=self._wait)
         situation = engine.situation(self._caller, current)
         if not for_model:
             situation = situation.for_person()
-        if kind == "memory":
-            situation = replace(situation, folders=[])
-        found = find(engine.store, situation, query, limit)
-        shown = [evidence for evidence in found.matches if kind != "note" or evidence.candidate.note]
-        if for_model:  # its best match would otherwise be the very prompt that it is answering
-            shown = [evidence for evidence in shown if not _is_bare_question(evidence)]
-        shown, notes = shown[:limit], [current.behind] if current.behind else []
+        with read_reviewed(engine.store) as db:
+            found = find(engine.store, situation, query, limit, wanted)
+            # A model's best match would otherwise be the very prompt that it is answering.
+            matches = [e for e in found.matches if not (for_model and _is_bare_question(e))]
+            shown = whole_answers(db, found, matches, limit)
+        notes = [current.behind] if current.behind else []
         if self._caller.session is not None and shown:
             whole, shown = shown, engine.recall_log.record_search(situation, found, shown)
             if len(shown) < len(whole):
@@ -126,24 +127,43 @@ class Conversation:
         hits = self._hits(shown)
         return SearchResult(self._masked(hits, shown, situation) if for_model else hits, found.state, notes)
 
-    def search_sql(self, query: str, *, limit: int = 10, all_folders: bool = False) -> str:
+    def search_sql(
+        self, query: str, *, limit: int = 10, all_folders: bool = False, **filters: Unpack[Filters]
+    ) -> str:
         """The statement that picks a search's candidates, which `Memloft.sql` can run."""
         situation = self._current_situation(all_folders).for_person()
-        found = find(self._engine.store, situation, accepted(query, say("input.query")), _checked(limit))
+        query, limit = accepted(query, say("input.query")), _checked(limit)
+        found = find(self._engine.store, situation, query, limit, Filter.of(**filters))
         return runnable_statement(found.values)
 
-    def explain(self, query: str, *, limit: int = 10, all_folders: bool = False) -> Explanation:
+    def explain(
+        self, query: str, *, limit: int = 10, all_folders: bool = False, **filters: Unpack[Filters]
+    ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
         from memloft.recall.explanation import explain
 
         query, limit = accepted(query, say("input.query")), _checked(limit)
-        return explain(self._engine.store, self._current_situation(all_folders), query, limit)
+        return explain(
+            self._engine.store, self._current_situation(all_folders), query, limit, Filter.of(**filters)
+        )
 
-    def read(self, path: str, *, line: int = 1, around: int = 20) -> "Excerpt":
-        """The lines on either side of a hit in a note, for a model. `path` is the hit's, as it was shown."""
-        from memloft.api.excerpts import read_around
+    def read(
+        self,
+        path: str,
+        *,
+        heading: str | None = None,
+        line: int | None = None,
+        around: int | None = None,
+        for_model: bool = True,
+    ) -> "Excerpt":
+        """A note by its path, name or `[[link]]`: whole, one section, or the lines on either side of `line`."""
+        return self._reader(for_model).read(path, heading, line, around)
 
-        return read_around(self._engine.store, self._current_situation(), path, line, around)
+    def links(self, path: str, *, for_model: bool = True) -> "Links":
+        """A note's links, backlinks and related notes. It is named as for `read`."""
+        from memloft.api.links import links_of
+
+        return links_of(self._reader(for_model), path)
 
     def timeline(
         self,
@@ -256,6 +276,13 @@ class Conversation:
 
     def _current_situation(self, all_folders: bool = False) -> Situation:
         return self._engine.situation(self._caller, self._engine.get_current(every_folder=all_folders))
+
+    def _reader(self, for_model: bool) -> "Reader":
+        from memloft.api.excerpts import Reader
+
+        engine = self._engine
+        situation = engine.situation(self._caller, engine.get_current(wait=self._wait))
+        return Reader(engine.store, engine.recall_log, situation if for_model else situation.for_person())
 
     def _hits(self, shown: list[Evidence]) -> list[Hit]:
         if not any(evidence.candidate.memory for evidence in shown):

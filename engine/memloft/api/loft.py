@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
 
 from memloft.api.conversation import Conversation
 from memloft.api.notes import Notes
@@ -16,12 +16,15 @@ from memloft.notes.sync import SyncReport
 from memloft.progress import Progress, unreported
 from memloft.repair.compact import Compacted, compact
 from memloft.runtime.engine import Engine
+from memloft.search.filter import Filters
 from memloft.search.results import Explanation, Recall, SearchResult
 from memloft.settings.roles import Caller, Role
 from memloft.store.connection import Connection
 from memloft.store.home import Home
 
 if TYPE_CHECKING:
+    from memloft.api.excerpts import Excerpt
+    from memloft.api.links import Links
     from memloft.api.memories import Memories
     from memloft.api.models import Models
     from memloft.api.rules import Rules
@@ -106,9 +109,22 @@ class Memloft:
         session: str | None = None,
         cwd: str | None = None,
         all_folders: bool = False,
+        **filters: Unpack[Filters],
     ) -> SearchResult:
         """The best notes and memories. The first search also looks for changed notes."""
-        return self.conversation(session, cwd=cwd).search(query, limit=limit, all_folders=all_folders)
+        return self.conversation(session, cwd=cwd).search(
+            query, limit=limit, all_folders=all_folders, **filters
+        )
+
+    def read(
+        self, note: str, *, heading: str | None = None, session: str | None = None, cwd: str | None = None
+    ) -> "Excerpt":
+        """A note as it is written, by its path, name, alias or `[[link]]`, whole or one section."""
+        return self.conversation(session, cwd=cwd).read(note, heading=heading, for_model=False)
+
+    def links(self, note: str, *, session: str | None = None, cwd: str | None = None) -> "Links":
+        """A note's links, backlinks and related notes."""
+        return self.conversation(session, cwd=cwd).links(note, for_model=False)
 
     def recall(self, prompt: str, *, session: str, cwd: str | None = None) -> Recall:
         """What a model should be shown with this prompt, which is often nothing."""
@@ -122,9 +138,12 @@ class Memloft:
         session: str | None = None,
         cwd: str | None = None,
         all_folders: bool = False,
+        **filters: Unpack[Filters],
     ) -> Explanation:
         """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
-        return self.conversation(session, cwd=cwd).explain(query, limit=limit, all_folders=all_folders)
+        return self.conversation(session, cwd=cwd).explain(
+            query, limit=limit, all_folders=all_folders, **filters
+        )
 
     def timeline(
         self, period: str | None = None, *, project: str | None = None, limit: int = 100

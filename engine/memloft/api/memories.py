@@ -2,27 +2,33 @@
 
 import builtins
 from collections.abc import Callable, Iterable
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, Unpack
 
 from msgspec import structs
 
-from memloft.api.conversation import MAX_LIMIT, Conversation
+from memloft.api.conversation import MAX_LIMIT
 from memloft.errors import InputError
 from memloft.forgetting import clear as clearing
 from memloft.forgetting import forget as forgetting
 from memloft.forgetting.forget import Removed
 from memloft.memories import curation, links, rows
 from memloft.memories.categories import parse_category
-from memloft.memories.memory import Kind, Memory, Pinned, StoredMemory, public_memory
-from memloft.memories.projects import project_named, project_names
+from memloft.memories.memory import Memory, Pinned, StoredMemory, public_memory
+from memloft.memories.projects import project_names
 from memloft.messages import say
+from memloft.notes.review import read_reviewed
 from memloft.runtime.engine import Engine
+from memloft.search.filter import Filter, Filters, with_operators
+from memloft.search.narrowing import memory_condition
+from memloft.search.searcher import find
 from memloft.settings.roles import Caller
 from memloft.store.connection import Connection
+from memloft.text.identity import accepted
 
 _MOST_ROWS = 2**31
-# The filters apply after the search, and may reject many of its hits.
-_SPARE_MATCHES = 200
+# The first pages come from one pool of matches, so that they neither overlap nor skip any.
+_POOL = 250
 
 
 class Memories:
@@ -36,43 +42,39 @@ class Memories:
         query: str | None = None,
         *,
         category: str | None = None,
-        kind: Kind | None = None,
-        project: str | None = None,
         session: str | None = None,
         pinned: bool | None = None,
+        blocked: bool | None = None,
         limit: int = 50,
         offset: int = 0,
+        **filters: Unpack[Filters],
     ) -> builtins.list[Memory]:
-        """Newest first, or the best matches for a query first."""
+        """Newest first, or the best matches for a query first. The filters are those of a search."""
         if limit < 0 or offset < 0:
             raise InputError(say("api.negative_page"))
-        if kind not in (None, "saved", "captured"):
-            raise InputError(say("api.bad_kind", kind=kind))
         limit, offset = min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)
-        matches = self._matching(query, limit + offset) if query else None
+        query, wanted = with_operators(accepted(query or "", say("input.query")), Filter.of(**filters))
+        if not wanted.admits_memories:
+            raise InputError(say("filter.only_memories"))
+        wanted = replace(
+            wanted,
+            kind=wanted.kind or "memory",
+            category=str(parse_category(category)) if category else None,
+            session=session,
+            pinned=pinned,
+            blocked=blocked,
+        )
         with self._engine.store.read() as db:
-            filters = {
-                "category": category and str(parse_category(category)),
-                "kind": kind,
-                "project_key": project and project_named(db, project).key,
-                "session": session,
-                "pinned": pinned,
-            }
-            given = {column: value for column, value in filters.items() if value is not None}
-            conditions = " AND ".join(["replaced_by IS NULL", *(f"{column} = ?" for column in given)])
-            if matches is None:
-                newest_first = f"{conditions} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?"
-                found = rows.select(db, newest_first, *given.values(), limit, offset)
-            else:
-                by_id = f"{conditions} AND uid = ?"
-                allowed = [m for uid in matches for m in rows.select(db, by_id, *given.values(), uid)]
-                found = allowed[offset : offset + limit]
-            return [_public(db, memory) for memory in found]
-
-    def _matching(self, query: str, wanted: int) -> builtins.list[str]:
-        limit = min(MAX_LIMIT, wanted + _SPARE_MATCHES)
-        found = Conversation(self._engine, Caller()).search(query, limit=limit, kind="memory")
-        return [hit.id for hit in found.hits]
+            condition, values = memory_condition(db, wanted)  # which refuses an unknown project
+            if not query:
+                newest = f"{condition} ORDER BY time DESC, id DESC LIMIT ? OFFSET ?"
+                return [_public(db, memory) for memory in rows.select(db, newest, *values, limit, offset)]
+        engine = self._engine
+        situation = engine.situation(Caller(), engine.get_current()).for_person()
+        with read_reviewed(engine.store) as db:
+            found = find(engine.store, situation, query, min(MAX_LIMIT, max(limit + offset, _POOL)), wanted)
+            matches = [memory for evidence in found.matches if (memory := evidence.candidate.memory)]
+            return [_public(db, memory) for memory in matches[offset : offset + limit]]
 
     def show(self, id: str) -> Memory:
         with self._engine.store.read() as db:

@@ -22,8 +22,9 @@ from memloft.notes.review import read_reviewed
 from memloft.recall.digest import gist, turns_on
 from memloft.recall.frame import Entry
 from memloft.runtime.engine import Engine
-from memloft.search.candidates import Scope, daily_notes
+from memloft.search.candidates import daily_notes
 from memloft.search.evidence import Evidence, analysis_of
+from memloft.search.narrowing import Scope
 from memloft.search.periods import Period
 from memloft.search.results import hit_of
 from memloft.settings.roles import Caller
@@ -142,7 +143,7 @@ def _daily_notes(engine: Engine, caller: Caller, days: Period, for_model: bool) 
     """A model gets no secret note here, because only a search or a recall keeps its reply out of the pool."""
     situation = engine.situation(caller, engine.get_current())
     situation = situation.without_secret_notes() if for_model else situation.for_person()
-    scope = Scope(situation.clearance, [folder.id for folder in situation.folders], False)
+    scope = Scope(situation.clearance, tuple(folder.id for folder in situation.folders), False)
     with read_reviewed(engine.store) as db:
         chunks = daily_notes(db, [days], scope)
     unweighed = analysis_of("")

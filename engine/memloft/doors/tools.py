@@ -1,14 +1,19 @@
-"""The two tools that a model is offered. Hosts do not check arguments, so errors here tell the model what to send."""
+"""The tools that a model is offered. Hosts do not check arguments, so errors here tell the model what to send."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from memloft import Conversation, InputError, Memloft
+from memloft.memories.projects import ALL_PROJECTS
 from memloft.messages import say
-from memloft.search.results import Hit
+from memloft.search.filter import Filters
+from memloft.search.results import Hit, SearchResult
 from memloft.text.guard.guard import clean_for_model, for_model
 from memloft.text.secrets.stated import MASK
+
+if TYPE_CHECKING:
+    from memloft.results import Links
 
 DEFAULT_LIMIT = 6
 MOST_HITS = 20
@@ -20,48 +25,114 @@ _NEEDS = {
 }
 
 
-class _SearchArguments(msgspec.Struct):
-    query: str
+class _Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """An argument that was passed over would widen a search without anyone knowing."""
+
+    tag: str | list[str] | None = None
+    project: str | None = None
+    since: str | None = None
+    until: str | None = None
+    without: str | list[str] | None = None
     limit: float | None = None
 
+    def search(self, conversation: Conversation, query: str, **filters: Any) -> SearchResult:
+        limit = int(max(1, min(MOST_HITS, self.limit or DEFAULT_LIMIT)))
+        given: dict[str, Any] = {
+            name: getattr(self, name, None) for name in Filters.__annotations__
+        } | filters
+        if given["project"] == ALL_PROJECTS:  # as a save names them all
+            del given["project"]
+        return conversation.search(query, limit=limit, for_model=True, **given)
 
-class _MemoryArguments(msgspec.Struct):
+
+class _SearchArguments(_Filtered):
+    query: str
+    folder: str | None = None
+    kind: str | None = None
+
+
+class _ReadArguments(msgspec.Struct, forbid_unknown_fields=True):
+    path: str
+    heading: str | None = None
+    line: int | None = None
+    around: int | None = None
+    links: bool | None = None
+
+
+class _MemoryArguments(_Filtered):
     action: str = ""
     query: str | None = None
     text: str | None = None
     tags: str | list[str] | None = None
     replaces: str | int | None = None
-    project: str | None = None
     id: str | int | None = None
     verdict: str | None = None
 
 
+_Arguments = TypeVar("_Arguments", bound=msgspec.Struct)
+
+
 def run_tool(loft: Memloft, conversation: Conversation, name: str, arguments: Any) -> dict[str, Any]:
-    try:
-        if name == "memory_search":
-            return _memory_search(conversation, msgspec.convert(arguments, _SearchArguments, strict=False))
-        if name == "memory":
-            return {"text": _memory(loft, conversation, msgspec.convert(arguments, _MemoryArguments))}
-    except msgspec.ValidationError as error:
-        raise InputError(say("doors.bad_arguments", name=name, cause=error)) from error
+    def checked(shape: type[_Arguments]) -> _Arguments:
+        try:
+            return msgspec.convert(arguments, shape, strict=False)
+        except msgspec.ValidationError as error:
+            known = [f"`{field}`" for field in shape.__struct_fields__]
+            raise InputError(say("doors.bad_arguments", name=name, cause=error, known=known)) from error
+
+    if name == "memory_search":
+        return _memory_search(conversation, checked(_SearchArguments))
+    if name == "memory_read":
+        return {"text": _memory_read(conversation, checked(_ReadArguments))}
+    if name == "memory":
+        return {"text": _memory(loft, conversation, checked(_MemoryArguments))}
     raise InputError(say("doors.no_such_tool", name=name))
 
 
 def _memory_search(conversation: Conversation, arguments: _SearchArguments) -> dict[str, Any]:
     query = arguments.query.strip()
-    limit = int(max(1, min(MOST_HITS, arguments.limit or DEFAULT_LIMIT)))
-    result = conversation.search(query, limit=limit, for_model=True)
+    result = arguments.search(conversation, query)
     hits = [
         {
             "path": clean_for_model(hit.path or f"memory:#{hit.id}"),
             "line": hit.line or 1,
             "text": for_model(hit.text if hit.path else _dated(hit), hit.heading or "").text,
             "score": hit.score,
+            **({"about": about} if (about := _about(hit)) else {}),
         }
         for hit in result.hits
     ]
     note = {"note": clean_for_model(" ".join(result.notes))} if result.notes else {}
     return {"query": query, "hits": hits, **note}
+
+
+def _about(hit: Hit) -> str:
+    """A passage of several lines stands under its heading."""
+    heading = clean_for_model(hit.heading) if hit.heading and "\n" in hit.text else ""
+    copy = hit.copy and f"a {hit.copy} copy, which may be out of date"
+    return "; ".join(filter(None, [heading, copy, "more follows" * hit.more]))
+
+
+def _memory_read(conversation: Conversation, arguments: _ReadArguments) -> str:
+    if arguments.links:
+        return _listed_links(conversation.links(arguments.path))
+    path, heading, line, around = arguments.path, arguments.heading, arguments.line or None, arguments.around
+    read = conversation.read(path, heading=heading, line=line, around=around)
+    more = f"\n\n(More follows, from line {read.last + 1}.)" * (read.more and read.last < read.lines_in_note)
+    return f"{read.path}, lines {read.first}-{read.last} of {read.lines_in_note}\n\n{read.text}{more}"
+
+
+def _listed_links(links: "Links") -> str:
+    lists = {
+        "Links": [f"line {link.line}: {link.path or link.target}" for link in links.out if not link.broken],
+        "Backlinks": [f"{link.path}:{link.line} — {link.text}" for link in links.backlinks],
+        "Broken links": [f"line {link.line}: {link.target}" for link in links.out if link.broken],
+        "Related": [other.path for other in links.related],
+    }
+    parts = [
+        "\n- ".join([f"{title}:", *lines]) if lines else f"{title}: none" for title, lines in lists.items()
+    ]
+    return "\n\n".join([links.path, *parts, *["(There are more links than fit here.)"] * links.more])
 
 
 def _dated(hit: Hit) -> str:
@@ -83,9 +154,11 @@ def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArgumen
 
     if action == "search":
         query = required(arguments.query)
-        result = conversation.search(query, limit=DEFAULT_LIMIT, kind="memory", for_model=True)
+        result = arguments.search(conversation, query, kind="memory", tag=arguments.tag or arguments.tags)
         lines = [f"#{hit.id} {_dated(hit)}" for hit in result.hits]
-        nothing = result.notes if result.state in ("restricted", "empty-query") else ["No memory matches."]
+        is_explained = result.state in ("restricted", "empty-query")
+        of_filters = [note for note in result.notes if getattr(note, "code", "").startswith("filter.")]
+        nothing = result.notes if is_explained else of_filters or ["No memory matches."]
         return clean_for_model("\n".join(lines or nothing))
     if action == "save":
         return _save(conversation, required(arguments.text), arguments)
@@ -102,7 +175,7 @@ def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArgumen
 
 def _save(conversation: Conversation, text: str, arguments: _MemoryArguments) -> str:
     replaces = str(arguments.replaces or "").strip() or None
-    tags, project = arguments.tags or (), arguments.project or None
+    tags, project = arguments.tags or arguments.tag or (), arguments.project or None
     saved = conversation.save(text, tags=tags, replaces=replaces, project=project, from_model=True)
     verb = "Already remembered as" if saved.outcome == "merged" else "Saved as"
     lines = [f"{verb} #{saved.id} ({saved.category})."]

@@ -5,7 +5,7 @@ them again after any other connection has written.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -63,6 +63,10 @@ def _rotated(vectors: Vectors) -> Vectors:
     return rotated[:, :BITS]
 
 
+# Which of these ids may be found.
+Test = Callable[[NDArray[np.int64]], NDArray[np.bool_]]
+
+
 class _Folder(NamedTuple):
     version: object
     ids: NDArray[np.int64]
@@ -70,12 +74,19 @@ class _Folder(NamedTuple):
     words: NDArray[np.uint64]
     """One row for each 64 bits, so that a scan is a few passes over contiguous memory."""
 
-    def nearest(self, bits: bytes, clearance: Level, wanted: int) -> list[int]:
+    def nearest(self, bits: bytes, clearance: Level, wanted: int, test: Test | None) -> list[int]:
+        passes = test(self.ids) if test else None
+        if passes is not None and np.count_nonzero(passes) < len(passes) / 8:
+            kept = np.flatnonzero(passes)
+            few = _Folder(self.version, self.ids[kept], self.levels[kept], self.words[:, kept])
+            return few.nearest(bits, clearance, wanted, None)
         distances = np.zeros(len(self.ids), np.uint16)
         for row, word in zip(self.words, np.frombuffer(bits, np.uint64), strict=True):
             distances += np.bitwise_count(row ^ word)
         if clearance < Level.COMMENT:
             distances[self.levels > clearance] = BITS + 1
+        if passes is not None:
+            distances += ~passes * np.uint16(BITS + 1)
         farthest = np.partition(distances, wanted)[wanted] if wanted < len(distances) else BITS
         near = np.flatnonzero(distances <= min(farthest, BITS))
         ids: list[int] = self.ids[near[np.lexsort((self.ids[near], distances[near]))[:wanted]]].tolist()
@@ -94,13 +105,19 @@ class BitCache:
         return is_worth_it
 
     def nearest(
-        self, db: Connection, folder_ids: Sequence[int], bits: bytes, clearance: Level, wanted: int
+        self,
+        db: Connection,
+        folder_ids: Sequence[int],
+        bits: bytes,
+        clearance: Level,
+        wanted: int,
+        test: Test | None = None,
     ) -> list[tuple[int, int]]:
         """The folder and id of each folder's `wanted` nearest chunks. Some may just have been deleted."""
         return [
             (folder_id, chunk_id)
             for folder_id in folder_ids
-            for chunk_id in self._current(db, folder_id).nearest(bits, clearance, wanted)
+            for chunk_id in self._current(db, folder_id).nearest(bits, clearance, wanted, test)
         ]
 
     def _current(self, db: Connection, folder_id: int) -> _Folder:

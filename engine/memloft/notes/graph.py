@@ -59,6 +59,11 @@ def _note(db: Connection, file_id: int) -> IndexedNote:
     return IndexedNote(*db.execute(f"SELECT {_NOTE} FROM note_files f WHERE id = ?", (file_id,)).fetchone())
 
 
+def note_at(db: Connection, folder_id: int, path: str) -> IndexedNote:
+    query = f"SELECT {_NOTE} FROM note_files f WHERE folder_id = ? AND path = ?"
+    return IndexedNote(*db.execute(query, (folder_id, path)).fetchone())
+
+
 def find_note(db: Connection, folder_ids: Sequence[int], clearance: Level, reference: str) -> Wanted | None:
     """By full path, path below a folder, name, alias or `[[link#heading|words]]`. No file is opened."""
     reference = reference.strip()

@@ -164,8 +164,9 @@ def _without_twins(rows: list[Row]) -> int:
 
 
 def _relink(relinking: Relinking) -> None:
-    """In the same transaction, so that words never outlast the level of the note that wrote them."""
+    """It ends every write of notes, so that words never outlast the level of the note that wrote them."""
     db, files = relinking.db, relinking.finish()
+    db.execute("INSERT OR REPLACE INTO store_facts VALUES ('notes', json_quote(hex(randomblob(8))))")
     rows = db.execute(
         f"""SELECT c.*, {ENTRY_COLUMNS} FROM json_each(?) CROSS JOIN note_files f ON f.id = value
             CROSS JOIN note_chunks c ON c.file_id = f.id AND c.link_words IS NOT NULL""",
@@ -230,6 +231,12 @@ def sweep_released_texts(db: Connection) -> None:
     drop_unused_embeddings(
         db, [row[0] for row in db.execute("DELETE FROM released_texts RETURNING text_hash")]
     )
+
+
+def notes_stamp(db: Connection) -> str | None:
+    """A random value that every write of notes replaces."""
+    row = db.execute("SELECT value FROM store_facts WHERE name = 'notes'").fetchone()
+    return str(row[0]) if row else None
 
 
 def folder_counts(db: Connection, folder_id: int, spec: str) -> tuple[int, int, int]:

@@ -35,7 +35,9 @@ def sections_of(text: str) -> list[Section]:
 
 
 def find_section(text: str, heading: str) -> Section | None:
-    """The first that fits a title, a slug, a hit's trail `A > B` or a link's `A#B`."""
+    """The first that fits a title, a slug, a hit's trail `A > B` or a link's `A#B`. `^id` names a block."""
+    if heading.startswith("^") and (block := _block(text, heading)):
+        return block
     sections = sections_of(text)
     for wanted in ([heading], heading.replace(" > ", "#").strip("#").split("#")):
         for spelling in (fold, _letters):
@@ -44,6 +46,17 @@ def find_section(text: str, heading: str) -> Section | None:
                 above = map(spelling, section.trail[:-1])
                 if own and spelling(section.trail[-1]) == own and all(title in above for title in outer):
                     return section
+    return None
+
+
+def _block(text: str, block_id: str) -> Section | None:
+    """The id ends its block, or stands alone below it."""
+    reading = Reading(text)
+    for number, line in enumerate(reading.lines):
+        if line.split()[-1:] == [block_id]:
+            last = number - (line.strip() == block_id)
+            first = max((block.first for block in reading.blocks if block.first <= last), default=number)
+            return Section((block_id,), first + 1, number + 1)
     return None
 
 

@@ -37,6 +37,7 @@ class Bar(StrEnum):
     """Why a match is never given to this conversation, however good it is."""
 
     EMPTY = "empty"
+    COPY = "copy"
     BLOCKED = "blocked"
     MUTED = "muted"
     UNANSWERED = "unanswered"
@@ -49,6 +50,7 @@ class Bar(StrEnum):
     def reason(self) -> str:
         return {
             Bar.EMPTY: say("recall.bar_empty"),
+            Bar.COPY: say("recall.bar_copy"),
             Bar.BLOCKED: say("recall.bar_blocked"),
             Bar.MUTED: say("recall.bar_muted"),
             Bar.UNANSWERED: say("recall.bar_unanswered"),
@@ -67,6 +69,8 @@ def bars(context: Context, found: Found) -> list[tuple[Evidence, Bar | None]]:
     is_routine = cache(lambda: _is_routine(found.plan))
 
     def bar_of(evidence: Evidence) -> Bar | None:
+        if (note := evidence.candidate.note) and note["copy"]:
+            return Bar.COPY
         if (memory := evidence.candidate.memory) is None:
             return Bar.EMPTY if not evidence.candidate.text.strip() else Bar.ROUTINE if is_routine() else None
         if memory.blocked or memory.muted:

@@ -4,6 +4,7 @@ from memloft.messages import say
 from memloft.recall.recall import decide
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
+from memloft.search.filter import Filter
 from memloft.search.results import ExplainedHit, Explanation, GateDecision, Hit, hit_of, reasons_for
 from memloft.search.searcher import Found, Situation, find
 from memloft.settings.roles import Role
@@ -17,7 +18,7 @@ def would_recall(store: Store, situation: Situation, prompt: str) -> list[Hit]:
     return [hit for hit in decision.frame.hits if hit.id in admitted]
 
 
-def explain(store: Store, situation: Situation, query: str, limit: int) -> Explanation:
+def explain(store: Store, situation: Situation, query: str, limit: int, wanted: Filter) -> Explanation:
     decision = decide(store, situation, query, limit)
     found, gate, notes = decision.found, decision.verdict.decision, list(decision.found.notes)
     injected = {hit.id for hit in decision.frame.hits}
@@ -29,10 +30,13 @@ def explain(store: Store, situation: Situation, query: str, limit: int) -> Expla
     if found.plan.text != query.strip():
         notes.append(say("recall.prompt_trimmed"))
     is_owner, space = situation.role is Role.OWNER, situation.model.space
-    if is_owner:  # who also sees what no model is sent
-        found = find(store, situation.for_person(), found.plan.text, limit)
+    # The candidates are those of a search, in which the owner also sees what no model is sent.
+    query = found.plan.text
+    found = find(store, situation.for_person(), query, limit, wanted)
+    if found.narrowing.is_empty:
+        notes = found.notes
     return Explanation(
-        found.plan.text,
+        query,
         situation.settings.recall.mode,
         space.name if space else None,
         [

@@ -55,28 +55,37 @@ class Frame:
 
     def holds(self, evidence: Evidence) -> bool:
         """Whether the model has this text already, or is about to."""
-        wanted = evidence.candidate.text_hash
+        return all(map(self.has_text, evidence.candidate.text_hashes))
+
+    def has_text(self, wanted: int) -> bool:
         return wanted in self.context.in_view or any(
-            line.evidence.candidate.text_hash == wanted for line in self._lines
+            wanted in line.evidence.candidate.text_hashes for line in self._lines
         )
+
+    def room_besides(self, evidence: Evidence) -> int:
+        """The most that a note's passage takes besides its text."""
+        hit = structs.replace(self._hit(evidence, "match"), more=True)
+        return len(self._line(Entry(evidence), hit, "\n", is_joined=True)) + 1
 
     def add(self, part: Part, group: Iterable[Entry], room: int, *, may_cut: bool = False) -> int:
         """Add texts that belong together, or none of them. Returns the characters used."""
         entries = [entry for entry in group if not self.holds(entry.evidence)]
         hits = [self._hit(entry.evidence, part) for entry in entries]
-        sources = [self._source(hit, entry.label) for hit, entry in zip(hits, entries, strict=True)]
         clearance = self.context.situation.clearance
         cleaned = [
             for_model(without_note_secrets(self.db, e.candidate, clearance), e.candidate.heading)
             for e, _ in entries
         ]
         texts = [text.text.strip("\n").rstrip() for text in cleaned]
-        room -= sum(len(_written(source, "")) + 1 for source in sources)
+        room -= sum(
+            len(self._line(entry, hit, text)) - len(text) + 1
+            for entry, hit, text in zip(entries, hits, texts, strict=True)
+        )
         if sum(map(len, texts)) > room and not (may_cut and room >= SHORTEST_EXCERPT * len(entries)):
             return 0
         lines = [
-            _Line(entry.evidence, structs.replace(hit, text=text), _written(source, text))
-            for entry, hit, source, text in zip(entries, hits, sources, fitted(texts, room), strict=True)
+            _Line(entry.evidence, structs.replace(hit, text=text), self._line(entry, hit, text))
+            for entry, hit, text in zip(entries, hits, fitted(texts, room), strict=True)
         ]
         self._lines += lines
         self._was_guarded |= any(text.was_guarded for text in cleaned)
@@ -121,6 +130,15 @@ class Frame:
         project = self.context.project_names.get(memory.project_key) if memory else None
         return structs.replace(hit_of(evidence, highlighted=False), heading=None, project=project, part=part)
 
+    def _line(self, entry: Entry, hit: Hit, text: str, *, is_joined: bool = False) -> str:
+        """Text of several lines starts on its own, so that a fence or an indentation stays as it is."""
+        source, candidate = self._source(hit, entry.label), entry.evidence.candidate
+        more = [self.context.worded(say("recall.more_follows"))] if hit.more else []
+        if "\n" not in text:
+            return " ".join([f"- {source} —", text, *more])
+        heading = _one_line(candidate.heading) if is_joined or candidate.parts else ""
+        return "\n".join([f"- {source} — {heading}".rstrip(), text, *more])
+
     def _source(self, hit: Hit, label: str) -> str:
         if hit.kind == "note":
             return f"{_one_line(hit.path or '')}:{hit.line}"
@@ -140,11 +158,6 @@ def _headings() -> dict[Part, str]:
 
 def _one_line(name: str) -> str:
     return " ".join(clean_for_model(name).splitlines())
-
-
-def _written(source: str, text: str) -> str:
-    """Text of several lines starts on its own, so that a fence or an indentation stays as it is."""
-    return f"- {source} —\n{text}" if "\n" in text else f"- {source} — {text}"
 
 
 def fitted(texts: list[str], room: int) -> list[str]:

@@ -4,6 +4,7 @@ import math
 import secrets
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from memloft.errors import StoreError
 from memloft.memories import conversations, turns
@@ -34,6 +35,7 @@ class RecallLog:
         why_silent: str | None = None,
     ) -> int | None:
         """Returns the id that retracts it, or None if it holds a secret note and must not be shown after all."""
+        shown = [chunk for evidence in shown for chunk in _parted(evidence)]
         session, items = situation.caller.session or "", [_item(e, reasons_for(found.plan, e)) for e in shown]
 
         asked_at = time.time()
@@ -82,6 +84,16 @@ class RecallLog:
             else self.record_search(situation, found, [h for h in hits if not _is_secret(h)])
         )
 
+    def record_secret_read(self, situation: Situation) -> bool:
+        """False if the turn could not be kept from capture, so that the note must not be shown after all."""
+
+        def seal(db: Connection) -> None:
+            turn = turns.turn_in_progress(db, situation.caller)
+            turns.seal(db, turn, "secret")
+            turns.store_turn(db, turn)
+
+        return situation.caller.session is None or self._write_now(seal)
+
     def retract(self, recall_id: int) -> None:
         self._store.write_soon(Retraction(self._by_provisional_id.pop(recall_id, recall_id)))
 
@@ -96,6 +108,15 @@ class RecallLog:
         except StoreError:
             return False
         return True
+
+
+def _parted(evidence: Evidence) -> list[Evidence]:
+    """The log knows texts by their chunks."""
+    whole = evidence.candidate
+    chunks = (
+        replace(whole, text=row["text"], text_hash=row["text_hash"], parts=[row]) for row in whole.parts
+    )
+    return [replace(evidence, candidate=chunk) for chunk in chunks] or [evidence]
 
 
 def _is_secret(evidence: Evidence) -> bool:

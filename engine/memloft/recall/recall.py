@@ -61,7 +61,7 @@ def decide(store: Store, situation: Situation, prompt: str, limit: int = 1) -> D
         frame, is_owner = Frame(db, context), situation.role is Role.OWNER
         if is_owner and context.is_opening and situation.settings.briefing.enabled:
             brief(db, frame)
-        add_matches(db, frame, found.plan, verdict.admitted)
+        add_matches(db, frame, found, verdict.admitted)
         if is_owner and asks_about_the_user(found.plan):
             add_portrait(db, frame)
         if is_owner and (days := days_asked_about(found)):

@@ -5,7 +5,8 @@ from memloft.memories.revision.compare import Relation, relate
 from memloft.recall.frame import Entry, Frame
 from memloft.recall.sequels import telling_terms, with_sequels
 from memloft.search.evidence import Evidence
-from memloft.search.plan import Plan
+from memloft.search.passages import MAX_PASSAGE_CHARS, Passages
+from memloft.search.searcher import Found
 from memloft.store.connection import Connection
 
 # Texts that share less than this are not worth a closer look, which needs the dictionary.
@@ -14,14 +15,14 @@ FIRST_SHARE = 0.6
 SHORTEST_SHARE = 150
 
 
-def add_matches(db: Connection, frame: Frame, plan: Plan, admitted: list[Evidence]) -> None:
+def add_matches(db: Connection, frame: Frame, found: Found, admitted: list[Evidence]) -> None:
     settings = frame.context.situation.settings
     briefed = {hit.id for hit in frame.hits if hit.part in ("rule", "pinned")}
     memories = [e for e in admitted if e.candidate.memory and e.candidate.memory.uid not in briefed]
 
     # What the model already has keeps its place, so that asking again does not bring in the next best.
     groups = [
-        with_sequels(db, frame.context, plan, e)
+        with_sequels(db, frame.context, found.plan, e)
         for e in _distinct(db, memories)[: settings.memory.recall_limit]
     ]
     room = settings.memory.budget_chars
@@ -36,9 +37,26 @@ def add_matches(db: Connection, frame: Frame, plan: Plan, admitted: list[Evidenc
         )
         is_first = room == settings.memory.budget_chars
         room -= frame.add("match", group, share, may_cut=is_first or share >= SHORTEST_SHARE * len(group))
-    room = settings.recall.budget_chars
-    for evidence in [e for e in admitted if e.candidate.note][: settings.recall.limit]:
-        room -= frame.add("match", [Entry(evidence)], room, may_cut=room == settings.recall.budget_chars)
+    _add_notes(db, frame, found, [e for e in admitted if e.candidate.note][: settings.recall.limit])
+
+
+def _add_notes(db: Connection, frame: Frame, found: Found, notes: list[Evidence]) -> None:
+    room = budget = frame.context.situation.settings.recall.budget_chars
+    passages = Passages(db, found, notes, frame.has_text)
+    for place, evidence in enumerate(notes):
+        if frame.holds(evidence):
+            continue
+        # A passage grows only into the room that the matches from other sections do not need.
+        later = [other for other in notes[place + 1 :] if _section_of(other) != _section_of(evidence)]
+        needed = sum(frame.room_besides(e) + len(e.candidate.text) for e in later if not frame.holds(e))
+        share = max(room - needed, int(room * FIRST_SHARE)) - frame.room_besides(evidence)
+        passage = passages.around(evidence, min(share, MAX_PASSAGE_CHARS))
+        room -= frame.add("match", [Entry(passage)], room, may_cut=room == budget)
+
+
+def _section_of(evidence: Evidence) -> tuple[str, int] | None:
+    note = evidence.candidate.note
+    return (note["real_path"], note["section"]) if note else None
 
 
 def _distinct(db: Connection, admitted: list[Evidence]) -> list[Evidence]:

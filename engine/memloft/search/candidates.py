@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from memloft.memories.memory import StoredMemory
 from memloft.notes.rows import ENTRY_COLUMNS
 from memloft.search.keyword_budget import Keyword, keyword_queries
+from memloft.search.narrowing import Admitted, Narrowing, Scope
 from memloft.search.periods import Period
 from memloft.search.plan import Plan
 from memloft.settings.levels import Level
@@ -25,18 +26,13 @@ if TYPE_CHECKING:
 
 # How many of the fused candidates go on, in pools. Memories have more arms.
 NOTES_KEPT, MEMORIES_KEPT = 1.0, 2.25
+ARM_WEIGHTS = {"keyword": 1.0, "synonym": 0.5, "exact": 2.0, "tag": 0.4, "date": 0.8}
 WITH_NEIGHBOURS = 12
 DATE_SLACK_DAYS = 1
 MOST_DAILY_CHUNKS = 200
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What one search may see."""
-
-    clearance: Level
-    folder_ids: Sequence[int]
-    is_every_folder: bool
+# In a longer text a marked word is seldom the point, and finding it means reading rows.
+LONGEST_WITH_EXACT_WORDS = 200
+_LAST_ID = 2**63 - 1
 
 
 @dataclass
@@ -51,6 +47,9 @@ class Candidate:
     rrf: float = 0.0
     rrf_rank: int | None = None
     cosine: float | None = None
+    parts: list[Row] = field(default_factory=list)
+    """The chunks that `text` was joined from, unless it is only that of `note`."""
+    more: bool = False
 
     @property
     def seen(self) -> str:
@@ -58,18 +57,16 @@ class Candidate:
         return str(self.note["seen"]) if self.note else self.text
 
     @property
+    def text_hashes(self) -> list[int]:
+        return [part["text_hash"] for part in self.parts] or [self.text_hash]
+
+    @property
     def heading(self) -> str:
-        return str(self.note["heading"]) if self.note else ""
+        first = self.parts[0] if self.parts else self.note
+        return str(first["heading"]) if first else ""
 
 
-def parameters(
-    plan: Plan,
-    scope: Scope,
-    settings: SearchSettings,
-    space: "VectorSpace | None",
-    vector: "QueryVector | None",
-    limit: int,
-) -> dict[str, Any]:
+def keyword_parameters(plan: Plan, narrowing: Narrowing, budgets: float = 1) -> dict[str, str]:
     content = {
         term: weight for term, weight in plan.weights.items() if not is_stop_term(term)
     } or plan.weights
@@ -78,14 +75,35 @@ def parameters(
     for expansion in plan.expansions:
         worth = sum(plan.weights[term] for term in expansion.terms)
         for substitute in expansion.substitutes:
-            (keywords if substitute.relation == "typo" else synonyms).append(
+            (keywords if substitute.relation in ("typo", "prefix") else synonyms).append(
                 (worth * substitute.share, substitute.terms)
             )
+    return keyword_queries(plan, keywords, synonyms, narrowing, budgets)
+
+
+def _mask_parameters(kind: str, admitted: Admitted | None) -> dict[str, Any]:
+    first, last = (admitted.first, admitted.first + len(admitted.mask) - 1) if admitted else (0, _LAST_ID)
+    return {f"{kind}_mask": admitted and admitted.mask, f"{kind}_first": first, f"{kind}_last": last}
+
+
+def parameters(
+    plan: Plan,
+    scope: Scope,
+    narrowing: Narrowing,
+    settings: SearchSettings,
+    space: "VectorSpace | None",
+    vector: "QueryVector | None",
+    limit: int,
+) -> dict[str, Any]:
+    exact = [part for part in plan.exact if part.is_phrase or len(plan.text) <= LONGEST_WITH_EXACT_WORDS]
     pool = max(settings.candidate_pool, limit)
     has_model = space is not None and not space.is_hashed
     survivors = min(int(pool * (2.5 if has_model else 1.5)), 4096)
     return {
-        **keyword_queries(plan, keywords, synonyms),
+        **keyword_parameters(plan, narrowing),
+        **_mask_parameters("note", narrowing.notes),
+        **_mask_parameters("memory", narrowing.memories),
+        "exact": json.dumps([part.for_sql() for part in exact]),
         "category": plan.intent.category if plan.intent else None,
         "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
         "model": space.model_id if space else None,
@@ -95,6 +113,7 @@ def parameters(
         "bits": vector.bits if vector else None,
         "survivors": survivors,
         "nearest": None,
+        "nearest_memories": None,
         "clearance": int(scope.clearance),
         "folders": json.dumps(list(scope.folder_ids)),
         "every_folder": int(scope.is_every_folder),
@@ -103,9 +122,7 @@ def parameters(
         "memories_kept": int(pool * MEMORIES_KEPT),
         "with_neighbours": WITH_NEIGHBOURS,
         "rrf_k": float(settings.rrf_k),
-        "arm_weights": json.dumps(
-            {"keyword": 1.0, "synonym": 0.5, "tag": 0.4, "date": 0.8, "vector": 1.0 if has_model else 0.3}
-        ),
+        "arm_weights": json.dumps(ARM_WEIGHTS | {"vector": 1.0 if has_model else 0.3}),
     }
 
 
@@ -128,15 +145,27 @@ def runnable_statement(values: dict[str, Any]) -> str:
 
 def fetch_candidates(db: Connection, values: dict[str, Any]) -> list[Candidate]:
     pool = db.execute(_statement(values), values).fetchall()
-    ids = {
-        kind: json.dumps([row["id"] for row in pool if row["kind"] == kind]) for kind in ("note", "memory")
-    }
+    found = _read(db, [(row["kind"], row["id"]) for row in pool], values["clearance"])
+    for row, candidate in zip(pool, found, strict=True):
+        candidate.arms, candidate.rrf = json.loads(row["arms"]), row["rrf"]
+        candidate.rrf_rank, candidate.cosine = row["rrf_rank"], row["cosine"]
+    return found
+
+
+def newest_candidates(db: Connection, values: dict[str, Any], limit: int) -> list[Candidate]:
+    """For a filter without words: the memories that pass it, and the opening of each note that does."""
+    rows = db.execute(statement("newest"), values | {"limit": limit})
+    return _read(db, [(row["kind"], row["id"]) for row in rows], values["clearance"])
+
+
+def _read(db: Connection, wanted: Sequence[tuple[str, int]], clearance: int) -> list[Candidate]:
+    ids = {kind: json.dumps([row for own, row in wanted if own == kind]) for kind in ("note", "memory")}
     notes = db.execute(
         f"""SELECT wanted.value ->> 1 AS id, c.id AS chunk_id, c.file_id, c.level, c.line, c.text_hash, c.heading,
-                  c.text, f.path, f.real_path, f.day, f.copy, d.path AS root, {ENTRY_COLUMNS}
+                  c.text, c.section, f.path, f.real_path, f.day, f.copy, f.spec, d.path AS root, {ENTRY_COLUMNS}
            FROM json_each(?) wanted CROSS JOIN note_chunks c ON c.id = wanted.value ->> 0
            JOIN note_files f ON f.id = c.file_id JOIN note_folders d ON d.id = c.folder_id""",
-        (json.dumps(_shown_ids(db, ids["note"], values["clearance"])),),
+        (json.dumps(_shown_ids(db, ids["note"], clearance)),),
     )
     found = {("note", row["chunk_id"]): _note_candidate(row) for row in notes}
     memories = db.execute(
@@ -144,13 +173,7 @@ def fetch_candidates(db: Connection, values: dict[str, Any]) -> list[Candidate]:
         (ids["memory"],),
     )
     found |= {("memory", row["id"]): memory_candidate(StoredMemory.from_row(row)) for row in memories}
-    candidates = []
-    for row in pool:
-        candidate = found[row["kind"], row["id"]]
-        candidate.arms, candidate.rrf = json.loads(row["arms"]), row["rrf"]
-        candidate.rrf_rank, candidate.cosine = row["rrf_rank"], row["cosine"]
-        candidates.append(candidate)
-    return candidates
+    return [found[key] for key in wanted]
 
 
 def _shown_ids(db: Connection, chunk_ids: str, clearance: int) -> list[tuple[int, int]]:
@@ -166,14 +189,15 @@ def _shown_ids(db: Connection, chunk_ids: str, clearance: int) -> list[tuple[int
 
 
 def daily_notes(db: Connection, periods: Sequence[Period], scope: Scope) -> list[Candidate]:
-    """The chunks of the notes that are dated in these periods, in reading order."""
+    """The prose of the notes that are dated in these periods, in reading order, without front matter or copies."""
     chunks = db.execute(
         f"""SELECT c.*, f.path, f.real_path, f.day, f.copy, d.path AS root, {ENTRY_COLUMNS}
            FROM json_each(?) period
            CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
            JOIN note_chunks c ON c.file_id = f.id JOIN note_folders d ON d.id = c.folder_id
            WHERE c.folder_id IN (SELECT value FROM json_each(?)) AND c.level <= ? AND c.text <> ''
-           GROUP BY c.id ORDER BY f.day DESC, f.id, c.line LIMIT ?""",
+             AND c.section >= 0 AND c.link_words IS NULL AND f.copy IS NULL
+           GROUP BY c.id ORDER BY f.day DESC, f.id, c.line, c.position LIMIT ?""",
         (
             json.dumps([p.for_sql(0) for p in periods]),
             json.dumps(scope.folder_ids),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from memloft.search.candidates import Candidate
+from memloft.search.exact import Exact
 from memloft.search.plan import Expansion, Plan, Substitute, TermSet
 from memloft.text.fold import fold_keeping_case
 from memloft.text.stop_words import is_stop_term
@@ -41,6 +42,9 @@ class Analysis:
             counts.update({term: unspaced.count(term) for term in wanted.unspaced if term in unspaced})
         return counts
 
+    def holds(self, exact: Exact) -> bool:
+        return exact.pattern.search(self._cased) is not None
+
     def are_near(self, first: str, second: str) -> bool:
         if first not in self._words or second not in self._words:
             return False
@@ -77,13 +81,14 @@ class Evidence:
     phrase: float = 0.0
     matched: dict[str, float] = field(default_factory=dict)
     substituted: list[tuple[Expansion, Substitute]] = field(default_factory=list)
+    exact: list[Exact] = field(default_factory=list)
     score: float = 0.0
     similarity: float = 0.0
     boosts: list[str] = field(default_factory=list)
 
     def holds_a_word(self) -> bool:
         """Whether more matches than grammar, or than a character that happens to be in another word."""
-        if self.substituted or self.coverage >= 0.35:
+        if self.substituted or self.exact or self.coverage >= 0.35:
             return True
         return any(
             not is_stop_term(term) and (len(term) > 1 or not is_unspaced(term)) for term in self.matched
@@ -132,6 +137,7 @@ def weigh(plan: Plan, candidate: Candidate) -> Evidence:
     evidence.coverage = min(1.0, covered / plan.total_weight) if weights else 0.0
     if links := [link for term in matched for link in plan.links.get(term, ())]:
         evidence.phrase = max(_links_kept(links, body), _links_kept(links, context)) / plan.link_count
+    evidence.exact = [part for part in plan.exact if body.holds(part) or context.holds(part)]
     return evidence
 
 

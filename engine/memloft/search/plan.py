@@ -10,8 +10,9 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from memloft.search.exact import Exact, exact_parts
 from memloft.search.periods import Period, periods_of, spellings_of
-from memloft.search.typos import corrections
+from memloft.search.typos import completions, corrections
 from memloft.settings.settings import Settings
 from memloft.store.keyword_index import Statistics
 from memloft.text.dates import find_dates
@@ -46,6 +47,8 @@ _CUES = {
 _BARE_QUERY_TERMS = 2
 MOST_TERMS = 160
 MOST_TYPOS = 4
+# People shorten words in a few keywords, not in a sentence.
+MOST_WORDS_WITH_PREFIXES = 3
 MOST_EXPANDED = 16
 # Synonyms, typos and dates are looked for in this much of a query.
 READ_CHARS = 1500
@@ -58,8 +61,17 @@ PAIR_WEIGHT = 0.5
 STRADDLING_PAIR_WEIGHT = 0.2
 STOP_WEIGHT = 0.05
 
-Relation = Literal["synonym", "kind", "instance", "typo", "date"]
-_SHARES: dict[Relation, float] = {"synonym": 0.7, "instance": 0.5, "kind": 0.25, "typo": 0.85, "date": 1.0}
+Relation = Literal["synonym", "kind", "instance", "typo", "prefix", "date"]
+_SHARES: dict[Relation, float] = {
+    "synonym": 0.7,
+    "instance": 0.5,
+    "kind": 0.25,
+    "typo": 0.85,
+    "prefix": 0.85,
+    "date": 1.0,
+}
+# A word that the store has is probably meant as it stands.
+KNOWN_PREFIX_SHARE = 0.4
 
 
 class Intent(NamedTuple):
@@ -120,6 +132,7 @@ class Plan:
     expansions: list[Expansion] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
     intent: Intent | None = None
+    exact: list[Exact] = field(default_factory=list)
 
     @cached_property
     def rows(self) -> int:
@@ -176,9 +189,12 @@ def _unspaced_weight(term: str) -> float:
     )
 
 
-def make_plan(statistics: Statistics, text: str, settings: Settings, now: datetime) -> Plan:
+def make_plan(
+    statistics: Statistics, text: str, settings: Settings, now: datetime, *, with_phrases: bool = False
+) -> Plan:
     cased = fold_keeping_case(text)
-    topic = without_framing(cased)
+    exact = exact_parts(cased[:READ_CHARS], with_phrases=with_phrases)
+    topic = cased if any(part.is_phrase for part in exact) else without_framing(cased)
     kinds: dict[str, float] = {}
     for _, run in runs(topic):
         if is_unspaced(run):
@@ -202,7 +218,7 @@ def make_plan(statistics: Statistics, text: str, settings: Settings, now: dateti
     if len(weights) > MOST_TERMS:
         kept = heapq.nlargest(MOST_TERMS, weights, key=lambda term: (term in plan.counts, weights[term]))
         weights = {term: weights[term] for term in kept}
-    plan.weights = weights
+    plan.weights, plan.exact = weights, exact
     plan.links = _links(topic[:READ_CHARS], plan)
     plan.intent = intent_of(plan.folded[:READ_CHARS])
     _expand(statistics, plan, text[:READ_CHARS], settings, now)
@@ -262,33 +278,42 @@ def _expand(statistics: Statistics, plan: Plan, text: str, settings: Settings, n
         word: corrections(statistics, word)
         for word in sorted(set(unknown), key=lambda w: (-len(w), w))[:MOST_TYPOS]
     }
+    words = list(dict.fromkeys(run.casefold() for _, run in runs(plan.topic[:READ_CHARS])))
+    words = [word for word in words if not is_unspaced(word) and not is_stop_term(word_terms(word)[0])]
+    is_terse = len(words) <= MOST_WORDS_WITH_PREFIXES
+    completed = {word: completions(statistics, word, hashes_only=not is_terse) for word in words}
 
     wanted = {term for _, others in offers for other, _, _ in others for term in _phrase_terms(other)}
-    plan.counts |= statistics.counts(wanted.union(*corrected.values()) - plan.counts.keys())
-    for word, others in dict(offers).items():
-        _add(
-            plan,
-            word,
-            [(other, _phrase_terms(other), relation, pattern) for other, relation, pattern in others],
-        )
-    for word, meant in corrected.items():
-        _add(plan, word, [(term, (term,), "typo", None) for term in meant])
+    plan.counts |= statistics.counts(
+        wanted.union(*corrected.values(), *completed.values()) - plan.counts.keys()
+    )
+    substitutes = {
+        word: [(other, _phrase_terms(other), relation, pattern) for other, relation, pattern in others]
+        for word, others in offers
+    }
+    guesses: dict[Relation, dict[str, list[str]]] = {"typo": corrected, "prefix": completed}
+    for relation, meant_by_word in guesses.items():
+        for word, meant in meant_by_word.items():
+            own = substitutes.setdefault(next((w for w in substitutes if w.casefold() == word), word), [])
+            own += [(term, (term,), relation, None) for term in meant if all((term,) != o[1] for o in own)]
+    for word, found in substitutes.items():
+        _add(plan, word, found)
 
 
 def _add(
     plan: Plan, word: str, others: list[tuple[str, tuple[str, ...], Relation, re.Pattern[str] | None]]
 ) -> None:
-    own = frozenset(terms(word)).intersection(plan.weights)
-    if not own:
+    if not others or not (own := frozenset(terms(word)).intersection(plan.weights)):
         return
     own_rarity = max(map(plan.rarity, own))
+    shares = _SHARES | ({"prefix": KNOWN_PREFIX_SHARE} if own <= plan.counts.keys() else {})
     substitutes = [
         # A common substitute says less than the rare word that it stands for.
         Substitute(
             text,
             found,
             relation,
-            _SHARES[relation] * min(1, max(map(plan.rarity, found)) / own_rarity),
+            shares[relation] * min(1, max(map(plan.rarity, found)) / own_rarity),
             pattern,
         )
         for text, found, relation, pattern in others

@@ -50,6 +50,7 @@ TURN_SHARES = {-1: 0.4, 1: 0.2, -2: 0.15, 2: 0.15}
 CONVERSATION_SHARE = 0.5
 NAMED_WEIGHT = 0.4
 LINKS_WEIGHT, OWN_LETTERS = 0.75, 8
+COPY_WEIGHT = 0.6
 SAVED_WEIGHT = 1.25
 QUESTION_WEIGHT = 0.8
 SAME_PROJECT_WEIGHT = 1.08
@@ -82,7 +83,20 @@ def rank(
     for evidence in pool:
         _boost(plan, evidence, weighting, settings.search, project_key)
     pool.sort(key=_order)
-    return _diversified(_without_twins(pool), weighting)
+    return _exact_first(plan, _diversified(_without_twins(pool), weighting))
+
+
+def _exact_first(plan: Plan, pool: list[Evidence]) -> list[Evidence]:
+    """A phrase lifts a text above all that lack it. A marked word lifts it by its share of the query."""
+    if not any(evidence.exact for evidence in pool):
+        return pool
+    best = max(evidence.score for evidence in pool)
+    for evidence in pool:
+        for part in evidence.exact:
+            own = sum(plan.weights.get(term, 0) for term in set(terms(part.text)))
+            evidence.score += best * (1 if part.is_phrase else own / plan.total_weight)
+            evidence.boosts.append(say("reason.exact", text=part.text))
+    return sorted(pool, key=_order)
 
 
 def _order(evidence: Evidence) -> tuple[float, float]:
@@ -212,6 +226,8 @@ def _note_weights(plan: Plan, evidence: Evidence, note: Row, settings: SearchSet
         default=0,
     ):
         weights[say("reason.note_named")] = 1 + NAMED_WEIGHT * share**0.5
+    if note["copy"]:
+        weights[say("reason.copy")] = COPY_WEIGHT
     has_links = "](" in note["text"] or "[[" in note["text"]
     if has_links and len(_LETTER.findall(_LINKS.sub("", note["text"]))) < OWN_LETTERS:
         weights[say("reason.mostly_links")] = LINKS_WEIGHT

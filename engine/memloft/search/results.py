@@ -36,6 +36,8 @@ class Hit(Struct, frozen=True, omit_defaults=True, rename="camel"):
     """Set when the note is a copy that an app or a sync tool made, and so may be out of date."""
     part: Part | None = None
     """Why a recall's text holds it."""
+    more: bool = False
+    """Whether the note's section goes on after `text`."""
 
 
 class SearchResult(Struct, frozen=True):
@@ -119,10 +121,11 @@ def hit_of(evidence: Evidence, *, highlighted: bool = True) -> Hit:
         candidate.text,
         score,
         path,
-        note["line"],
-        note["heading"],
+        (candidate.parts or [note])[0]["line"],
+        candidate.heading,
         highlights=spans,
         copy=note["copy"],
+        more=candidate.more,
     )
 
 

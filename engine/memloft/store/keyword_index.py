@@ -138,7 +138,8 @@ class Statistics:
         return {term: (notes, memories) for term, notes, memories in rows}
 
     def terms_beginning(self, start: str, limit: int) -> dict[str, int]:
-        query = f"SELECT term, notes + memories FROM {self._counts} WHERE term > ?1 AND term < ?1 || '{{' LIMIT ?2"
+        query = f"""SELECT term, notes + memories FROM {self._counts}
+                    WHERE term > ?1 AND term < ?1 || char(1114111) LIMIT ?2"""
         return dict(self.db.execute(query, (start, limit)).fetchall())
 
     def sizes(self) -> dict[str, tuple[int, int]]:
@@ -154,6 +155,9 @@ def count_terms(db: Connection, wanted: Iterable[str]) -> dict[str, tuple[int, i
 
 
 def match_any(groups: Iterable[Iterable[str]]) -> str:
-    """FTS5 text for rows that hold every term of at least one group. Terms are quoted, never syntax."""
+    """FTS5 text for rows that hold every term of at least one group. Terms are quoted, never syntax.
+
+    Several terms given as one, with spaces between them, must stand in that order.
+    """
     clauses = [" ".join('"{}"'.format(term.replace('"', '""')) for term in group) for group in groups]
     return " OR ".join(clause for clause in clauses if clause) or '""'

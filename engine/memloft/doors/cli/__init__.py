@@ -8,6 +8,7 @@ from memloft.doors.cli import (
     memories,
     notes,
     plugin,
+    read,
     rules,
     safety,
     search,
@@ -23,7 +24,7 @@ __all__ = ["main"]
 
 # In the order that the help lists them.
 _COMMANDS: tuple[click.Command, ...] = (
-    search.search, notes.notes, notes.sync, notes.watch,
+    search.search, read.read, read.links, notes.notes, notes.sync, notes.watch,
     memories.save, memories.list_memories, memories.show, memories.edit, memories.revert,
     rules.rules, timeline.timeline,
     memories.pin, memories.block, memories.feedback, memories.forget, memories.clear,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memloft.doors.cli.output import counted, one_line, print_json, say, warn
-from memloft.doors.cli.root import json_option, open_loft
+from memloft.doors.cli.root import filter_options, json_option, open_loft
 from memloft.doors.cli.rules import project_options, warn_of_left_out
 
 if TYPE_CHECKING:
@@ -68,10 +68,11 @@ def save(
 @click.command("list")
 @click.argument("query", nargs=-1)
 @click.option("--category", help="In either language, such as preference or 偏好.")
-@click.option("--kind", type=click.Choice(["saved", "captured"], case_sensitive=False))
-@click.option("--project", metavar="NAME", help="A project's name, or a folder in it.")
+@click.option("--kind", type=click.Choice(["memory", "saved", "captured"], case_sensitive=False))
+@filter_options
 @click.option("--conversation", "session", metavar="ID")
 @click.option("--pinned", is_flag=True, default=None, help="Only pinned memories.")
+@click.option("--blocked", is_flag=True, default=None, help="Only blocked memories.")
 @click.option("-n", "--limit", default=50, show_default=True)
 @click.option("--offset", default=0, help="Skip this many.")
 @json_option
@@ -95,7 +96,14 @@ def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None
             f"#{memory.id}  {memory.time[:10]}  {memory.category:<13}  {marks}{one_line(memory.text, SUMMARY_CHARS)}"
         )
     if not memories:
-        warn("No memory matches." if query else "No memories.")
+        is_narrowed = any(value for name, value in filters.items() if name != "limit")
+        warn(
+            "No memory passes the filters."
+            if is_narrowed and not query
+            else "No memory matches."
+            if query
+            else "No memories."
+        )
     elif len(memories) == filters["limit"]:
         warn(f"There may be more: add --offset {filters['offset'] + len(memories)}.")
     return None

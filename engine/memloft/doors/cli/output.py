@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import click
@@ -36,6 +37,12 @@ def one_line(text: str, width: int | None = None) -> str:
 def path_text(path: str) -> str:
     """Its spaces are kept, so that it can be pasted."""
     return printable(path).replace("\n", "\ufffd")
+
+
+def near_path(path: str) -> str:
+    """From the working folder, if it lies there."""
+    whole = Path(path)
+    return path_text(str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole))
 
 
 def show(styled: str | bytes, *, err: bool = False) -> None:

@@ -66,6 +66,20 @@ def notes_option(command: Command) -> Command:
     )(command)
 
 
+def filter_options(command: Command) -> Command:
+    """Those that mean the same for notes and for memories."""
+    options = (
+        click.option("--tag", multiple=True, metavar="TAG", help="Only what has this tag. Repeatable."),
+        click.option("--project", metavar="NAME", help="Only this project's, by its name or a folder in it."),
+        click.option("--since", metavar="DATE", help="From this day on, such as 2025-03-05 or 2025-03."),
+        click.option("--until", metavar="DATE", help="Up to and including this day."),
+        click.option("--without", multiple=True, metavar="WORD", help="Leave out what has it. Repeatable."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def chosen_home() -> str | None:
     return click.get_current_context().meta.get("home")
 

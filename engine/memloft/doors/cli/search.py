@@ -2,12 +2,12 @@
 
 from pathlib import Path
 from textwrap import dedent
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from memloft.doors.cli.output import counted, one_line, path_text, print_json, say, show, warn
-from memloft.doors.cli.root import json_option, notes_option, open_loft
+from memloft.doors.cli.output import counted, near_path, one_line, print_json, say, show, warn
+from memloft.doors.cli.root import filter_options, json_option, notes_option, open_loft
 from memloft.text.printable import printable
 
 if TYPE_CHECKING:
@@ -19,7 +19,12 @@ BEFORE_MATCH_CHARS = 60
 
 
 @click.command()
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
+@click.option(
+    "--folder", metavar="PATH", help="Only notes below it. It may be relative to a folder of notes."
+)
+@click.option("--kind", type=click.Choice(["note", "memory", "saved", "captured"], case_sensitive=False))
+@filter_options
 @notes_option
 @click.option("--all", "all_folders", is_flag=True, help="Also search the folders that other processes name.")
 @click.option("-n", "--limit", default=10, show_default=True, help="Most hits.")
@@ -38,29 +43,32 @@ def search(
     explain: bool,
     sql: bool,
     as_json: bool,
+    **filters: Any,
 ) -> None:
     """Search notes and memories.
 
-    Put -- before a query that starts with a dash.
+    The query may hold tag:NAME, path:TEXT and a "phrase in quotes". Put -- before one that starts with a dash.
 
     \b
     Example:
       memloft search "部署 端口" --notes ~/notes
     """
+    if not query and not any(filters.values()):
+        raise click.UsageError("Missing argument 'QUERY...'.")
     if explain and sql:
         raise click.UsageError("Give --explain or --sql, not both.")
     loft, text = open_loft(roots), " ".join(query)
     conversation = loft.conversation(session, cwd=str(Path.cwd()))
     if sql:
-        statement = conversation.search_sql(text, limit=limit, all_folders=all_folders)
+        statement = conversation.search_sql(text, limit=limit, all_folders=all_folders, **filters)
         return print_json({"sql": statement}) if as_json else say(statement)
     if explain:
-        explanation = conversation.explain(text, limit=limit, all_folders=all_folders)
+        explanation = conversation.explain(text, limit=limit, all_folders=all_folders, **filters)
         if as_json:
             return print_json(explanation)
         _print_explanation(explanation)
         return _warn_of(explanation.notes)
-    result = conversation.search(text, limit=limit, all_folders=all_folders)
+    result = conversation.search(text, limit=limit, all_folders=all_folders, **filters)
     if as_json:
         return print_json(result)
     for place, hit in enumerate(result.hits):
@@ -82,10 +90,11 @@ def _warn_of(notes: list[str]) -> None:
 
 
 def _place(hit: "Hit") -> str:
-    if hit.path is None:
+    """The line is that of the text which is shown."""
+    if hit.path is None or hit.line is None:
         return f"#{hit.id}"
-    path = Path(hit.path)
-    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{hit.line}"
+    line = hit.line + hit.text.count("\n", 0, _window(hit)[0])
+    return f"{near_path(hit.path)}:{line}"
 
 
 def _window(hit: "Hit") -> tuple[int, int]:
@@ -117,7 +126,7 @@ def _excerpt(hit: "Hit") -> list[str]:
             parts += [printable(hit.text[shown:begin]), match]
             shown = finish
     text = dedent("".join([*parts, printable(hit.text[shown:end])]).expandtabs(4)).strip("\n").rstrip()
-    text = f"{'…' * (start > 0)}{text}{'…' * (end < len(hit.text))}"
+    text = f"{'…' * (start > 0)}{text}{'…' * (end < len(hit.text) or hit.more)}"
     return [line.rstrip() for line in text.split("\n") if line.strip()]
 
 
@@ -127,7 +136,7 @@ def _print_hit(hit: "Hit", number: str = "") -> None:
         if hit.kind == "note"
         else ", ".join(filter(None, [hit.category, (hit.time or "")[:10], hit.project]))
     )
-    place = click.style(path_text(_place(hit)), "cyan")
+    place = click.style(_place(hit), "cyan")
     show(f"{number}{place}  {click.style(one_line(about), dim=True)}" if about else f"{number}{place}")
     for line in _excerpt(hit):
         show(f"    {line}")

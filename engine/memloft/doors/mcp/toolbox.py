@@ -1,12 +1,9 @@
 """The tools that an MCP client is offered, and what its calls become."""
 
 import json
-import re
 import secrets
 from importlib import resources
 from typing import Any, NamedTuple
-
-import msgspec
 
 from memloft import Conversation, InputError, Memloft
 from memloft.doors.tools import run_tool
@@ -22,19 +19,11 @@ _WRITING_GUIDANCE = """
 - Call memory with action "save" when the user asks you to remember something ("remember that…", "记住……") or \
 corrects a memory, and with "forget" when they ask you to forget. Say that it is done only after the call succeeds."""
 _ONLY_SEARCHES = 'Find memories and their ids, with action "search". They cannot be changed from here.'
-# A hit is shown as path:line, and models hand it back whole.
-_WITH_LINE = re.compile(r"(.*):([0-9]{1,9})", re.DOTALL)
 
 
 class Answer(NamedTuple):
     text: str
     data: dict[str, Any] | None = None
-
-
-class _ReadArguments(msgspec.Struct, forbid_unknown_fields=True):
-    path: str
-    line: int | None = None
-    around: int | None = None
 
 
 class Toolbox:
@@ -51,15 +40,17 @@ class Toolbox:
         if not self.may_write:
             memory = self.definitions["memory"]
             memory["description"] = _ONLY_SEARCHES
+            properties = memory["inputSchema"]["properties"]
             memory["inputSchema"]["properties"] = {
                 "action": {"type": "string", "enum": ["search"]},
-                "query": memory["inputSchema"]["properties"]["query"],
+                **{
+                    name: properties[name]
+                    for name in ("query", "tag", "project", "since", "until", "without")
+                },
             }
 
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
-        if name == "memory_read":
-            return self._read(arguments)
-        only_reads = name == "memory_search" or str(arguments.get("action")).strip().lower() == "search"
+        only_reads = name != "memory" or str(arguments.get("action")).strip().lower() == "search"
         if not (self.may_write or only_reads):
             why = say("doors.is_read_only") if self._read_only else say("doors.has_role", role=self._role)
             raise InputError(say("doors.search_only", why=why))
@@ -75,21 +66,11 @@ class Toolbox:
         session = None if self._read_only else f"mcp-{secrets.token_hex(8)}"
         return self._loft.conversation(session, cwd=self._cwd, role=self._role)
 
-    def _read(self, arguments: dict[str, Any]) -> Answer:
-        try:
-            asked = msgspec.convert(arguments, _ReadArguments, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(say("doors.bad_read_arguments", cause=error)) from error
-        path, line = asked.path, asked.line
-        if place := _WITH_LINE.fullmatch(path):
-            path, line = place[1], line or int(place[2])
-        around = {} if asked.around is None else {"around": asked.around}
-        read = self._conversation().read(path, line=line or 1, **around)
-        return Answer(f"{read.path}, lines {read.first}-{read.last} of {read.lines_in_note}\n\n{read.text}")
-
 
 def _listed(found: dict[str, Any]) -> str:
     """As the plugin shows it."""
     hits = found["hits"]
     count = f"{len(hits) or 'No'} {'hit' if len(hits) == 1 else 'hits'}. {found.get('note', '')}".strip()
-    return "\n\n".join([count, *(f"{hit['path']}:{hit['line']}\n{hit['text']}" for hit in hits)])
+    abouts = (f" — {hit['about']}" if "about" in hit else "" for hit in hits)
+    passages = (f"{h['path']}:{h['line']}{about}\n{h['text']}" for h, about in zip(hits, abouts, strict=True))
+    return "\n\n".join([count, *passages])

@@ -11,6 +11,7 @@ from memloft.doors.slash_command import run_command
 from memloft.doors.tools import run_tool
 from memloft.errors import InputError
 from memloft.messages import say
+from memloft.search.filter import Filters
 
 Name = Annotated[str, Meta(max_length=4096)]
 Method = Callable[[Memloft, Any], object]
@@ -51,16 +52,43 @@ def call(loft: Memloft, name: str, params: object, methods: Methods = METHODS) -
 class Query(Params, kw_only=True):
     query: str
     limit: int | None = None
+    folder: str | None = None
+    tag: str | list[str] | None = None
+    project: str | None = None
+    kind: str | None = None
+    since: str | None = None
+    until: str | None = None
+    without: str | list[str] | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        filters = {name: getattr(self, name) for name in Filters.__annotations__}
+        return {"limit": 10 if self.limit is None else self.limit, **filters}
 
 
 @method
 def search(loft: Memloft, params: Query) -> object:
-    return params.conversation(loft).search(params.query, limit=10 if params.limit is None else params.limit)
+    return params.conversation(loft).search(params.query, **params.options)
 
 
 @method
 def explain(loft: Memloft, params: Query) -> object:
-    return params.conversation(loft).explain(params.query, limit=10 if params.limit is None else params.limit)
+    return params.conversation(loft).explain(params.query, **params.options)
+
+
+class Note(Params, kw_only=True):
+    note: str
+    heading: str | None = None
+
+
+@method
+def read(loft: Memloft, params: Note) -> object:
+    return params.conversation(loft).read(params.note, heading=params.heading, for_model=False)
+
+
+@method
+def links(loft: Memloft, params: Note) -> object:
+    return params.conversation(loft).links(params.note, for_model=False)
 
 
 class Prompt(InConversation, kw_only=True):

@@ -28,8 +28,9 @@ from memloft.transfer.reports import LogProblem
 
 _GAP = "\n…\n"
 _TURNS_MEMORY_OFF = {"on": False, "off": True, "开": False, "开启": False, "关": True, "关闭": True}
-# How recall and memory_search cite a note, in memloft and in dsh-memory-search.
-_CITATION = re.compile(r"^(?:- )?([^\n]{1,1000}?\.\w{1,10}):\d+(?: — | —$|$)", re.MULTILINE)
+_READING_TOOLS = ("memory_search", "memory_read")
+# How recall and those tools cite a note, in memloft and in dsh-memory-search.
+_CITATION = re.compile(r"^(?:- )?([^\n]{1,1000}?\.\w{1,10})(?::\d+(?: — | —$|$)|, lines \d)", re.MULTILINE)
 
 
 class Utterance(NamedTuple):
@@ -146,7 +147,7 @@ class _Reader:
         self._turn.reply = None if is_step else _utterance(message, event)
 
     def tool_call(self, event: _Event) -> None:
-        if _tool(event) == "memory_search":
+        if _tool(event) in _READING_TOOLS:
             self._searches.add(str(event.data.get("callId")))
         elif _tool(event) == "memory":
             action = _argument(event, "action").lower()
@@ -164,7 +165,7 @@ class _Reader:
 
     def call_from_code(self, event: _Event) -> None:
         self.tool_call(event)
-        if _tool(event) == "memory_search":
+        if _tool(event) in _READING_TOOLS:
             self._note_citations(shaped(event.data.get("content") or [], list[_Block], self.line))
 
     def command(self, event: _Event) -> None:

@@ -1,0 +1,68 @@
+"""The parts of a query that ask for more than the index tells apart: a phrase in quotes, or a word like .NET."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from memloft.store.keyword_index import match_any
+from memloft.text.fold import fold_keeping_case
+from memloft.text.terms import is_unspaced, lookup_terms, runs, word_terms
+
+MOST_PARTS = 4
+_QUOTED = re.compile(r'(?<![A-Za-z0-9])["“「『]([^"“”「」『』]{1,300}+)["”」』]')
+_MARKED = re.compile(r"(?<![^\s(\"'`\u2e80-\uffef])(?:[.@$#]|--?)[A-Za-z0-9][A-Za-z0-9_-]{0,40}+")
+_SPACED_LETTER = r"[^\W_\u0e01-\u0e4e\u2e80-\U000323af]"
+
+
+@dataclass(frozen=True)
+class Exact:
+    text: str
+    is_phrase: bool
+    pattern: re.Pattern[str]
+    """For text from `fold_keeping_case`."""
+
+    def for_sql(self) -> dict[str, str]:
+        """FTS5 finds a phrase by itself. A word's mark is not in the index, so the text has to be read."""
+        if self.is_phrase:
+            return {"match": match_any([_stretches(self.text)]), "literal": ""}
+        return {"match": match_any([lookup_terms(self.text)]), "literal": self.text.lower()}
+
+
+def exact_parts(cased: str, *, with_phrases: bool) -> list[Exact]:
+    quoted = dict.fromkeys(_QUOTED.findall(cased) if with_phrases else ())
+    phrases = [_phrase(text) for text in list(quoted)[:MOST_PARTS] if any(runs(text))]
+    return [*phrases, *map(_marked_word, list(dict.fromkeys(_MARKED.findall(cased)))[:MOST_PARTS])]
+
+
+def _phrase(text: str) -> Exact:
+    """Its words in their order, with anything but letters between them."""
+    words = [run for _, run in runs(text)]
+    pattern = re.escape(words[0])
+    for before, word in pairwise(words):
+        pattern += r"[\W_]{0,40}" if is_unspaced(before) or is_unspaced(word) else r"[\W_]{1,40}"
+        pattern += re.escape(word)
+    start, end = (not is_unspaced(word) for word in (words[0], words[-1]))
+    pattern = f"(?<!{_SPACED_LETTER})" * start + pattern + f"(?!{_SPACED_LETTER})" * end
+    return Exact(text, True, re.compile(pattern, re.IGNORECASE))
+
+
+def _marked_word(text: str) -> Exact:
+    """ASP.NET holds .NET, but example.net does not."""
+    inside = rf"|{re.escape(text.upper())}" if text[0] == "." else ""
+    pattern = rf"(?:(?<![A-Za-z0-9])(?i:{re.escape(text)}){inside})(?![A-Za-z0-9])"
+    return Exact(text, False, re.compile(pattern))
+
+
+def _stretches(phrase: str) -> list[str]:
+    """The runs of terms that stand side by side in the index of any text with this phrase."""
+    stretches = []
+    words = [run for _, run in runs(fold_keeping_case(phrase))]
+    for is_plain, alike in groupby(words, lambda word: not is_unspaced(word) and len(word_terms(word)) == 1):
+        if is_plain:
+            stretches.append(" ".join(word_terms(word)[0] for word in alike))
+        else:
+            stretches += (
+                " ".join(map("".join, pairwise(run))) or run if is_unspaced(run) else word_terms(run)[0]
+                for run in alike
+            )
+    return stretches
