@@ -31,15 +31,15 @@ note_synonym AS (
             AND c.id = note_index.rowid AND c.level <= :clearance))
     ORDER BY cost LIMIT :pool + 0
 ),
--- A phrase in quotes, or a word with a mark such as .NET, which only the text itself can confirm.
+-- A phrase in quotes, or a word with a mark such as .NET, which only the text itself can confirm. Confirmed rows come first.
 note_exact AS (
     SELECT id, min(cost) AS cost FROM (
-        SELECT c.id, bm25(note_index) AS cost
+        SELECT c.id, bm25(note_index) - 1000 * (part.value ->> 'glob' <> '*') AS cost
         FROM json_each(:exact) part CROSS JOIN note_index CROSS JOIN note_chunks c ON c.id = note_index.rowid
         WHERE note_index MATCH part.value ->> 'match' AND (:note_mask IS NULL
                OR (note_index.rowid >= :note_first AND substr(:note_mask, note_index.rowid - :note_first + 1, 1) = x'01'))
           AND c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
-          AND instr(lower(c.heading || ' ' || coalesce(c.prose, c.text)), part.value ->> 'literal')
+          AND (' ' || c.heading || ' ' || coalesce(c.prose, c.text) || ' ') GLOB (part.value ->> 'glob')
         ORDER BY cost LIMIT :pool + 0)
     GROUP BY id
 ),
@@ -47,7 +47,7 @@ note_date AS (
     SELECT c.id, c.line AS cost
     FROM json_each(:periods) period
     CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
-    CROSS JOIN note_chunks c ON c.file_id = f.id
+    CROSS JOIN note_chunks c ON c.file_id = f.id AND c.section >= 0 AND c.link_words IS NULL
     WHERE c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
       AND (:note_mask IS NULL OR (c.id >= :note_first AND substr(:note_mask, c.id - :note_first + 1, 1) = x'01'))
     GROUP BY c.id ORDER BY cost, c.id LIMIT :pool + 0
@@ -92,10 +92,10 @@ memory_synonym AS (
 ),
 memory_exact AS (
     SELECT id, min(cost) AS cost FROM (
-        SELECT m.id, bm25(memory_index) AS cost
+        SELECT m.id, bm25(memory_index) - 1000 * (part.value ->> 'glob' <> '*') AS cost
         FROM json_each(iif(:clearance >= 1, :exact, '[]')) part
         CROSS JOIN memory_index CROSS JOIN memory_items m ON m.id = memory_index.rowid
-        WHERE memory_index MATCH part.value ->> 'match' AND instr(lower(m.text), part.value ->> 'literal')
+        WHERE memory_index MATCH part.value ->> 'match' AND (' ' || m.text || ' ') GLOB (part.value ->> 'glob')
           AND (:memory_mask IS NULL OR (m.id >= :memory_first AND substr(:memory_mask, m.id - :memory_first + 1, 1) = x'01'))
         ORDER BY cost LIMIT :pool + 0)
     GROUP BY id

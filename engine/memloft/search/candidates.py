@@ -103,7 +103,7 @@ def parameters(
         **keyword_parameters(plan, narrowing),
         **_mask_parameters("note", narrowing.notes),
         **_mask_parameters("memory", narrowing.memories),
-        "exact": json.dumps([part.for_sql() for part in exact]),
+        "exact": json.dumps([way for part in exact for way in part.for_sql()]),
         "category": plan.intent.category if plan.intent else None,
         "periods": json.dumps([period.for_sql(DATE_SLACK_DAYS) for period in plan.periods]),
         "model": space.model_id if space else None,

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from memloft.store.keyword_index import match_any
+from memloft.store.keyword_index import match_any, match_near
 from memloft.text.fold import fold_keeping_case
 from memloft.text.terms import is_unspaced, lookup_terms, runs, word_terms
 
 MOST_PARTS = 4
 _QUOTED = re.compile(r'(?<![A-Za-z0-9])["“「『]([^"“”「」『』]{1,300}+)["”」』]')
 _MARKED = re.compile(r"(?<![^\s(\"'`\u2e80-\uffef])(?:[.@$#]|--?)[A-Za-z0-9][A-Za-z0-9_-]{0,40}+")
+_EDGE = "[^A-Za-z0-9]"
 _SPACED_LETTER = r"[^\W_\u0e01-\u0e4e\u2e80-\U000323af]"
 
 
@@ -21,11 +22,24 @@ class Exact:
     pattern: re.Pattern[str]
     """For text from `fold_keeping_case`."""
 
-    def for_sql(self) -> dict[str, str]:
-        """FTS5 finds a phrase by itself. A word's mark is not in the index, so the text has to be read."""
+    def for_sql(self) -> list[dict[str, str]]:
+        """Ways to find it: FTS5 text, and a glob that the text of those rows must fit, between two spaces."""
+        as_written = f"*{_EDGE}{''.join(map(_in_either_case, self.text.strip()))}{_EDGE}*"
         if self.is_phrase:
-            return {"match": match_any([_stretches(self.text)]), "literal": ""}
-        return {"match": match_any([lookup_terms(self.text)]), "literal": self.text.lower()}
+            # The index has GitHub as three terms and github as one, so its own phrases miss some.
+            return [
+                {"match": match_any([_stretches(self.text)]), "glob": "*"},
+                {
+                    "match": match_near(lookup_terms(self.text), 3 * len(self.text.split())),
+                    "glob": as_written,
+                },
+            ]
+        globs = [as_written, *[f"*{self.text.upper()}{_EDGE}*"] * (self.text[0] == ".")]
+        return [{"match": match_any([lookup_terms(self.text)]), "glob": glob} for glob in globs]
+
+
+def _in_either_case(char: str) -> str:
+    return f"[{char.lower()}{char.upper()}]" if char.isalpha() or char in "*?[" else char
 
 
 def exact_parts(cased: str, *, with_phrases: bool) -> list[Exact]:

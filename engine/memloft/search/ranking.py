@@ -176,7 +176,7 @@ def _boost(
     if candidate.day and plan.periods and weighting.date:
         away = min((period.days_from(candidate.day) for period in plan.periods), key=abs)
         nearness = 0.5 ** (abs(away) / DATE_HALVING_DAYS)
-        if not away:
+        if not away and not (candidate.note and candidate.note["section"] < 0):
             evidence.score = max(evidence.score, 0.05)  # "what did we do yesterday" shares no word with it
         if nearness > 0.05:
             factors[say("reason.in_period")] = 1 + weighting.date * nearness

@@ -161,3 +161,8 @@ def match_any(groups: Iterable[Iterable[str]]) -> str:
     """
     clauses = [" ".join('"{}"'.format(term.replace('"', '""')) for term in group) for group in groups]
     return " OR ".join(clause for clause in clauses if clause) or '""'
+
+
+def match_near(wanted: Iterable[str], between: int) -> str:
+    """FTS5 text for rows that hold all these terms, with at most so many others among them."""
+    return f"NEAR({match_any([wanted])}, {between:d})"
