@@ -39,7 +39,7 @@ note_exact AS (
         WHERE note_index MATCH part.value ->> 'match' AND (:note_mask IS NULL
                OR (note_index.rowid >= :note_first AND substr(:note_mask, note_index.rowid - :note_first + 1, 1) = x'01'))
           AND c.folder_id IN (SELECT value FROM json_each(:folders)) AND c.level <= :clearance
-          AND (' ' || c.heading || ' ' || coalesce(c.prose, c.text) || ' ') GLOB (part.value ->> 'glob')
+          AND (' ' || c.heading || char(10) || coalesce(c.prose, c.text) || ' ') GLOB (part.value ->> 'glob')
         ORDER BY cost LIMIT :pool + 0)
     GROUP BY id
 ),

@@ -38,6 +38,7 @@ class Bar(StrEnum):
 
     EMPTY = "empty"
     COPY = "copy"
+    PROPERTIES = "properties"
     BLOCKED = "blocked"
     MUTED = "muted"
     UNANSWERED = "unanswered"
@@ -51,6 +52,7 @@ class Bar(StrEnum):
         return {
             Bar.EMPTY: say("recall.bar_empty"),
             Bar.COPY: say("recall.bar_copy"),
+            Bar.PROPERTIES: say("recall.bar_properties"),
             Bar.BLOCKED: say("recall.bar_blocked"),
             Bar.MUTED: say("recall.bar_muted"),
             Bar.UNANSWERED: say("recall.bar_unanswered"),
@@ -71,6 +73,8 @@ def bars(context: Context, found: Found) -> list[tuple[Evidence, Bar | None]]:
     def bar_of(evidence: Evidence) -> Bar | None:
         if (note := evidence.candidate.note) and note["copy"]:
             return Bar.COPY
+        if note and note["section"] < 0 and note["day"] and found.plan.periods and not _says_it(evidence):
+            return Bar.PROPERTIES
         if (memory := evidence.candidate.memory) is None:
             return Bar.EMPTY if not evidence.candidate.text.strip() else Bar.ROUTINE if is_routine() else None
         if memory.blocked or memory.muted:
@@ -120,6 +124,13 @@ def _held_for_the_moment(memory: StoredMemory) -> bool:
     is_old_talk = memory.kind == "captured" and date.fromtimestamp(memory.time) < date.today()
     is_all = len(memory.reply or "") <= len(said) <= _SHORT_ORDER_CHARS
     return is_old_talk and is_all and bool(_FOR_THE_MOMENT.search(fold(said)))
+
+
+def _says_it(evidence: Evidence) -> bool:
+    """Whether the text itself has a word of the prompt, and not only its note's name or date."""
+    return any(
+        term in evidence.body and term.isalpha() and not is_stop_term(term) for term in evidence.matched
+    )
 
 
 def _holds(evidence: Evidence, name: tuple[str, ...]) -> bool:
