@@ -19,6 +19,11 @@ _BAD_NAME = (
     else say("notes.name_not_in_locale", encoding=sys.getfilesystemencoding())
 )
 
+# Before macOS 14, iCloud Drive puts .NAME.icloud in the place of a file that it has not downloaded.
+_ICLOUD_STUB = re.compile(r"\.([^.].*)\.icloud")
+_SF_DATALESS = 0x4000_0000
+_FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS = 0x40_0000
+
 
 class FileState(NamedTuple):
     real_path: str
@@ -35,6 +40,8 @@ class Scan:
     unreadable_folders: list[str] = field(default_factory=list)
     attachments: set[str] = field(default_factory=set)
     """The files that are not read: those that are no notes, and those that Obsidian excludes."""
+    online_only: set[str] = field(default_factory=set)
+    """The notes whose text a cloud drive has not downloaded. Opening one would download it."""
 
 
 class _Vault(NamedTuple):
@@ -69,8 +76,11 @@ def scan_folder(root: str, exclude: Iterable[str], include: Sequence[str] = ()) 
             continue
         if any(entry.name == ".obsidian" for entry in entries):
             vault = _vault_at(scan, below, folder)
-        for entry in (entry for entry in entries if not entry.name.startswith(".")):
-            path = below + entry.name
+        for entry in entries:
+            stub = _ICLOUD_STUB.fullmatch(entry.name)
+            if entry.name.startswith(".") and not stub:
+                continue
+            path = below + (stub[1] if stub else entry.name)
             is_folder = _is_folder(entry)
             if is_excluded(path + "/" * is_folder):
                 continue
@@ -79,6 +89,9 @@ def scan_folder(root: str, exclude: Iterable[str], include: Sequence[str] = ()) 
                 scan.attachments.add(printable)
             elif printable != path:
                 scan.skipped[printable] = _BAD_NAME
+            elif stub:
+                if not is_folder and not os.path.lexists(Path(root, path)):
+                    scan.online_only.add(path)
             elif not is_folder:
                 _add_file(scan, path, entry)
             elif not _is_link(entry):
@@ -122,3 +135,10 @@ def _add_file(scan: Scan, path: str, entry: os.DirEntry[str]) -> None:
         os.path.realpath(entry).encode("utf-8", "replace").decode() if entry.is_symlink() else entry.path
     )
     scan.files[path] = FileState(real_path, status.st_mtime_ns, status.st_size)
+    if _is_online_only(status):
+        scan.online_only.add(path)
+
+
+def _is_online_only(status: os.stat_result) -> bool:
+    on_windows = getattr(status, "st_file_attributes", 0) & _FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS
+    return bool(on_windows or getattr(status, "st_flags", 0) & _SF_DATALESS)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from memloft.messages import from_stored, message_of
+from memloft.messages import from_stored, message_of, say
 from memloft.notes.folders import Folder, FolderState, inclusions, known_folders
 from memloft.notes.review import review_old_notes
 from memloft.notes.rows import (
@@ -105,6 +105,7 @@ class FolderSync:
             self._report.offline.append(self._folder.path)
             self._set_state("offline")
             return
+        in_the_cloud = self._leave_in_the_cloud(scan, stored)
         if not stored and scan.files:
             self._set_state("indexing")
         stale = sorted(
@@ -126,7 +127,7 @@ class FolderSync:
         ]
         self._write([note for note in unopened if not self._is_skipped_as_before(note, stored)])
         out_of_reach = tuple(scan.unreadable_folders)
-        gone = stored.keys() - scan.files.keys() - scan.skipped.keys()
+        gone = stored.keys() - scan.files.keys() - scan.skipped.keys() - in_the_cloud
         self._remove({path: stored[path] for path in gone if not path.startswith(out_of_reach)})
         self._list_attachments(scan, attachments)
         if any(is_of_older_rules(stored[path].spec) for path in scan.files.keys() - stale):
@@ -137,6 +138,20 @@ class FolderSync:
             self._report.files_skipped += db.execute(
                 "SELECT count(skipped) FROM note_files WHERE folder_id = ?", (self._folder.id,)
             ).fetchone()[0]
+
+    def _leave_in_the_cloud(self, scan: Scan, stored: dict[str, _Stored]) -> set[str]:
+        """Gives the online-only notes that keep their text. Only one whose text is out of date is downloaded."""
+        kept = set()
+        for path in scan.online_only:
+            known = stored.get(path)
+            if known is None or known.skipped is not None:
+                scan.files.pop(path, None)
+                scan.skipped[path] = say("notes.online_only")
+            elif scan.files.get(path, known.state) == known.state:
+                scan.files.pop(path, None)
+                kept.add(path)
+        self._report.files_unchanged += len(kept)
+        return kept
 
     def _is_unmounted(self, scan: Scan) -> bool:
         """A drive that is taken away leaves its mount point behind, which looks like an emptied folder."""
