@@ -47,7 +47,7 @@ class Profile:
         profiles = {profile.name: profile for profile in cls.every()}
         if name in profiles:
             return profiles[name]
-        steps = [say("hosts.profiles", profiles=profiles)] if profiles else []
+        steps = [say("hosts.profiles", profiles=list(profiles))] if profiles else []
         if name in _MADE_ON_FIRST_USE:
             steps.append(say("hosts.make_profile", name=name))
         elif name == "desktop":
