@@ -113,10 +113,10 @@ def test_any_flipped_byte_is_found_and_the_next_step_works(store, home, offset):
 
 
 def test_a_restore_that_stops_between_its_two_moves_is_finished(store, home, monkeypatch):
-    def stop_before_the_last(source, target, move=opening.move):
+    def stop_before_the_last(source, target, *wait, move=opening.move):
         if target == store:
             raise KeyboardInterrupt
-        move(source, target)
+        move(source, target, *wait)
 
     flip(store, 200)
     with monkeypatch.context() as patch:

@@ -70,7 +70,6 @@ def test_a_file_that_stays_open_is_not_blamed_on_its_folder(tmp_path, monkeypatc
         raise error
 
     files.write_whole(path := tmp_path / "key.bin", b"old")
-    monkeypatch.setattr(files, "RETRY_SECONDS", (0, 0))
     if os.name != "nt":
         monkeypatch.setattr(Path, "replace", refuse)
     with (

@@ -48,7 +48,9 @@ class Backups:
 
     def restore(self, name: str | None = None) -> Restored:
         """Go back to a backup's memories, or to the latest sound one's. Settings, blocks and forgetting stay."""
-        restored = restore(self._home, name, self._folder_if_readable())
+        folder = self._folder_if_readable()
+        self._engine.store.reconnect()  # Windows cannot move a damaged file aside while it is open.
+        restored = restore(self._home, name, folder)
         self._engine.look_again()
         return restored
 

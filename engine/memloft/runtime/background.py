@@ -4,6 +4,7 @@ They are apart so that an edit becomes searchable, and a backup is taken, while 
 """
 
 import contextlib
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -56,11 +57,14 @@ class Background:
         self._next_backup_check = self._started_at + FIRST_BACKUP_CHECK_SECONDS
         self._backed_up_state: object = None
         self._backup_due = threading.Event()
-        jobs = (
+        self._letting_go_due = threading.Event()
+        jobs = [
             ("notes", self._mirror, self._notes_due),
             ("vectors", self._embed, self._vectors_due),
             ("backups", self._back_up, self._backup_due),
-        )
+        ]
+        if os.name == "nt":  # The other threads may be waiting for the very restore that needs the file.
+            jobs.append(("store", engine.store.let_go_if_being_replaced, self._letting_go_due))
         self._threads = [
             threading.Thread(target=self._repeat, args=job, name=f"memloft {job[0]}", daemon=True)
             for job in jobs
@@ -70,7 +74,13 @@ class Background:
             thread.start()
 
     def stop(self) -> None:
-        for event in (self._stopping, self._notes_due, self._vectors_due, self._backup_due):
+        for event in (
+            self._stopping,
+            self._notes_due,
+            self._vectors_due,
+            self._backup_due,
+            self._letting_go_due,
+        ):
             event.set()
         for thread in self._threads:
             thread.join()

@@ -80,6 +80,8 @@ class Store:
         self._deferred: deque[Deferred] = deque(maxlen=MOST_DEFERRED)
         self._deferring = threading.Lock()
         self._waiting_since: dict[threading.Thread, float] = {}
+        self._in_use: set[threading.Thread] = set()
+        self._letting_go = threading.Lock()
         self._closed = False
         self._last_write_seconds = 0.0
         self.has_written = False
@@ -189,6 +191,24 @@ class Store:
         if link := self._links.pop(threading.current_thread(), None):
             link.close()
 
+    def let_go_if_being_replaced(self) -> None:
+        """Windows cannot move a damaged file aside while any process has it open."""
+        if self.home.next_database.exists():
+            with self._letting_go:
+                for thread in self._links.copy().keys() - self._in_use:
+                    if link := self._links.pop(thread, None):
+                        link.close()
+
+    @contextmanager
+    def _using_link(self) -> Iterator[None]:
+        thread = threading.current_thread()
+        with self._letting_go:
+            self._in_use.add(thread)
+        try:
+            yield
+        finally:
+            self._in_use.discard(thread)
+
     def _begin(self, *statements: str, writing: bool) -> _Link:
         has_retried = False
         while True:
@@ -257,7 +277,7 @@ class Store:
             with explained_failures(say("action.read"), self.home.database):
                 yield db
         else:
-            with self._transaction(say("action.read"), "BEGIN") as db:
+            with self._using_link(), self._transaction(say("action.read"), "BEGIN") as db:
                 yield db
 
     @contextmanager
@@ -273,9 +293,12 @@ class Store:
         self.home.require_writable()
         synchronous = f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}"
         # Taking the lock first waits for it; upgrading a read later would fail at once.
-        with self._transaction(
-            say("action.write_to"), synchronous, *self._waiting_for("BEGIN IMMEDIATE")
-        ) as db:
+        with (
+            self._using_link(),
+            self._transaction(
+                say("action.write_to"), synchronous, *self._waiting_for("BEGIN IMMEDIATE")
+            ) as db,
+        ):
             started = time.monotonic()
             yield db
             db.commit()
@@ -323,7 +346,7 @@ class Store:
     def between_transactions(self) -> Iterator[Connection]:
         """For the statements that make a transaction of their own, such as VACUUM."""
         self.home.require_writable()
-        with self._transaction(say("action.write_to"), "PRAGMA synchronous = FULL") as db:
+        with self._using_link(), self._transaction(say("action.write_to"), "PRAGMA synchronous = FULL") as db:
             yield db
 
     def let_others_write(self) -> None:

@@ -20,8 +20,8 @@ _CAUSES = {
     errno.EROFS: READ_ONLY,
     errno.EACCES: READ_ONLY,
 }
-# Together they are about 2.5 s.
-RETRY_SECONDS = (0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28)
+SCAN_SECONDS = 2.5
+_RETRY_SECONDS = 0.05
 _ACCESS_DENIED, _SHARING_VIOLATION = 5, 32
 
 
@@ -31,17 +31,17 @@ def _may_be_in_use(error: OSError) -> bool:
     return code == _SHARING_VIOLATION or (code == _ACCESS_DENIED and error.filename2 is not None)
 
 
-def patiently(change: Callable[[], object]) -> None:
+def patiently(change: Callable[[], object], seconds: float = SCAN_SECONDS) -> None:
     """Windows cannot rename or delete an open file, and a virus scanner briefly opens each new one."""
-    for pause in RETRY_SECONDS:
+    deadline = time.monotonic() + seconds
+    while True:
         try:
             change()
             return
         except PermissionError as error:
-            if not _may_be_in_use(error):
+            if not _may_be_in_use(error) or time.monotonic() > deadline:
                 raise
-        time.sleep(pause)
-    change()
+        time.sleep(_RETRY_SECONDS)
 
 
 @contextmanager
@@ -64,8 +64,8 @@ def remove_database(database: Path) -> None:
         patiently(partial(path.unlink, missing_ok=True))
 
 
-def move(source: Path, target: Path) -> None:
-    patiently(partial(source.replace, target))
+def move(source: Path, target: Path, seconds: float = SCAN_SECONDS) -> None:
+    patiently(partial(source.replace, target), seconds)
     with contextlib.suppress(OSError):  # Windows and some network drives cannot sync a folder
         folder = os.open(target.parent, os.O_RDONLY)
         try:

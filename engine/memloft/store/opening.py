@@ -13,6 +13,9 @@ from memloft.store.files import companions, draft_at, move
 from memloft.store.home import Home, backup_files
 from memloft.store.key import keyring, make_key_if_missing
 
+# On Windows, a running memloft needs a few seconds to notice that its store is being replaced, and close it.
+LET_GO_SECONDS = 15.0
+
 
 class NoStoreError(StoreError):
     """Nothing has been stored in this home."""
@@ -71,8 +74,13 @@ def _set_aside(home: Home) -> Path | None:
         return None
     folder = home.folder / f"damaged-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     folder.mkdir(mode=0o700)
-    for path in present:
-        move(path, folder / path.name)
+    try:
+        for path in present:
+            with suppress(FileNotFoundError):  # The last process to let go removes the WAL.
+                move(path, folder / path.name, LET_GO_SECONDS)
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # This succeeds only if nothing could be moved.
     return folder
 
 
