@@ -96,7 +96,7 @@ class Installer:
 
     def install_packages(self, build: Path, repair: bool) -> None:
         """uv is faster, but does not read pip's settings. So a mirror or a proxy set for pip means pip."""
-        pip: list[str | Path] = [self.python, "-I", "-m", "pip"]
+        pip: list[str | Path] = [self.python, "-P", "-m", "pip"]
         settings = subprocess.run([*pip, "config", "list"], capture_output=True, creationflags=NO_WINDOW)
         has_pip = settings.returncode == 0
         options = [*WHEELS_ONLY, *(["--force-reinstall"] if repair else [])]
@@ -138,6 +138,10 @@ class Installer:
 def main() -> None:
     job = json.load(sys.stdin)
     root = Path(job["root"])
+    # This isolates pip as -I would, but lets it log a Chinese path where the code page has no Chinese.
+    for name in [name for name in os.environ if name.startswith("PYTHON")]:
+        del os.environ[name]
+    os.environ["PYTHONIOENCODING"] = "utf-8"
     try:
         root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with root.with_name("engine.lock").open("a") as lock:

@@ -11,7 +11,7 @@ import { WINDOWS, findAll, pathFolders, reducedEnvironment } from './environment
 const VERSIONS = ['3.13', '3.12', '3.11', '3.14'];
 const UV_REQUEST = 'cpython>=3.11,<3.15';
 const NAMES = ['python3.13', 'python3.12', 'python3.11', 'python3', 'python', 'python3.14'];
-const PROBE_MS = 20_000;
+const PROBE_MS = 60_000;
 const DOWNLOAD_MS = 10 * 60_000;
 const PROBE = `
 import importlib.util, json, sys, sysconfig
