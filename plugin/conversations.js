@@ -34,7 +34,7 @@ export class Conversations {
   caller(session) {
     const { parent, turn } = this.#of(session);
     const cwd = this.#ctx.get('workingDirectory')?.get(session) ?? session.header.cwd;
-    return { session: session.id, parent, cwd, turn };
+    return { session: session.id, parent, cwd, turn, agent: 'dsh' };
   }
 
   /** @param {Session} session @param {SessionEvent} event */

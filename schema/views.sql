@@ -64,7 +64,7 @@ FROM memory_items WHERE replaced_by IS NULL;
 CREATE TEMP VIEW origins AS
 SELECT m.uid AS memory, o.value ->> 0 AS session,
        (SELECT name FROM projects WHERE projects.key = o.value ->> 1) AS project,
-       datetime(o.value ->> 2, 'unixepoch', 'localtime') AS time
+       datetime(o.value ->> 2, 'unixepoch', 'localtime') AS time, o.value ->> 4 AS agent
 FROM memory_items m, json_each(m.origins) o WHERE m.replaced_by IS NULL;
 
 CREATE TEMP VIEW history AS

@@ -19,6 +19,7 @@ test('recalled text follows the prompt verbatim, and no text adds no message', a
     prompt: 'which port?',
     session: 's',
     cwd: '/moved',
+    agent: 'dsh',
     turn: prompt.id,
     waitMs: 4500,
   });

@@ -13,7 +13,15 @@ test("raw arguments reach the engine with the caller's session and turn", async 
   const args = { action: 'save', tags: 7, session: 'another' };
   assert.equal(rendered(host, 'memory', await host.use(session, 'memory', args)), 'Saved #a1.');
   assert.deepEqual(host.calls('tool'), [
-    { name: 'memory', arguments: args, session: 's', cwd: '/project', turn: prompt.id, waitMs: 10_000 },
+    {
+      name: 'memory',
+      arguments: args,
+      session: 's',
+      cwd: '/project',
+      turn: prompt.id,
+      agent: 'dsh',
+      waitMs: 10_000,
+    },
   ]);
 });
 

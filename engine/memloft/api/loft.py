@@ -18,9 +18,10 @@ from memloft.repair.compact import Compacted, compact
 from memloft.runtime.engine import Engine
 from memloft.search.filter import Filters
 from memloft.search.results import Explanation, Recall, SearchResult
-from memloft.settings.roles import Caller, Role
+from memloft.settings.roles import MAX_AGENT_CHARS, Caller, Role
 from memloft.store.connection import Connection
 from memloft.store.home import Home
+from memloft.text.identity import accepted
 
 if TYPE_CHECKING:
     from memloft.api.excerpts import Excerpt
@@ -94,11 +95,13 @@ class Memloft:
         parent: str | None = None,
         role: str | None = None,
         wait: float | None = None,
+        agent: str | None = None,
     ) -> Conversation:
         """`role` overrides the session map, so never take it from a request. `wait` is in seconds."""
         if role is not None and role not in list(Role):
             raise InputError(say("api.bad_role", role=role, roles=list(Role)))
-        caller = Caller(session, cwd or None, turn, parent, Role(role) if role else None)
+        agent = accepted(agent, say("input.agent"), MAX_AGENT_CHARS) if agent else None
+        caller = Caller(session, cwd or None, turn, parent, Role(role) if role else None, agent)
         return Conversation(self._engine, caller, wait)
 
     def search(

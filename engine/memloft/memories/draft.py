@@ -75,7 +75,7 @@ def place(db: Connection, memory: StoredMemory, caller: Caller, repository: Repo
     session = caller.parent or caller.session
     memory.project_key = projects.enter(db, repository) if repository else None
     position = rows.next_position(db, session) if memory.kind == "captured" else None
-    memory.set_origins([StoredOrigin(session, memory.project_key, memory.time, position)])
+    memory.set_origins([StoredOrigin(session, memory.project_key, memory.time, position, caller.agent)])
 
 
 def is_about_the_user(memory: StoredMemory) -> bool:

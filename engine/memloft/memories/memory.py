@@ -145,10 +145,12 @@ class Origin(Struct, frozen=True):
     session: str | None
     project: str | None
     time: str
+    agent: str | None = None
 
     def describe(self) -> str:
         conversation = f"in the conversation {self.session}" if self.session else "outside a conversation"
-        return conversation + (f" (project {self.project})" if self.project else "")
+        about = ", ".join(filter(None, [self.agent, self.project and f"project {self.project}"]))
+        return conversation + (f" ({about})" if about else "")
 
 
 class Memory(Struct, frozen=True, rename="camel"):
@@ -181,6 +183,8 @@ class Memory(Struct, frozen=True, rename="camel"):
     origins: list[Origin]
     amended_by: list[Version]
     """Later memories that may amend it, oldest first."""
+    agent: str | None
+    """The program in which it was first said."""
     rule: Literal["standing", "suggested", "dismissed"] | None
 
 
@@ -194,7 +198,7 @@ def versions_of(memories: list[StoredMemory]) -> list[Version]:
 
 
 def origins_of(memory: StoredMemory, project_names: Mapping[str | None, str]) -> list[Origin]:
-    return [Origin(o.session, project_names.get(o.project_key), to_iso(o.time)) for o in memory.origins]
+    return [Origin(o.session, project_names.get(o.project_key), to_iso(o.time), o.agent) for o in memory.origins]
 
 
 def public_memory(
@@ -232,5 +236,6 @@ def public_memory(
         reply=memory.reply,
         origins=origins_of(memory, project_names),
         amended_by=versions_of(amendments),
+        agent=memory.origins[0].agent,
         rule=memory.rule,
     )

@@ -9,6 +9,8 @@ from memloft.messages import message_of, notice, say
 from memloft.settings.levels import Level
 from memloft.settings.settings import Settings
 
+MAX_AGENT_CHARS = 60
+
 
 class Role(StrEnum):
     OWNER = "owner"
@@ -31,6 +33,7 @@ class Caller:
     turn: str | None = None
     parent: str | None = None  # a subagent's conversation, whose role it has
     role: Role | None = None  # fixed by whoever started the process; never taken from a request
+    agent: str | None = None  # the program that holds the conversation, such as dsh or codex
 
 
 class Roles:

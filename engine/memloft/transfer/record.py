@@ -16,6 +16,7 @@ from memloft.memories.memory import MOST_ORIGINS, STARTING_IMPORTANCE, Kind, Sto
 from memloft.memories.projects import Project
 from memloft.memories.repository import Repository, normalised_remote
 from memloft.messages import Message, from_data, say, to_data
+from memloft.settings.roles import MAX_AGENT_CHARS
 from memloft.text.identity import accepted, passage, text_hash
 from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
 from memloft.text.secrets.masking import mask_secrets
@@ -53,7 +54,7 @@ class OriginRecord(_InProject, kw_only=True):
     session: str | None = None
     time: str
     position: Count | None = None
-    agent: Annotated[str, Meta(max_length=60)] | None = None
+    agent: Annotated[str, Meta(max_length=MAX_AGENT_CHARS)] | None = None
 
 
 class Record(_InProject, kw_only=True):

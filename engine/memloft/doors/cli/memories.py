@@ -140,6 +140,7 @@ def show(id: str, as_json: bool) -> None:
         "because": "; ".join(memory.category_reasons),
         "tags": ", ".join(memory.tags),
         "project": memory.project or "all",
+        "agent": memory.agent,
         "conversation": memory.session,
         "speaker": memory.speaker,
         "state": ", ".join(name for name, holds in states.items() if holds),

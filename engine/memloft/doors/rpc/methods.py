@@ -24,11 +24,12 @@ class Params(Struct, kw_only=True, rename="camel"):
     cwd: Name | None = None
     turn: Name | None = None
     parent: Name | None = None
+    agent: str | None = None
     wait_ms: Annotated[float, Meta(ge=0)] | None = None
 
     def conversation(self, loft: Memloft) -> Conversation:
         wait = None if self.wait_ms is None else self.wait_ms / 1000
-        return loft.conversation(self.session, cwd=self.cwd, turn=self.turn, parent=self.parent, wait=wait)
+        return loft.conversation(self.session, cwd=self.cwd, turn=self.turn, parent=self.parent, wait=wait, agent=self.agent)
 
 
 class InConversation(Params, kw_only=True):

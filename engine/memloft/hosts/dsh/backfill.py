@@ -114,7 +114,7 @@ class Backfilling:
         for done, log in enumerate(logs.conversations):
             for turn in logs.turns_of(log):
                 progress("Reading conversations", done, len(logs.conversations))
-                self._take(Caller(log.header.id, turn.cwd, turn.name), turn)
+                self._take(Caller(log.header.id, turn.cwd, turn.name, agent="dsh"), turn)
         self._report.conversations = total = len(logs.conversations)
         progress("Reading conversations", total, total)
         return self._report

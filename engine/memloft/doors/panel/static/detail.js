@@ -304,6 +304,7 @@ function facts(memory) {
   const rows = [
     [t('Time', '时间'), moment(memory.time)],
     [t('Source', '来源'), source],
+    [t('Agent', '智能体'), memory.agent ?? ''],
     [t('Project', '项目'), memory.project ?? t('None', '无')],
     [t('Recalled', '召回'), times(memory.recalls)],
     [t('Said again', '重复提及'), memory.merges ? times(memory.merges) : ''],

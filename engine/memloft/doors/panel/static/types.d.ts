@@ -43,6 +43,7 @@ export interface Memory extends Flags {
   runnersUp: Record<string, number>;
   categoryReasons: string[];
   project: string | null;
+  agent: string | null;
   useful: number;
   useless: number;
   merges: number;
