@@ -164,14 +164,26 @@ CREATE TABLE turns (
     repeated_uid TEXT, -- the older memory that its prompt said again
     saved_uids TEXT NOT NULL DEFAULT '', -- separated by spaces
     word_marks BLOB, -- short keyed hashes of the user's own words, in no order
-    secret_marks BLOB -- the same of the secrets that were masked in it
+    secret_marks BLOB, -- the same of the secrets that were masked in it
+    agent TEXT
 );
 CREATE INDEX turns_by_conversation ON turns (session, id);
 INSERT INTO turns
 SELECT id, session, name, started_at, prompt_hash, prompted, replied, nullif(sealed, 'saved'), captured_uid,
-       repeated_uid, coalesce(saved_uid, ''), NULL, NULL
+       repeated_uid, coalesce(saved_uid, ''), NULL, NULL, NULL
 FROM old_turns;
 DROP TABLE old_turns;
+
+-- Tool calls that a hook has heard of and the MCP server has yet to receive. It holds no text.
+CREATE TABLE announced_calls (
+    mark BLOB NOT NULL, -- a short keyed hash of the arguments
+    time REAL NOT NULL,
+    agent TEXT,
+    session TEXT NOT NULL,
+    cwd TEXT,
+    turn TEXT,
+    parent TEXT
+);
 
 -- The public chunks again, so that nothing in a guest's ranking comes from other text.
 CREATE VIRTUAL TABLE note_public_index USING fts5 (

@@ -82,5 +82,8 @@ export interface Context {
     listener: (step: Step, next: () => Promise<Decision>) => Promise<Decision>,
   ): unknown;
   on(event: 'session/event', listener: (session: Session, event: SessionEvent) => void): unknown;
-  on(event: 'session/disposed' | 'session/flush', listener: (session: Session) => unknown): unknown;
+  on(
+    event: 'session/created' | 'session/disposed' | 'session/flush',
+    listener: (session: Session) => unknown,
+  ): unknown;
 }

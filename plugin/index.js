@@ -7,6 +7,7 @@ import { Conversations } from './conversations.js';
 import { Adviser } from './engine/advice.js';
 import { engineLocator } from './engine/locate.js';
 import { Supervisor } from './engine/supervisor.js';
+import { claimFromHooks } from './hook-files.js';
 import { createNotifier, messageOf } from './notices.js';
 import { Outbox } from './outbox.js';
 import { servePanel } from './panel.js';
@@ -59,9 +60,11 @@ export function apply(ctx, config) {
   ctx.inject(['commands'], ({ commands }) => void commands.register(createCommand(services)));
   ctx.inject(['connection'], (connected) => servePanel(connected, engine));
 
+  ctx.on('session/created', claimFromHooks);
   ctx.on('agent/pre-step', async (step, next) => adviser.addTo(step, await recall.beforeStep(step, next)));
   ctx.on('session/event', (session, event) => {
     try {
+      if (event.type === 'turn/start') claimFromHooks(session);
       for (const observer of observers) observer.observe(session, event);
     } catch (error) {
       notify(`The host's ${event.type} event could not be read. ${messageOf(error)}`);

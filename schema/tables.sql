@@ -285,9 +285,21 @@ CREATE TABLE turns (
     repeated_uid TEXT, -- the older memory that its prompt said again
     saved_uids TEXT NOT NULL DEFAULT '', -- separated by spaces
     word_marks BLOB, -- short keyed hashes of the user's own words, in no order
-    secret_marks BLOB -- the same of the secrets that were masked in it
+    secret_marks BLOB, -- the same of the secrets that were masked in it
+    agent TEXT
 );
 CREATE INDEX turns_by_conversation ON turns (session, id);
+
+-- Tool calls that a hook has heard of and the MCP server has yet to receive. It holds no text.
+CREATE TABLE announced_calls (
+    mark BLOB NOT NULL, -- a short keyed hash of the arguments
+    time REAL NOT NULL,
+    agent TEXT,
+    session TEXT NOT NULL,
+    cwd TEXT,
+    turn TEXT,
+    parent TEXT
+);
 
 -- Makes a retried capture harmless.
 CREATE TABLE capture_receipts (

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memloft import Memloft
+from memloft.hosts.agents.names import AGENTS
 from support.inside import engine_of
 from support.outside import repository
 
@@ -21,6 +22,8 @@ def _away_from_the_users_store(tmp_path, monkeypatch):
     monkeypatch.delenv("MEMLOFT_HOME", raising=False)
     monkeypatch.delenv("MEMLOFT_KEY_FILE", raising=False)
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "dsh-home"))
+    for agent in AGENTS.values():
+        monkeypatch.setenv(agent.folder_variable, str(tmp_path / f"{agent.name}-home"))
 
 
 def _failed_if_skipped_in_ci(report):

@@ -2,6 +2,7 @@
 
 # "as" tells type checkers that the name is exported.
 from memloft.api.conversation import ConversationState as ConversationState
+from memloft.api.conversation import LatestTurn as LatestTurn
 from memloft.api.conversation import Recalled as Recalled
 from memloft.api.excerpts import Excerpt as Excerpt
 from memloft.api.links import Backlink as Backlink

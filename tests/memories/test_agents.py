@@ -13,7 +13,7 @@ FACT = "The staging database listens on port 5433."
 
 def test_each_origin_keeps_its_agent_in_every_view_and_through_an_export(loft, other_loft, home):
     uid = ask(loft, "capture", session="a", agent="codex", role="user", text=FACT)["id"]
-    loft.conversation("b", agent="gemini").save(FACT)
+    loft.conversation("b", agent="gemini").capture(FACT, role="user")
 
     other_loft.import_stream(io.BytesIO("".join(loft.export()).encode()))
     for store in (loft, other_loft):

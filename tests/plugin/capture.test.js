@@ -23,6 +23,7 @@ test('only what was typed and the final reply are sent, when the turn ends', asy
     session: 's',
     cwd: '/project',
     turn: prompt.id,
+    agent: 'dsh',
     time: '2001-09-09T01:46:40.000Z',
     waitMs: 1000,
   };

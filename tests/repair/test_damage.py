@@ -46,7 +46,17 @@ def recovered(home):
 
 def test_doctor_passes_a_healthy_store_without_dsh(store, home):
     passed = json.loads(cli(home, "doctor", "--json").stdout)["passed"]
-    assert set(passed) == {"key", "store", "indexes", "backups", "folders", "model", "disk", "plugin"}
+    assert set(passed) == {
+        "key",
+        "store",
+        "indexes",
+        "backups",
+        "folders",
+        "model",
+        "disk",
+        "plugin",
+        "agents",
+    }
 
 
 def test_damage_to_a_note_is_repaired_with_nothing_lost(store, home):

@@ -1,7 +1,8 @@
 """`Memloft.conversation`: everything whose answer depends on who is asking, in which project and turn."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, Unpack
 
@@ -51,6 +52,13 @@ class ConversationState(Struct, frozen=True, rename="camel"):
     """The latest first. Only the owner is told."""
 
 
+class LatestTurn(Struct, frozen=True):
+    name: str | None
+    agent: str | None
+    has_prompt: bool
+    """A save or a search outside any turn begins one without."""
+
+
 class Conversation:
     """It holds nothing but who is asking, so make one for each turn."""
 
@@ -68,8 +76,8 @@ class Conversation:
     def cwd(self) -> str | None:
         return self._caller.cwd
 
-    def recall(self, prompt: str) -> Recall:
-        """What a model should be shown with this prompt, which is often nothing."""
+    def recall(self, prompt: str, *, fits: Callable[[str], bool] | None = None) -> Recall:
+        """What a model should be shown with this prompt, which is often nothing. Less is chosen until it `fits`."""
         from memloft.recall.recall import recall
 
         self._require_session()
@@ -77,9 +85,9 @@ class Conversation:
         if not engine.settings.recall.enabled:
             return Recall("", [])
         situation = engine.situation(self._caller, engine.get_current(wait=self._wait))
-        return recall(engine.store, engine.recall_log, situation, prompt)
+        return recall(engine.store, engine.recall_log, situation, prompt, fits)
 
-    def briefing(self) -> Briefing:
+    def briefing(self, *, fits: Callable[[str], bool] | None = None) -> Briefing:
         """The rules, pins and last turn that open a conversation here, for a host that asks before the first prompt."""
         from memloft.recall.recall import briefing
 
@@ -87,7 +95,7 @@ class Conversation:
         situation = engine.situation(self._caller, engine.get_current(wait=0))
         if not situation.settings.recall.enabled:
             return Briefing("", [], [], 0)
-        return briefing(engine.store, engine.recall_log, situation)
+        return briefing(engine.store, engine.recall_log, situation, fits)
 
     def retract(self, id: int) -> None:
         """The recall with this id never reached the model, so its hits may be recalled again."""
@@ -263,6 +271,23 @@ class Conversation:
             reason = why_nothing_is_kept(db, caller, role, self._engine.settings)
             recalled = recalled_in(db, session, RECALLS_SHOWN) if role is Role.OWNER else []
         return ConversationState(reason, [Recalled(*row) for row in recalled])
+
+    def latest_turn(self) -> LatestTurn | None:
+        """For a host whose processes are too short-lived to remember it."""
+        from memloft.memories.turns import latest_turn
+
+        with self._engine.store.read() as db:
+            turn = latest_turn(db, replace(self._caller, turn=None))
+        return LatestTurn(turn.name, turn.agent, bool(turn.prompted or turn.prompt_hash)) if turn else None
+
+    def announce_call(self, arguments: object) -> None:
+        """Its model is about to call a tool with these arguments, by which `Memloft.claim_call` will know it."""
+        from memloft.memories.announced_calls import announce
+
+        self._require_session()
+        self.require_owner()
+        with self._engine.store.write(durable=False) as db:
+            announce(db, self._caller, arguments)
 
     def require_owner(self, to: str = "") -> None:
         """Call it before doing for a conversation what `Memloft` does for the owner."""

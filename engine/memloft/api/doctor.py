@@ -11,6 +11,7 @@ from memloft.backups.scrub import Forgotten
 from memloft.backups.verify import backups_held_still
 from memloft.errors import ModelError, StoreDamagedError, StoreError, StoreKeyError
 from memloft.forgetting.traces import wipe_traces
+from memloft.hosts.agents.findings import agent_findings
 from memloft.hosts.dsh.install import plugin_findings
 from memloft.messages import Message, message_of, say
 from memloft.progress import Progress, unreported
@@ -56,6 +57,7 @@ def _examine(home: Home, given: Engine | None, progress: Progress) -> Checkup:
     if home.folder.is_dir():
         checkup.record("disk", disk_problems(home))
     checkup.record("plugin", plugin_findings())
+    checkup.record("agents", agent_findings(home))
     checkup.remarks += [say("api.damaged_store_kept", folder=folder) for folder in damaged_stores(home)]
     checkup.remarks += [say("api.old_key_kept", path=path) for path in retired_key_files(home)]
     if warning := drive_warning(home):

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
@@ -104,6 +105,14 @@ class Memloft:
         caller = Caller(session, cwd or None, turn, parent, Role(role) if role else None, agent)
         return Conversation(self._engine, caller, wait)
 
+    def claim_call(self, agent: str, arguments: object) -> Conversation | None:
+        """The conversation of this agent that announced a tool call with these arguments. It is the owner's."""
+        from memloft.memories.announced_calls import claim
+
+        with self._engine.store.write(durable=False) as db:
+            caller = claim(db, agent, arguments)
+        return Conversation(self._engine, replace(caller, role=Role.OWNER)) if caller else None
+
     def search(
         self,
         query: str,
@@ -198,6 +207,26 @@ class Memloft:
 
         warn_of_drive(self._engine.store.home)
         self._engine.background = self._engine.background or Background(self._engine, on_sync)
+
+    @contextmanager
+    def upkeep(self) -> Iterator[None]:
+        """For a process that answers once, in place of `watch`.
+
+        Inside it, a recall waits for notes and the model no longer than its conversation's `wait`. Leaving it
+        finishes the index, the vectors and a backup that is due, however long they take.
+        """
+        from memloft.runtime.upkeep import Upkeep
+
+        if self._engine.background:
+            yield
+            return
+        upkeep = self._engine.background = Upkeep(self._engine)
+        try:
+            yield
+            upkeep.finish()
+        finally:
+            upkeep.stop()
+            self._engine.background = None
 
     def status(self) -> "Status":
         from memloft.api.status import take_status

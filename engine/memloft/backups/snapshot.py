@@ -25,7 +25,7 @@ DERIVED_TABLES = frozenset({
     "note_names", "note_links", "note_tags", "note_properties", "note_tasks", "note_attachments",
     "note_index", "note_public_index", "memory_index", "term_counts", "index_sizes",
     "vector_models", "embeddings", "vector_index", "vector_progress",
-    "turns", "recall_events", "recall_items", "store_facts",
+    "turns", "announced_calls", "recall_events", "recall_items", "store_facts",
 })  # fmt: skip
 
 _OWN_TABLES = """

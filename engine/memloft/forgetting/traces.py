@@ -18,7 +18,7 @@ _TABLES_WITH_WORDS = (
     ("memory_index_data", "memory_index_idx"),
     ("memory_items", "projects"),
     ("term_counts",),
-    ("recall_items", "turns"),
+    ("recall_items", "turns", "announced_calls"),
 )
 # Vectors share their table with the notes'. Past this many, rewriting it is left to `compact`.
 MOST_VECTORS_REWRITTEN = 60_000

@@ -198,7 +198,9 @@ def versions_of(memories: list[StoredMemory]) -> list[Version]:
 
 
 def origins_of(memory: StoredMemory, project_names: Mapping[str | None, str]) -> list[Origin]:
-    return [Origin(o.session, project_names.get(o.project_key), to_iso(o.time), o.agent) for o in memory.origins]
+    return [
+        Origin(o.session, project_names.get(o.project_key), to_iso(o.time), o.agent) for o in memory.origins
+    ]
 
 
 def public_memory(

@@ -28,6 +28,10 @@ def _marks(db: Connection, values: Iterable[str]) -> set[bytes]:
     return {_mark(key, value) for value in values}
 
 
+def mark_of(db: Connection, value: str) -> bytes:
+    return _marks(db, [value]).pop()
+
+
 def _unpacked(packed: bytes | None) -> set[bytes]:
     return {packed[at : at + _MARK_BYTES] for at in range(0, len(packed), _MARK_BYTES)} if packed else set()
 

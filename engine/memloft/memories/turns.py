@@ -51,9 +51,10 @@ class Turn(Struct):
     saved_uids: str = ""
     word_marks: bytes | None = None
     secret_marks: bytes | None = None
+    agent: str | None = None
 
 
-def _latest(db: Connection, caller: Caller) -> Turn | None:
+def latest_turn(db: Connection, caller: Caller) -> Turn | None:
     # A subagent works within its parent's turn, and gives that turn's name.
     row = db.execute(
         "SELECT * FROM turns WHERE session = ?1 AND (?2 IS NULL OR name = ?2) ORDER BY id DESC LIMIT 1",
@@ -67,7 +68,7 @@ def of_conversation(db: Connection, session: str) -> list[Turn]:
 
 
 def _new(caller: Caller) -> Turn:
-    return Turn(None, caller.parent or caller.session or "", caller.turn, time.time())
+    return Turn(None, caller.parent or caller.session or "", caller.turn, time.time(), agent=caller.agent)
 
 
 def is_about(text: str, saved: str) -> bool:
@@ -160,6 +161,7 @@ def sessions_that_heard(db: Connection, uids: list[str]) -> list[tuple[str, floa
 
 def forget_traces(db: Connection, uids: list[str], witnesses: Collection[str]) -> None:
     """A reply that is still to come would repeat what was forgotten, and hashes could confirm a guess at it."""
+    db.execute("DELETE FROM announced_calls")
     db.execute(
         """WITH uids AS (SELECT value FROM json_each(?))
            UPDATE turns SET captured_uid = NULL, repeated_uid = NULL, prompt_hash = NULL, word_marks = NULL,
@@ -180,13 +182,13 @@ def _is_over(turn: Turn) -> bool:
 
 def repeated_prompt(db: Connection, caller: Caller, prompt: str) -> Turn | None:
     """The turn that already has this prompt and still waits for its reply."""
-    turn = _latest(db, caller)
+    turn = latest_turn(db, caller)
     is_waiting = turn and turn.prompted and not turn.replied and not _is_over(turn)
     return turn if turn and is_waiting and turn.prompt_hash == text_hash(prompt.strip()) else None
 
 
 def turn_for_prompt(db: Connection, caller: Caller, prompt: str, *, capturing: bool) -> Turn:
-    turn = _latest(db, caller)
+    turn = latest_turn(db, caller)
     prompt_hash = text_hash(prompt.strip())
     if turn and not caller.turn:
         if turn.replied or (capturing and turn.prompted) or _is_over(turn):
@@ -195,17 +197,29 @@ def turn_for_prompt(db: Connection, caller: Caller, prompt: str, *, capturing: b
             saved = saved_in(db, turn)
             turn = turn if capturing and (not saved or any(is_about(prompt, m.text) for m in saved)) else None
     turn = turn or _new(caller)
-    turn.prompt_hash = prompt_hash
+    turn.prompt_hash, turn.agent = prompt_hash, caller.agent
     return turn
 
 
+def take_over(db: Connection, caller: Caller, prompt: str) -> None:
+    """A hook may have captured this prompt a moment before its host's own door did. It is to be kept once."""
+    twins = db.execute(
+        """SELECT * FROM turns WHERE session = ? AND prompt_hash = ? AND agent NOT NULL AND agent IS NOT ?
+           AND captured_uid NOT NULL AND started_at > ?""",
+        (caller.session, text_hash(prompt.strip()), caller.agent, time.time() - 4 * EPISODE_SECONDS),
+    ).fetchall()
+    for twin in (Turn(*row) for row in twins):
+        _withdraw_capture(db, twin)
+        store_turn(db, twin)
+
+
 def turn_for_reply(db: Connection, caller: Caller) -> Turn:
-    turn = _latest(db, caller)
+    turn = latest_turn(db, caller)
     return turn if turn and (caller.turn or not (turn.replied and _is_over(turn))) else _new(caller)
 
 
 def turn_in_progress(db: Connection, caller: Caller, saving: str | None = None) -> Turn:
-    turn = _latest(db, caller)
+    turn = latest_turn(db, caller)
     if turn is None:
         return _new(caller)
     if caller.turn or caller.parent:  # a subagent may still be at work after its parent has replied
@@ -240,6 +254,7 @@ def store_turn(db: Connection, turn: Turn) -> None:
 def drop_old(db: Connection, before: float, marks_before: float) -> None:
     """The marks go sooner, once their whole conversation has been quiet."""
     db.execute("DELETE FROM turns WHERE started_at < ?", (before,))
+    db.execute("DELETE FROM announced_calls WHERE time < ?", (marks_before,))
     db.execute(
         """UPDATE turns SET word_marks = NULL, secret_marks = NULL
            WHERE coalesce(word_marks, secret_marks) NOT NULL

@@ -1,5 +1,6 @@
 """From a prompt to the text that its model is given, in one view of the store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from memloft.memories.memory import versions_of
@@ -14,12 +15,15 @@ from memloft.recall.gate import Verdict, judge
 from memloft.recall.log import RecallLog
 from memloft.recall.portrait import add_portrait, asks_about_the_user
 from memloft.recall.selection import add_matches
+from memloft.recall.size import with_less_room
 from memloft.search.evidence import Evidence
 from memloft.search.results import Briefing, Recall
 from memloft.search.searcher import Found, Situation, find
 from memloft.settings.roles import Role
 from memloft.store.database import Store
 from memloft.text.prompts import prose_of
+
+Fits = Callable[[str], bool] | None
 
 
 @dataclass(frozen=True)
@@ -69,21 +73,25 @@ def decide(store: Store, situation: Situation, prompt: str, limit: int = 1) -> D
         return Decision(found, barred, verdict, frame)
 
 
-def recall(store: Store, log: RecallLog, situation: Situation, prompt: str) -> Recall:
+def recall(store: Store, log: RecallLog, situation: Situation, prompt: str, fits: Fits = None) -> Recall:
     decision = decide(store, situation, prompt)
     frame, confidence = decision.frame, decision.verdict.decision.confidence
+    if fits and frame.hits and not fits(frame.text):
+        return recall(store, log, with_less_room(situation, len(frame.text)), prompt, fits)
     event = log.record(situation, decision.found, frame.evidence, prompt, confidence, decision.why_silent)
     if event is None:
-        return recall(store, log, situation.without_secret_notes(), prompt)
+        return recall(store, log, situation.without_secret_notes(), prompt, fits)
     return Recall(frame.text, frame.hits, event)
 
 
-def briefing(store: Store, log: RecallLog, situation: Situation) -> Briefing:
+def briefing(store: Store, log: RecallLog, situation: Situation, fits: Fits = None) -> Briefing:
     """Ahead of the first prompt, whose recall then leaves it out. Without a session nothing is recorded."""
     with store.read() as db:
         frame, fit = Frame(db, Context.read(db, situation, "")), Fit([], 0)
         if situation.role is Role.OWNER and situation.settings.briefing.enabled:
             fit = brief(db, frame)
+    if fits and frame.hits and not fits(frame.text):
+        return briefing(store, log, with_less_room(situation, len(frame.text)), fits)
     event = (
         log.record_briefing(situation, frame.evidence) if situation.caller.session and frame.hits else None
     )

@@ -202,7 +202,7 @@ class Engine:
         """Nothing watches for this process, so it looks at each folder before it first searches it."""
         folders = [folder for folder in in_scope if folder.id not in self._refreshed]
         self.model_state(settings)  # loads while the folders are read
-        unwatched = [f for f in folders if f.state == "indexing" or not self._is_watched(f)]
+        unwatched = [f for f in folders if f.state == "indexing" or not self.is_watched(f)]
         self.mirror(unwatched, self.progress)
         model = self.model.state(settings, wait=None)
         if self.is_worth_waiting_for(model, folders):
@@ -217,7 +217,7 @@ class Engine:
             waiting = count_waiting(db, space.model_id, list(_ids(folders)), WORTH_WAITING_FOR + 1)
         return waiting > 0 and (space.is_hashed or waiting <= WORTH_WAITING_FOR)
 
-    def _is_watched(self, folder: Folder) -> bool:
+    def is_watched(self, folder: Folder) -> bool:
         try:
             with self.store.home.lock(folder.watch_lock).acquire(timeout=0):
                 return False

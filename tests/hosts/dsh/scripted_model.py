@@ -81,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.endswith("/chat/completions"):
             self.wfile.write(f"data: {json.dumps(_completion(step))}\n\ndata: [DONE]\n\n".encode())
             return
-        for event in _events(step):
+        for event in anthropic_events(step):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
@@ -100,7 +100,7 @@ def _completion(step):
     }
 
 
-def _events(step):
+def anthropic_events(step):
     if isinstance(step, Call):
         block = {"type": "tool_use", "id": f"call_{uuid.uuid4().hex}", "name": step.name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}

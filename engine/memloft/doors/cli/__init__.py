@@ -3,6 +3,7 @@
 import click
 
 from memloft.doors.cli import (
+    agents,
     evaluate,
     health,
     memories,
@@ -30,7 +31,8 @@ _COMMANDS: tuple[click.Command, ...] = (
     memories.pin, memories.block, memories.feedback, memories.forget, memories.clear,
     servers.panel, settings.model, health.status, settings.config, sql.sql, evaluate.evaluate,
     safety.backup, safety.restore, health.doctor, health.compact, safety.key,
-    transfer.export, transfer.import_, transfer.backfill, plugin.plugin, servers.mcp, servers.serve,
+    transfer.export, transfer.import_, transfer.backfill, plugin.plugin,
+    agents.connect, agents.hook, servers.mcp, servers.serve,
 )  # fmt: skip
 
 for command in _COMMANDS:

@@ -49,7 +49,7 @@ def status(as_json: bool) -> None:
 @json_option
 @click.pass_context
 def doctor(context: click.Context, repair: bool, as_json: bool) -> None:
-    """Check the key, the store, its indexes, folders, model, backups and the plugin.
+    """Check the key, the store, its indexes, folders, model, backups, the plugin and connected agents.
 
     Exits with 1 if anything is wrong, and says what to do about it.
 

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -23,7 +24,7 @@ EXIT_INTERRUPTED = 130
 # Any other command only looks at or changes what exists, so a mistyped home must not give it an empty store.
 _MAY_START_A_STORE = {
     "search", "save", "rules add", "notes add", "sync", "watch", "panel", "mcp", "eval", "import", "backfill",
-    "config set", "model off", "model use",
+    "config set", "model off", "model use", "connect",
 }  # fmt: skip
 
 
@@ -120,10 +121,20 @@ class _Root(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def main(self, *args: Any, **options: Any) -> Any:
+    def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
         set_encodings()
-        # On Windows, click would put a variable's value for %NAME%, and file names for a glob.
-        return super().main(*args, **{**options, "windows_expand_args": False})
+        try:
+            # On Windows, click would put a variable's value for %NAME%, and file names for a glob.
+            return super().main(args, *others, **{**options, "windows_expand_args": False})
+        except SystemExit:
+            # An agent takes a hook's exit code 2 as an order to block the turn, so even a usage error gives 0.
+            if self._command_in(sys.argv[1:] if args is None else args) == "hook":
+                sys.exit(0)
+            raise
+
+    def _command_in(self, words: Sequence[str]) -> str | None:
+        named = (word for before, word in pairwise(["", *words]) if before != "--home")
+        return next((word for word in named if word in self.commands), None)
 
     def invoke(self, ctx: click.Context) -> Any:
         if os.environ.get("NO_COLOR"):

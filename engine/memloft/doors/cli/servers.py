@@ -13,6 +13,7 @@ from memloft import messages
 from memloft.doors.cli.output import say, warn
 from memloft.doors.cli.root import chosen_home, notes_option, open_loft
 from memloft.errors import InputError
+from memloft.hosts.agents.names import AGENTS
 
 
 @click.command()
@@ -54,8 +55,13 @@ def panel(port: int, no_open: bool, roots: tuple[str, ...]) -> None:
     help="Any role but the owner sees only public notes, and cannot write.",
 )
 @click.option("--read-only", is_flag=True, help="Refuse to save, forget or take feedback.")
+@click.option(
+    "--agent",
+    type=click.Choice(list(AGENTS), case_sensitive=False),
+    help="The agent whose hooks it works beside. `memloft connect` sets it.",
+)
 @notes_option
-def mcp(role: str, read_only: bool, roots: tuple[str, ...]) -> None:
+def mcp(role: str, read_only: bool, agent: str | None, roots: tuple[str, ...]) -> None:
     """Serve notes and memories to an MCP client, on stdin and stdout.
 
     \b
@@ -66,13 +72,13 @@ def mcp(role: str, read_only: bool, roots: tuple[str, ...]) -> None:
 
     require("mcp", "This command")
 
+    from memloft.doors.mcp.agent_toolbox import AgentToolbox
     from memloft.doors.mcp.server import serve_stdio
-    from memloft.doors.mcp.toolbox import Toolbox
     from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
     loft.watch()
-    toolbox = Toolbox(loft, role, str(Path.cwd()), read_only=read_only)
+    toolbox = AgentToolbox(loft, role, str(Path.cwd()), read_only=read_only, agent=agent)
     if toolbox.may_write:
         load_dictionaries_meanwhile()
     if sys.stdin.isatty():

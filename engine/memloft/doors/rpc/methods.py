@@ -29,7 +29,9 @@ class Params(Struct, kw_only=True, rename="camel"):
 
     def conversation(self, loft: Memloft) -> Conversation:
         wait = None if self.wait_ms is None else self.wait_ms / 1000
-        return loft.conversation(self.session, cwd=self.cwd, turn=self.turn, parent=self.parent, wait=wait, agent=self.agent)
+        return loft.conversation(
+            self.session, cwd=self.cwd, turn=self.turn, parent=self.parent, wait=wait, agent=self.agent
+        )
 
 
 class InConversation(Params, kw_only=True):

@@ -112,6 +112,8 @@ def capture(store: Store, settings: Settings, role: Role, message: Message) -> s
             memory = None
         if message.role == "user":
             prompt = accepted(message.text, say("input.text"))
+            if memory:
+                turns.take_over(db, message.caller, prompt)
             is_bare = message.fingerprint is None and not message.speaker
             waiting = turns.repeated_prompt(db, message.caller, prompt) if is_bare else None
             if waiting and (held := rows.by_uid(db, waiting.captured_uid or waiting.repeated_uid)):

@@ -1,0 +1,1 @@
+"""`memloft hook`: the door for Claude Code, Codex and Gemini CLI."""

@@ -1,0 +1,1 @@
+"""The other coding agents: what each calls things, and registering memloft in its configuration."""
