@@ -95,14 +95,12 @@ class Memories:
         `project` is a name, a folder, or "*" for all projects. With `if_text`, the edit is refused unless
         the memory still says that.
         """
-        from memloft.text.words import load_dictionaries
 
         def change(db: Connection, memory: StoredMemory) -> None:
             if if_text not in (None, memory.text):
                 raise InputError(say("api.changed_meanwhile", id=memory.uid))
             curation.edit(db, memory, text, tags, category, project)
 
-        load_dictionaries()  # outside the transaction
         return self._change(id, change)
 
     def pin(self, id: str, pinned: bool = True) -> Pinned:

@@ -1,25 +1,28 @@
-"""Whole words: the classes that `lexicon.toml` puts them in, and how common they are in their language.
-
-Loading jieba takes over a second, so indexing and one-shot searches never cut a text into words.
-"""
+"""Whole words: the classes that `lexicon.toml` puts them in, and how common they are in their language."""
 
 import math
-import threading
 import tomllib
-import warnings
+from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
-from typing import Any
+from itertools import groupby
+from pathlib import Path
 
+from memloft.text.dictionaries import (
+    CHINESE_TOTAL,
+    chinese_count,
+    chinese_share,
+    chinese_words,
+    english_share,
+)
 from memloft.text.fold import fold_keeping_case
 from memloft.text.terms import is_unspaced, runs
 
-_loading = threading.Lock()
+_LOG_TOTAL = math.log(CHINESE_TOTAL)
 
 
 @cache
 def _classes() -> dict[str, str]:
-    return tomllib.loads(files("memloft.text").joinpath("lexicon.toml").read_text("utf-8"))
+    return tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text("utf-8"))
 
 
 @cache
@@ -34,54 +37,36 @@ def word_groups(name: str) -> dict[str, str]:
     return {word: line[0] for line in lines for word in line}
 
 
-@cache
-def _load_segmenter() -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # jieba has invalid escapes and imports pkg_resources
-        import jieba
-
-    segmenter = jieba.Tokenizer()
-    # `initialize` would log to stderr and trust a cache file in the shared temporary folder.
-    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
-    segmenter.initialized = True
-    return segmenter
-
-
-def _segmenter() -> Any:
-    with _loading:
-        return _load_segmenter()
-
-
-@cache
-def _english_frequencies() -> dict[str, float]:
-    import wordfreq
-
-    return wordfreq.get_frequency_dict("en", "small")
-
-
-def load_dictionaries() -> None:
-    """Pay for loading now rather than in the first call that needs a word."""
-    _english_frequencies()
-    _segmenter()
-
-
-def load_dictionaries_meanwhile() -> None:
-    """For a server, whose first save would otherwise wait for them."""
-    threading.Thread(target=load_dictionaries, daemon=True).start()
-
-
 def words(text: str) -> list[str]:
     """The folded, unstemmed words of the text, in order."""
     found: list[str] = []
     for _, run in runs(fold_keeping_case(text)):
-        found += _segmenter().cut(run, HMM=False) if is_unspaced(run) else [run.casefold()]
+        if not is_unspaced(run):
+            found.append(run.casefold())
+            continue
+        for is_chinese, characters in groupby(run, lambda character: "\u4e00" <= character <= "\u9fd5"):
+            part = "".join(characters)
+            found += _likeliest_words(part) if is_chinese else list(part)
     return found
+
+
+def _likeliest_words(run: str) -> Iterator[str]:
+    """The cut whose words' shares have the greatest product, as jieba makes it without its hidden Markov model."""
+    # For each place: the log of that product for the rest of the run, and where its first word ends.
+    best = [(0.0, 0)] * (len(run) + 1)
+    for start in reversed(range(len(run))):
+        longer = chinese_words(run[start : start + 2]) if start + 1 < len(run) else ()
+        choices = [(start + len(word), count) for word, count in longer if run.startswith(word, start)]
+        if (alone := chinese_count(run[start])) or not choices:
+            choices.append((start + 1, alone or 1))
+        best[start] = max((math.log(count) - _LOG_TOTAL + best[end][0], end) for end, count in choices)
+    start = 0
+    while start < len(run):
+        yield run[start : best[start][1]]
+        start = best[start][1]
 
 
 def zipf(word: str) -> float:
     """Log10 of a folded word's uses in a billion words: 7 for "the", 4 for "peanut", 0 if unlisted."""
-    if is_unspaced(word):
-        share = _segmenter().FREQ.get(word, 0) / _segmenter().total
-    else:
-        share = _english_frequencies().get(word, 0.0)
+    share = chinese_share(word) if is_unspaced(word) else english_share(word)
     return math.log10(share * 1e9) if share else 0.0

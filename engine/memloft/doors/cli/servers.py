@@ -31,13 +31,11 @@ def panel(port: int, no_open: bool, roots: tuple[str, ...]) -> None:
     import webbrowser
 
     from memloft.doors.panel.web import PanelServer
-    from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
     server = PanelServer(loft, port)
     loft.watch()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    load_dictionaries_meanwhile()
     say(server.url)
     warn("Anyone on this machine who has that address can read your memory. Ctrl-C stops the panel.")
     if not no_open:  # some browsers return only when they are closed
@@ -74,13 +72,10 @@ def mcp(role: str, read_only: bool, agent: str | None, roots: tuple[str, ...]) -
 
     from memloft.doors.mcp.agent_toolbox import AgentToolbox
     from memloft.doors.mcp.server import serve_stdio
-    from memloft.text.words import load_dictionaries_meanwhile
 
     loft = open_loft(roots)
     loft.watch()
     toolbox = AgentToolbox(loft, role, str(Path.cwd()), read_only=read_only, agent=agent)
-    if toolbox.may_write:
-        load_dictionaries_meanwhile()
     if sys.stdin.isatty():
         warn("Waiting for an MCP client, which normally starts this command itself. Ctrl-C ends it.")
     # The SDK's read of stdin cannot be interrupted. Every answered write is already on disk.
@@ -104,7 +99,6 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
     from memloft.doors.rpc.server import Server
     from memloft.hosts.dsh.dsh_memory_store import mention_dsh_memory
     from memloft.store.home import Home
-    from memloft.text.words import load_dictionaries_meanwhile
 
     try:
         overrides = dict(json.loads(settings))
@@ -119,7 +113,6 @@ def serve(roots: tuple[str, ...], settings: str) -> None:
         loft = Memloft(home, settings=overrides)
         loft.watch()
         mention_dsh_memory(Home.locate(home))
-        load_dictionaries_meanwhile()
         return loft
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

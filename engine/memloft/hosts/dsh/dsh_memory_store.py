@@ -122,14 +122,15 @@ class _Cipher:
         self._key = b""
 
     def opened(self, envelope: Any, place: str) -> Any:
-        from cryptography.exceptions import InvalidTag
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+        from Cryptodome.Cipher import AES
 
         self._key = self._key or self._read_key(place)
         try:
             nonce, data, tag = (base64.b64decode(envelope[part]) for part in ("iv", "data", "tag"))
-            plain = AESGCM(self._key).decrypt(nonce, data + tag, _ASSOCIATED_DATA)
-        except (InvalidTag, KeyError, TypeError, ValueError) as error:
+            cipher = AES.new(self._key, AES.MODE_GCM, nonce=nonce)
+            cipher.update(_ASSOCIATED_DATA)
+            plain = cipher.decrypt_and_verify(data, tag)
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(say("hosts.cannot_decrypt", place=place, key_file=self._key_file)) from error
         return parsed(plain, place)
 

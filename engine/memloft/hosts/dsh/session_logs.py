@@ -1,13 +1,14 @@
 """DSH's session logs, in its formats 0 to 4: find them and read their events."""
 
-import io
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -75,24 +76,25 @@ def shaped(value: object, shape: type[Shape], line: int) -> Shape:
 
 
 def _lines(path: Path) -> Generator[tuple[int, dict[str, Any]], None, None]:
-    import zstandard
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
     try:
         if not path.is_file():
             raise BadLog(say("hosts.log_not_a_file"))
-        with path.open("rb") as file:
-            if path.suffix == ".zstd":  # each append is a frame of its own
-                frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-                yield from _objects(io.BufferedReader(frames))
-            else:
-                yield from _objects(file)
+        with zstd.open(path) if path.suffix == ".zstd" else path.open("rb") as file:
+            yield from _objects(file)
+    except EOFError:  # each append is a frame of its own, and the host is writing the last, or was killed
+        return
     except OSError as error:
         raise BadLog(say("hosts.log_unreadable", cause=error.strerror or error)) from error
-    except zstandard.ZstdError as error:
+    except zstd.ZstdError as error:
         raise BadLog(say("hosts.log_damaged", cause=error)) from error
 
 
-def _objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
+def _objects(stream: BufferedIOBase) -> Iterator[tuple[int, dict[str, Any]]]:
     size = 0
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
         if len(line) > MAX_LINE_BYTES:
