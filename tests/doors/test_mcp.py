@@ -173,7 +173,8 @@ def test_writing_is_neither_offered_nor_done(loft, limits):
     before = [tuple(row) for row in loft.sql("SELECT * FROM memory_items").rows]
     with in_process(loft, **limits) as agent:
         tools = agent.tools()
-        assert tools["memory"].input_schema["properties"]["action"]["enum"] == ["search"]
+        digging = ["rules", "timeline", "read"] if "read_only" in limits else []
+        assert tools["memory"].input_schema["properties"]["action"]["enum"] == ["search", *digging]
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert "save" not in agent.client.instructions
         for action in ("save", " SAVE ", "forget", "feedback"):

@@ -1,10 +1,13 @@
 """The tools that a model is offered. Hosts do not check arguments, so errors here tell the model what to send."""
 
+from collections.abc import Iterable
+from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from memloft import Conversation, InputError, Memloft
+from memloft.doors import tool_answers
 from memloft.memories.projects import ALL_PROJECTS
 from memloft.messages import say
 from memloft.search.filter import Filters
@@ -17,12 +20,18 @@ if TYPE_CHECKING:
 
 DEFAULT_LIMIT = 6
 MOST_HITS = 20
+MOST_TURNS = 30
 _NEEDS = {
     "search": "`query`",
-    "save": "`text`, and optionally `tags`, `replaces` and `project`",
+    "save": "`text`, and optionally `rule` (project or global), `tags`, `replaces` and `project`",
+    "withdraw": "the `id` of a rule",
     "forget": "`id`",
     "feedback": "`id` and `verdict` (useful or useless)",
+    "rules": "optionally `project`",
+    "timeline": "optionally `period` and `project`",
+    "read": "`id`",
 }
+READING_ACTIONS = ("search", "rules", "timeline", "read")
 
 
 class _Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -67,12 +76,16 @@ class _MemoryArguments(_Filtered):
     replaces: str | int | None = None
     id: str | int | None = None
     verdict: str | None = None
+    rule: str | None = None
+    period: str | None = None
 
 
 _Arguments = TypeVar("_Arguments", bound=msgspec.Struct)
 
 
-def run_tool(loft: Memloft, conversation: Conversation, name: str, arguments: Any) -> dict[str, Any]:
+def run_tool(
+    loft: Memloft, conversation: Conversation, name: str, arguments: Any, *, sees_prompts: bool = True
+) -> dict[str, Any]:
     def checked(shape: type[_Arguments]) -> _Arguments:
         try:
             return msgspec.convert(arguments, shape, strict=False)
@@ -85,7 +98,7 @@ def run_tool(loft: Memloft, conversation: Conversation, name: str, arguments: An
     if name == "memory_read":
         return {"text": _memory_read(conversation, checked(_ReadArguments))}
     if name == "memory":
-        return {"text": _memory(loft, conversation, checked(_MemoryArguments))}
+        return {"text": _memory(loft, conversation, checked(_MemoryArguments), sees_prompts)}
     raise InputError(say("doors.no_such_tool", name=name))
 
 
@@ -114,6 +127,8 @@ def _about(hit: Hit) -> str:
 
 
 def _memory_read(conversation: Conversation, arguments: _ReadArguments) -> str:
+    if arguments.path.startswith("memory:"):
+        return _read_memory(conversation, arguments.path)
     if arguments.links:
         return _listed_links(conversation.links(arguments.path))
     path, heading, line, around = arguments.path, arguments.heading, arguments.line or None, arguments.around
@@ -141,7 +156,9 @@ def _dated(hit: Hit) -> str:
     return f"({about}) {hit.text}{''.join(later)}"
 
 
-def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArguments) -> str:
+def _memory(
+    loft: Memloft, conversation: Conversation, arguments: _MemoryArguments, sees_prompts: bool
+) -> str:
     action = arguments.action.strip().lower()
     if action not in _NEEDS:
         choices = "; ".join(f"{name} with {needs}" for name, needs in _NEEDS.items())
@@ -161,11 +178,26 @@ def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArgumen
         nothing = result.notes if is_explained else of_filters or ["No memory matches."]
         return clean_for_model("\n".join(lines or nothing))
     if action == "save":
-        return _save(conversation, required(arguments.text), arguments)
+        return _save(conversation, required(arguments.text), arguments, sees_prompts)
     if action == "forget":
         forgot = conversation.forget(required(arguments.id).replace(",", " ").split())
         return clean_for_model(forgot.describe(quoting=False))
+    if action == "timeline":
+        return _timeline(conversation, arguments)
+    if action == "read":
+        return _read_memory(conversation, required(arguments.id))
+    if action == "rules":
+        conversation.require_owner(say("action.use_rules"))
+        place = {
+            "project": arguments.project or (None if conversation.cwd else ALL_PROJECTS),
+            "cwd": conversation.cwd,
+        }
+        return _guarded(
+            tool_answers.listed_rules(loft.rules.list(**place), len(loft.rules.suggestions(**place)))
+        )
     conversation.require_owner()
+    if action == "withdraw":
+        return _guarded(tool_answers.dropped_rule(loft.rules.drop(required(arguments.id))))
     verdict: Any = required(arguments.verdict).strip().lower()
     memory = loft.memories.feedback(required(arguments.id), verdict)
     return f"Marked #{memory.id} {verdict}." + (
@@ -173,12 +205,37 @@ def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArgumen
     )
 
 
-def _save(conversation: Conversation, text: str, arguments: _MemoryArguments) -> str:
+def _guarded(lines: Iterable[str]) -> str:
+    """One at a time, so that a fence left open in one memory cannot make the next pass for code."""
+    return "\n".join(map(clean_for_model, lines))
+
+
+def _timeline(conversation: Conversation, arguments: _MemoryArguments) -> str:
+    period = (arguments.period or "").strip() or None
+    if not period and (arguments.since or arguments.until):  # as a search takes them
+        period = f"{arguments.since or '1971-01-01'} to {arguments.until or date.today()}"
+    limit = int(max(1, min(MOST_TURNS, arguments.limit or MOST_TURNS)))
+    found = conversation.timeline(period, project=arguments.project or None, limit=limit, for_model=True)
+    return _guarded(tool_answers.listed_timeline(found))
+
+
+def _read_memory(conversation: Conversation, id: str) -> str:
+    return _guarded(tool_answers.passage_read(conversation.read_memory(id, for_model=True)))
+
+
+def _save(conversation: Conversation, text: str, arguments: _MemoryArguments, sees_prompts: bool) -> str:
     replaces = str(arguments.replaces or "").strip() or None
     tags, project = arguments.tags or arguments.tag or (), arguments.project or None
-    saved = conversation.save(text, tags=tags, replaces=replaces, project=project, from_model=True)
+    rule: Any = (arguments.rule or "").strip().lower() or None
+    saved = conversation.save(text, tags=tags, replaces=replaces, project=project, rule=rule, from_model=True)
     verb = "Already remembered as" if saved.outcome == "merged" else "Saved as"
     lines = [f"{verb} #{saved.id} ({saved.category})."]
+    if saved.rule == "standing" or (saved.rule and (rule or replaces)):
+        lines = list(tool_answers.saved_rule(saved, sees_prompts))
+        if replaces and not saved.replaced:
+            lines.append(
+                "The rule that it was to replace still stands. If the user ended that one, withdraw it."
+            )
     if saved.text.count(MASK) > text.count(MASK):
         lines.append(f"A secret in it was not stored. It reads: {saved.text}")
     lines += [f"It replaces #{old.id}: {old.text}" for old in saved.replaced]

@@ -81,12 +81,14 @@ def test_the_slash_command_keeps_rules_in_either_language(
         typed(show, "guest")
 
 
-def test_the_timeline_prints_each_days_conversations(home, loft, alpha):
+def test_the_timeline_prints_each_days_conversations_and_read_a_turn(home, loft, alpha):
     said = {"session": "s", "cwd": alpha, "time": datetime.now() - timedelta(1)}
     loft.capture("Why is the blog slow?", role="user", **said)
     id = loft.capture("Its images are not resized.", role="assistant", **said)
     day, conversation, turn = invoke(home, "timeline", "yesterday", "--project", "alpha").stdout.splitlines()
     assert (day, conversation) == (str(said["time"].date()), "  alpha, conversation s")
     assert id in turn and "not resized" in turn
+    for typed in (id[:5], f"#{id}", f"memory:#{id}:1"):
+        assert "Its images are not resized." in invoke(home, "read", typed).stdout
     assert "Nothing from" in invoke(home, "timeline", "today").stderr
     assert "names no day" in invoke(home, "timeline", "whenever", code=2).stderr
