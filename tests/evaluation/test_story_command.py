@@ -47,7 +47,7 @@ def test_a_setting_can_be_compared(home, story):
 def test_the_shipped_story_has_not_got_worse(home):
     (report,) = json.loads(invoke(home, "eval", "--json").stdout)
     passive, diligent = report["story"]
-    assert passive["met"]["count"] >= 20 and diligent["met"]["count"] >= 33
+    assert passive["met"]["count"] >= 25 and diligent["met"]["count"] >= 36
     for agent in (passive, diligent):
         assert agent["stale"]["count"] <= 3 and agent["wrong"]["count"] <= 1 and agent["noise"]["count"] <= 3
         assert agent["chars"]["count"] <= 2500 * agent["chars"]["of"]
