@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
+from memloft.text.patterns import lazy_pattern
 from memloft.text.sentences import sentence_spans
 
-_CLAUSE = re.compile(r".+?(?:[，；]|[,;] |$)")
+_CLAUSE = lazy_pattern(r".+?(?:[，；]|[,;] |$)")
 _BREAKS = " ,;，；"
 _LONGEST_RUN = 4
 # Words that bring a statement up, and neither add to it nor deny it.
-_LEAD_IN = re.compile(
+_LEAD_IN = lazy_pattern(
     r"(?:[-*•] |(?:and|also|so|then|yes|ok|okay|btw|fyi|please|remember|noted?|that(?= (?:i|my|we|our|you|your|the)\b)"
     r"|(?:as )?(?:you|i|we) (?:said|mentioned|told (?:me|you)))(?:[,:]? |[,:]?$)"
     r"|(?:另外|还有|而且|所以|然后|[对好是][了的]|请|记住|记一下"
@@ -19,7 +20,7 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 # The other clauses of such a sentence do not stand on their own.
-_CONDITION = re.compile(
+_CONDITION = lazy_pattern(
     r"^(?:only |but )?(?:if|when|whenever|unless|until|before|after|while|during|except)\b"
     r"|^(?:如果|假如|要是|除非|只有|只要|一旦|除了)|(?:的话|时候|(?<![小超按准及同])时|期间|之[前后])$"
 )

@@ -3,29 +3,31 @@
 import re
 from collections.abc import Iterator
 
-_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
+from memloft.text.patterns import lazy_pattern
+
+_LINE = lazy_pattern(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _CLOSERS = r"”’」』）】》〉)\]"
 _URL = r"https?://[!-~]*+"
 _INLINE_CODE = r"`[^`]{1,200}+`"
 # Addresses and code are matched only to be stepped over.
-_STOP = re.compile(
+_STOP = lazy_pattern(
     rf"(?P<url>{_URL})|{_INLINE_CODE}|(?P<marks>[.!?…。！？｡．]++)(?P<closers>[{_CLOSERS}]*+)(?P<quotes>[\"'*_]*+)"
 )
-_WIDE_STOP = re.compile("[。！？｡]")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")
-_NEXT_CHAR = re.compile(r"\s*+(\S)")
-_LAST_WORD = re.compile(r"(?<![A-Za-z0-9./_'’-])[A-Za-z][A-Za-z.]*\Z")
+_WIDE_STOP = lazy_pattern("[。！？｡]")
+_UNSPACED = lazy_pattern("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")
+_NEXT_CHAR = lazy_pattern(r"\s*+(\S)")
+_LAST_WORD = lazy_pattern(r"(?<![A-Za-z0-9./_'’-])[A-Za-z][A-Za-z.]*\Z")
 _LONGEST_ABBREVIATION = 8
-_LIST_NUMBER = re.compile(r"[\s>#*+-]*(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z])")
+_LIST_NUMBER = lazy_pattern(r"[\s>#*+-]*(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z])")
 _LONGEST_LIST_NUMBER = 24
-_NEVER_LAST = re.compile(r"(?i:e\.g|i\.e|vs|cf|viz|mrs?|dr|prof)|Ms|St|Mt|Rev|Gen|Capt|Sgt")
+_NEVER_LAST = lazy_pattern(r"(?i:e\.g|i\.e|vs|cf|viz|mrs?|dr|prof)|Ms|St|Mt|Rev|Gen|Capt|Sgt")
 # These end a sentence only before a capital: "pears, etc. Then" but not "Fig. 3" or "5 p.m. today".
-_SOMETIMES_LAST = re.compile(
+_SOMETIMES_LAST = lazy_pattern(
     r"etc|al|approx|ca|figs?|eq|nos?|vol|pp?|ch|sec|ver|ext|tel|dept|est|incl|inc|ltd|co|corp|jr|sr|ave|rd"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ph\.d|(?:[a-z]\.)+[a-z]",
     re.IGNORECASE,
 )
-_INITIAL_AFTER = re.compile(r"(?:\A\s*|\b[A-Z][a-z]*\.? |\b(?:by|with|from|and|to) )[A-HJ-Z]\Z")
+_INITIAL_AFTER = lazy_pattern(r"(?:\A\s*|\b[A-Z][a-z]*\.? |\b(?:by|with|from|and|to) )[A-HJ-Z]\Z")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

@@ -1,20 +1,19 @@
 """Whether a text states what it names, or only asks, refuses or orders it."""
 
-import re
-
 from memloft.text.fold import fold
+from memloft.text.patterns import lazy_pattern
 from memloft.text.sentences import sentences
 from memloft.text.talk import is_question
 from memloft.text.words import words
 
-_CLAUSE_BREAK = re.compile(r"[,;(]| (?=but |and )|(?<=\d) (?=not \d)")
-_NEGATION = re.compile(
+_CLAUSE_BREAK = lazy_pattern(r"[,;(]| (?=but |and )|(?<=\d) (?=not \d)")
+_NEGATION = lazy_pattern(
     r"\b(?:not|no(?= \w)(?! wait)|never|cannot|dont|\w+n't|avoid|refuse|without)\b"
     r"|不(?![对过错])|(?<![特分区个级性类识告])别|没(?!错)|勿|禁止|拒绝|无需"
 )
-_CONDITION = re.compile(r"\b(?:if|unless|suppose)\b|如果|假如|要是")
+_CONDITION = lazy_pattern(r"\b(?:if|unless|suppose)\b|如果|假如|要是")
 _LONGEST_TAG_BYTES = 16
-_ORDER = re.compile(
+_ORDER = lazy_pattern(
     r"^(?:please|do not|don't|dont|avoid)\b"
     r"|^(?!.*\b(?:is|are)\b)(?:use |prefer |(?!\w+ed )[a-z]+ (?:the|an?|my|our|your|all|every) )"
     r"|(?<!\bi )\b(?:always|never)\b|\b(?:must|mustn't|shall|ha(?:ve|s) to|from now on)\b"
@@ -22,8 +21,8 @@ _ORDER = re.compile(
 )
 # As whole words, since 请求 and 别名 begin the same way.
 _OPENS_AN_ORDER = frozenset({"请", "别", "要", "用", "只用", "使用", "不用", "以后", "今后"})
-_ADVICE = re.compile(r"\bshould(?:n't)?\b(?! be\b)|应该(?!是)")
-_PREAMBLE = re.compile(r"^(?:please |请)?(?:(?:remember|note|actually|now)(?: that)?\b|记住|记一下)[:, ]*")
+_ADVICE = lazy_pattern(r"\bshould(?:n't)?\b(?! be\b)|应该(?!是)")
+_PREAMBLE = lazy_pattern(r"^(?:please |请)?(?:(?:remember|note|actually|now)(?: that)?\b|记住|记一下)[:, ]*")
 
 
 def asks(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import eq
 from pathlib import Path
 from typing import NamedTuple
@@ -100,7 +100,7 @@ class Thesaurus:
         lookalikes = self._read(DATA_FILE.read_text(encoding="utf-8"))
 
         self._entries = {*self._groups, *self._instances, *self._kinds, *lookalikes}
-        self._by_first_stem: dict[str, list[str]] = defaultdict(list)
+        self._spaced: list[str] = []
         self._longest_by_opening: dict[str, int] = {}
         self._index()
 
@@ -143,10 +143,17 @@ class Thesaurus:
         longest = self._longest_by_opening
         for word in self._entries:
             if word.isascii() or not (is_unspaced(word) or any(map(is_unspaced, word))):
-                # Only the first word is stemmed now; the rest of a phrase waits until a text needs it.
-                self._by_first_stem[stem(word if word.isalnum() else _PIECES.findall(word)[0])].append(word)
+                self._spaced.append(word)
             elif len(word) > longest.get(word[:2], 1):
                 longest[word[:2]] = len(word)
+
+    @cached_property
+    def _by_first_stem(self) -> dict[str, list[str]]:
+        """Only the first word is stemmed now; the rest of a phrase waits until a text needs it."""
+        entries = defaultdict(list)
+        for word in self._spaced:
+            entries[stem(word if word.isalnum() else _PIECES.findall(word)[0])].append(word)
+        return entries
 
     def _related(self, word: str) -> tuple[_Words, _Words, _Words]:
         if word not in self._relations:

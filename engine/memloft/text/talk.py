@@ -4,6 +4,7 @@ import re
 
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
+from memloft.text.patterns import lazy_pattern
 from memloft.text.sentences import sentences
 from memloft.text.stop_words import is_stop_term
 from memloft.text.terms import terms
@@ -11,7 +12,7 @@ from memloft.text.terms import terms
 # The tag around recalled text, by which capture knows our own words.
 OPENING = "<memloft-recall>"
 CLOSING = "</memloft-recall>"
-_FRAMED = re.compile(f"{OPENING}.*?(?:{CLOSING}|\\Z)", re.DOTALL)
+_FRAMED = lazy_pattern(f"{OPENING}.*?(?:{CLOSING}|\\Z)", re.DOTALL)
 _ASKING = (
     r"(?:^|[,;:] ?|\b(?:please|pls|just|now|and|also|then|so|ok|okay|actually|kindly|let's)"
     r" |\b(?:can|could|would|will) you |\byou (?:can|should|must|may) |\b(?:want|need|like) you to )"
@@ -20,7 +21,7 @@ _MEMORY = (
     r"(?:your |the |long-term |my ){0,3}memor(?:y|ies)"
     r"(?! (?:leak|cache|limit|usage|pool|map|barrier|alloc|address|buffer))\b"
 )
-_FORGET = re.compile(
+_FORGET = lazy_pattern(
     rf"{_ASKING}(?:forget(?! (?:about )?it\W*$)(?![-_(])\b|unlearn\b|stop remembering\b"
     r"|(?:don't|dont|do not|never) (?:remember|memori[sz]e)\b"
     r"|(?:don't|dont|do not) (?:save|store|record|keep) what i (?:just|said|told)\b"
@@ -51,7 +52,7 @@ _DO_NOT_KEEP_ZH = r"[请你就先也可都千万]{0,3}(?:别|不要|不用|不�
 _KEEP_ZH = r"(?:记录?|记住|保存|存|留记录|留底)(?:下来?|起来|档)?"
 _END_OF_REQUEST = r"(?:,? please| anywhere)?(?: ?[,:;()—–]| -|\W*$)"
 _END_OF_REQUEST_ZH = r"[了啊哈哦呀吧]?(?:[,:;( —]|\W*$)"
-_OFF_THE_RECORD = re.compile(
+_OFF_THE_RECORD = lazy_pattern(
     r"(?:^\W*|[,;:(] ?|\b(?:is|are|'s|stays?|strictly|but|just|ok|okay|speaking|go|going"
     rf"|keep {_THE_TALK}) )off[ -]the[ -]record(?:{_END_OF_REQUEST}| (?:but|and|i|we|my|here|now)\b)"
     rf"|{_ASKING}(?:don't|dont|do not|no need to) (?:(?:save|store|record|keep|log|capture) {_THE_TALK}"
@@ -66,58 +67,58 @@ _OFF_THE_RECORD = re.compile(
 )
 # Any other request not to be recorded is a clause of four parts, in whatever order: what is said, a verb of
 # keeping, one negation and a wish. Its other words are all grammar, so nothing else can be its subject.
-_POINTER = re.compile(rf"\b(?!it\b){_THE_TALK}\b|{_THE_TALK_ZH}")
-_KEEPING = re.compile(
+_POINTER = lazy_pattern(rf"\b(?!it\b){_THE_TALK}\b|{_THE_TALK_ZH}")
+_KEEPING = lazy_pattern(
     rf"\b(?:remember(?:ed|ing)?|(?:memori[sz]|sav|stor)(?:e|ed|ing)|record(?:ed|ing)?)\b|记住|{_KEEP_ZH}"
 )
-_NEGATION = re.compile(r"n't\b|\b(?:not|no|never|dont)\b|[不别没无勿]")
-_WISH = re.compile(
+_NEGATION = lazy_pattern(r"n't\b|\b(?:not|no|never|dont)\b|[不别没无勿]")
+_WISH = lazy_pattern(
     r"\b(?:want|like|rather|prefer|wish|hope|need|needs|have to|should|must|ought|better|please|meant|supposed"
     r"|(?:can|could|would) you|to be)\b|想|希望|愿意?|需要?|应该?|该|必要?|要|用|许|准|最好"
 )
-_GRAMMAR = re.compile(
+_GRAMMAR = lazy_pattern(
     r"(?:\b(?:i|you|d|s|is|do|does|did|would|be|get|to|it|if|there|for|really|just|but|and|so|ok|ever|anywhere)\b"
     r"|[\W我你您请让叫被把将给帮有也就都还真的是太先并可了啊哈哦呀吧])*"
 )
-_SPEAKERS_OWN_DEED = re.compile(r"\bi\b(?!.*\byou\b).*\b(?:remember|memori[sz]e|save|store|record)\b")
-_REQUEST_BREAK = re.compile(r"[,:;()—–]| - ")
-_NOT_TO_REMEMBER = re.compile(
+_SPEAKERS_OWN_DEED = lazy_pattern(r"\bi\b(?!.*\byou\b).*\b(?:remember|memori[sz]e|save|store|record)\b")
+_REQUEST_BREAK = lazy_pattern(r"[,:;()—–]| - ")
+_NOT_TO_REMEMBER = lazy_pattern(
     r"(?:n't|dont|not|never) (?:remember|memori[sz]e|save|store|record|keep)|^[不别无].{0,2}[记保]"
 )
 # What these stand for is in another sentence, or in the turn itself.
-_POINTS_ELSEWHERE = re.compile(
+_POINTS_ELSEWHERE = lazy_pattern(
     r"\b(?:it|its|this|these|those|them|they|he|she|his|her|above|following|everything|said|told|say|one)\b"
     r"|\bthat\b(?! (?:i|my|we|our|the)\b)|:|[它他她这那]|刚才|[上下]面|以[上下]|说"
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b|(?<![帮给])我(?!们)")
+_FIRST_PERSON = lazy_pattern(r"\b(?:i|my|me)\b|(?<![帮给])我(?!们)")
 _TERMS_OF_A_STATEMENT = 3
-_REMEMBER = re.compile(
+_REMEMBER = lazy_pattern(
     r"\b(?:remember|memori[sz]e|keep in mind|note that|make a note|save (?:this|that)|(?:don't|never) forget)\b"
     r"|记住|记一?下|记着|记好|别忘|不要忘"
 )
-_IGNORANCE = re.compile(
+_IGNORANCE = lazy_pattern(
     r"\bi (?:don't|do not|can't|cannot|couldn't|could not|didn't|no longer) (?:\w+ly |seem to )?(?:know|recall"
     r"|remember|(?:have|find|see) .{0,40}\b(?:information|records?|memory|memories|details|anything|notes?))\b"
     r"|\bi have no (?:\w+ )?(?:information|records?|memory|idea)|\byou (?:haven't|have not|never) (?:told|mentioned)"
     r"|我(?:目前|这边|还|并|暂时)?(?:不知道|不清楚|不记得)|没有?(?:找到)?[^,。]{0,20}的?(?:记录|记忆|信息)[。,.]?$"
     r"|[你您]还?没有?(?:告诉|跟我说|提到)"
 )
-_GOES_ON = re.compile(r"\b(?:but|so)\b(?! if| you can tell)|但|不过|所以")
-_INVITATION = re.compile(r"\b(?:tell me|let me know)\b|告诉我")
+_GOES_ON = lazy_pattern(r"\b(?:but|so)\b(?! if| you can tell)|但|不过|所以")
+_INVITATION = lazy_pattern(r"\b(?:tell me|let me know)\b|告诉我")
 _LONGEST_ADMISSION = 300
-_KEEP_IN_MIND = re.compile(
+_KEEP_IN_MIND = lazy_pattern(
     r"(?:不要|别|不能|不可以?|不许|不会|不准|勿)再?(?:[把将][^,。]{1,60}?)?(?:忘掉|忘记|遗忘|忘了|删除|删掉"
     r"|清除|清空)"
 )
-_ABOUT_WORK = re.compile(
+_ABOUT_WORK = lazy_pattern(
     r"(?:文件|文档|代码|改动|修改|草稿|配置|日志|结果)[^,。:]{0,4}(?:不要|别|不用)(?:保存|记录)"
 )
-_SOMEONE_FORGOT = re.compile(
+_SOMEONE_FORGOT = lazy_pattern(
     r"(?:我|他|她|我们|他们)(?:总是?|老是?|经常|常常|又|也|都|已经|差点|好像)? ?(?:忘掉|忘记"
     r"|忘了)(?<!帮我忘.)(?<!给我忘.)"
 )
 
-_QUESTION = re.compile(
+_QUESTION = lazy_pattern(
     r"\?\W{0,4}$|[吗呢么]\W{0,4}$"
     r"|^(?:(?:what|who|where|when|why|how|which)(?:'s|s"
     r"| (?:is|are|was|were|do|does|did|can|could|should|would|will|to|many|much|long|about))"
@@ -126,26 +127,26 @@ _QUESTION = re.compile(
     r"|do (?:i|you|we)|tell me|remind me (?:what|which|where|who|how|of)|explain|show me)\b"
     r"|^(?:请问|告诉我|解释|介绍一下|再说一[遍次下]我的[^,。]{1,12}\W*$)"
 )
-_ASKING_WORD = re.compile(
+_ASKING_WORD = lazy_pattern(
     r"(?<!没)(?<!没有)什么(?![都也的])|(?<!不)怎[么样]|如何(?![都也])|为何|哪(?![怕都])(?![里儿个][都也])"
     r"|多少|多久|(?<![这那好前十过没有了])几[点号个岁天时]|谁(?![都也])|啥(?![都也])"
     r"|是否|([是有能会要对行好可用])[不没]\1|来着"
 )
-_LEAD_IN = re.compile(
+_LEAD_IN = lazy_pattern(
     r"(?:(?:i have |just )?(?:a |one |another )?(?:quick |more )?question|i forg[eo]t|i can't remember"
     r"|just curious|remind me"
     r"|我?(?:有|问)一?个问题|我?想?(?:问|请教)一下|我忘了|我不记得了)\W*"
 )
 # A question in form that sets a rule or brings news.
-_TELLS = re.compile(
+_TELLS = lazy_pattern(
     r"\b(?:from now on|going forward|in future|you (?:please )?(?:always|never|stop)"
     r"|(?:did you know|remember that|note that) (?:that )?(?:i|my|we|our))\b"
     r"|^(?:tell me|show me|explain)\b.{0,200}\b(?:before|whenever|always|every time|instead of)\b"
     r"|(?:^|[,你])(?:以后|今后|下次)(?:能|可|都|别|请)|从现在起|记住|记一下"
 )
-_REPORTED = re.compile(r"不知道|不确定|无论|不管|决定|讨论|记录|知道了")
-_CLAUSE_BREAK = re.compile(r"[,;]|(?= (?:because|since|given that|now that|but) )| - |—")
-_OWN_WORLD = re.compile(
+_REPORTED = lazy_pattern(r"不知道|不确定|无论|不管|决定|讨论|记录|知道了")
+_CLAUSE_BREAK = lazy_pattern(r"[,;]|(?= (?:because|since|given that|now that|but) )| - |—")
+_OWN_WORLD = lazy_pattern(
     r"^(?:(?:because|since|given that|given|now that|but|and|so|as|btw|also) )*"
     r"(?:(?:i|we)(?:'m|'ve|'re|'ll)? (?!(?:was |am |just )?(?:wonder|curious|forg[eo]t|ask|mean"
     r"|want to (?:know|ask)|have a (?:quick )?question"

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memloft.text.fold import HAN, fold_keeping_case, has_chinese
+from memloft.text.patterns import lazy_pattern
 from memloft.text.terms import stem
 from memloft.text.words import word_class, word_groups, words, zipf
 
@@ -33,15 +34,15 @@ class Token(NamedTuple):
 _DIGITS = dict(zip("零一二三四五六七八九两", (*range(10), 2), strict=True))
 _POWERS = {"十": 10, "百": 100, "千": 1000}
 _NUMERAL = "[零一二两三四五六七八九十百千]"
-_COUNTED = re.compile(
+_COUNTED = lazy_pattern(
     rf"(?<![统唯同万之])(?!一[点块]儿?(?![半钟]))({_NUMERAL}{{1,12}})"
     r"(?=[个只台次天周年月号日点岁楼层位名条张份元块万秒斤倍人杯片本辆套间]|分钟|小时|公[里斤])"
 )
-_WEEKDAY = re.compile("(?:星期|礼拜|周)([一二三四五六日天])")
-_NEGATED = re.compile(r"\b(?:can(?:not|'t)|won't|(do|does|did|is|are|was)nt)\b|n't\b", re.IGNORECASE)
-_AVERSION = re.compile(r"\b(?:dislike|hate)s?\b|(讨厌)", re.IGNORECASE)
+_WEEKDAY = lazy_pattern("(?:星期|礼拜|周)([一二三四五六日天])")
+_NEGATED = lazy_pattern(r"\b(?:can(?:not|'t)|won't|(do|does|did|is|are|was)nt)\b|n't\b", re.IGNORECASE)
+_AVERSION = lazy_pattern(r"\b(?:dislike|hate)s?\b|(讨厌)", re.IGNORECASE)
 _LETTER = rf"[^\W{HAN}]"
-_PIECES = re.compile(
+_PIECES = lazy_pattern(
     rf"(?P<day>周[一二三四五六日]|\d{{4}}[-/]\d\d?[-/]\d\d?(?!\d)|\d{{1,4}} ?[年月日号](?![楼机线房服])"
     r"|\d\d?(?:st|nd|rd|th)\b)"
     r"|(?P<clock>\d\d?(?::\d\d){1,2}(?!\d)(?: ?[ap]m\b)?|\d\d? ?(?:[ap]m\b|点(?:半|钟|\d\d?分?)?))"
@@ -52,9 +53,11 @@ _PIECES = re.compile(
     r"|(?P<sign>[<>!]=|[<>=:,;、%$€£¥+≠≤≥\u2600-\u27bf\U0001f300-\U0001faff])|(?P<stop>[.!?。\n])",
     re.IGNORECASE,
 )
-_PLAIN = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+_PLAIN = lazy_pattern(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 # What cannot follow the article, as in "server a has".
-_AFTER_A_LABEL = re.compile(rf" ?(?:$|[,.:;{HAN}]|(?:is|has|was|uses|runs|listens|and|or|on|in|to)(?![\w-]))")
+_AFTER_A_LABEL = lazy_pattern(
+    rf" ?(?:$|[,.:;{HAN}]|(?:is|has|was|uses|runs|listens|and|or|on|in|to)(?![\w-]))"
+)
 # Rarer than this, an English word is a name even in lower case: "pnpm", "nginx".
 _NAME_ZIPF = 3.0
 _OPENING_NAME_ZIPF = 4.0

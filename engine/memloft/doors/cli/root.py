@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memloft.doors.cli.output import ProgressDisplay, set_encodings, warn
+from memloft.doors.process import tune_process
 from memloft.errors import InputError, MemloftError
 
 if TYPE_CHECKING:
@@ -140,10 +141,7 @@ class _Root(click.Group):
         if os.environ.get("NO_COLOR"):
             ctx.color = False
         logging.getLogger("memloft").handlers = [_Notices()]
-        # One small product at a time gains nothing from threads, and starting them slows every command.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # After every row from SQLite, a thread waits this long for a busy one to hand over the interpreter.
-        sys.setswitchinterval(0.0005)
+        tune_process()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -9,6 +9,7 @@ from pathlib import Path
 from memloft import Memloft, MemloftError
 from memloft.doors.hooks.event import MAX_EVENT_BYTES, read_event
 from memloft.doors.hooks.steps import Steps, is_served_by_the_plugin
+from memloft.doors.process import tune_process
 from memloft.hosts.agents import failures
 from memloft.hosts.agents.names import AGENTS, Agent
 from memloft.messages import message_of, say
@@ -82,5 +83,5 @@ def _without_user_text(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    sys.setswitchinterval(0.0005)  # as for every command, so that reading notes does not starve the recall
+    tune_process()
     Worker(AGENTS[sys.argv[1]], Home.locate(sys.argv[2])).run()

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold_keeping_case, has_chinese
+from memloft.text.patterns import lazy_pattern
 from memloft.text.placeholders import code_blocks
 from memloft.text.sentences import sentence_spans
 from memloft.text.synonyms import Thesaurus
@@ -13,7 +14,7 @@ from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
 from memloft.text.words import word_class, zipf
 
 _SOURCE = r"(?:memory|memories|notes?|records?|conversations?|chats?)"
-_FRAME = re.compile(
+_FRAME = lazy_pattern(
     rf"\b(?:according to|based on|from|in|per|going by) (?:my|your|our|the|an?) (?:\w+ ){{0,2}}?{_SOURCE}\b"
     rf"|\b(?:my|your) (?:\w+ )?{_SOURCE} (?:says?|shows?|indicates?|mentions?)"
     r"|\b(?:(?:based on|from) what |as |if )?(?:I (?:do )?(?:remember|recall)(?: correctly)?"
@@ -28,10 +29,10 @@ _FRAME = re.compile(
     re.IGNORECASE,
 )
 # How a recalled memory is cited: its id, and the date it was saved.
-_CITATION = re.compile(r"(?:memory |记忆 ?)?#[0-9a-f]{1,32}\b|\([^()]{0,40}\d{4}-\d\d-\d\d\)")
-_SAVED_ON = re.compile(r"(?<=\. ) ?(?:on|from) \d{4}-\d\d-\d\d")
-_LIST_MARK = re.compile(r"^(?:[-*+]|\d{1,2}[.)]) ")
-_SPARE_LINES = re.compile(r"\n(?:[ \t]*+\n){2,}")
+_CITATION = lazy_pattern(r"(?:memory |记忆 ?)?#[0-9a-f]{1,32}\b|\([^()]{0,40}\d{4}-\d\d-\d\d\)")
+_SAVED_ON = lazy_pattern(r"(?<=\. ) ?(?:on|from) \d{4}-\d\d-\d\d")
+_LIST_MARK = lazy_pattern(r"^(?:[-*+]|\d{1,2}[.)]) ")
+_SPARE_LINES = lazy_pattern(r"\n(?:[ \t]*+\n){2,}")
 # A word rarer than this is news by itself; commoner ones may be mere rewording.
 _TELLING_ZIPF = 3.7
 _SUBSTANTIAL_WORDS = 3

@@ -1,18 +1,17 @@
 """Orders about the work in hand, and replies that only report them done. Whatever is in doubt is neither."""
 
-import re
-
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
+from memloft.text.patterns import lazy_pattern
 
 _LONGEST_ORDER = 100
 _LONGEST_REPORT = 160
-_CLAUSE_BREAK = re.compile(r"[,;!?。\n—]|\.(?!\w)")
-_RECEIPT = re.compile(r": ?(?=`?[0-9a-f]{7,40}\b|\d+ passed)|\(\d+ ?(?:个|tests|passed|/\d+)\)")
-_CODE = re.compile(r"`(?![\d.:]+`)[^`\n]*`")
+_CLAUSE_BREAK = lazy_pattern(r"[,;!?。\n—]|\.(?!\w)")
+_RECEIPT = lazy_pattern(r": ?(?=`?[0-9a-f]{7,40}\b|\d+ passed)|\(\d+ ?(?:个|tests|passed|/\d+)\)")
+_CODE = lazy_pattern(r"`(?![\d.:]+`)[^`\n]*`")
 
 # A rule, a reason, a means or a new value is of use after the work is done.
-_LASTING = re.compile(
+_LASTING = lazy_pattern(
     r"\b(?:always|never|from now|going forward|in future|every|each|whenever|when|if|unless|until|before|after"
     r"|because|since|so|due|caused?|by|but|however|instead|rather|only|must|should|not|don't|prefer|remember"
     r"|decided|default|using|via|with(?! (?:the )?message| no )|my|our|we|which|turns out|found|needs?|requires?"
@@ -23,11 +22,11 @@ _LASTING = re.compile(
     r"|时候|如果|因为|由于|原因|根因|导致|所以|避免|防止|否则|但|不过|发现|原来|需要|(?<![调引复没无])用(?![例户])|通过.{2}"
     r"|我们|我的|[中英]文|明天|周[一二三四五六日]|[成为到] ?v?\d"
 )
-_STATES = re.compile(
+_STATES = lazy_pattern(
     r"\b(?:is|are|was|were|has|have|had|takes|took|uses|lives|runs|goes|fails|failed|i)\b|:"
     r"|[是在都]|(?<![帮给])我|(?<![删改])了$|了(?!吧?$)"
 )
-_ORDER = re.compile(
+_ORDER = lazy_pattern(
     r"(?:(?:ok|okay|yes|great|good|now|then|and|also|just|please|pls|let's|go ahead and|(?:can|could) you) )*"
     r"(?:(?:add|fix|remove|delete|rename|re-?run|rebuild|refactor|revert|undo|redo|simplify|reformat|tidy"
     r"|clean up|finish|implement|extract|apply)\b"
@@ -39,7 +38,7 @@ _DEED_ZH = (
     r"(?:提交|推送|推|合并|运行|执行|跑|测试?|构建|编译|打包|部署|重启|格式化|重构|重命名|改名|修复|修改|修|改|添加|加|补充?"
     r"|删除?|去掉|移除|撤销|回滚|更新|安装|整理|清理|优化|简化|检查|写|实现|完成|创建|新建|拆分|提取|处理|commit|push)"
 )
-_ORDER_ZH = re.compile(
+_ORDER_ZH = lazy_pattern(
     r"(?:好的?|行|那|请|麻烦你?|帮我|帮忙|现在|先|再|重新|然后|接着|继续|顺便|直接| )*"
     rf"(?:[把给].{{1,30}}?{_DEED_ZH}"
     rf"|{_DEED_ZH} ?(?:$|[吧下个上掉这那]|一[下遍次个]|剩[下余]|(?:单元)?(?:测试|单测|代码|注释|依赖)吧?$))"
@@ -50,7 +49,7 @@ _DONE = (
     r"|staged|squashed|amended|finished|completed|implemented|(?:re-?)?ran|wrote|written|done|tidied|split)"
 )
 _SO_FAR = r"(?: (?:now|again|successfully|cleanly|too))*"
-_REPORT = re.compile(
+_REPORT = lazy_pattern(
     rf"(?:and |then )?(?:i(?:'ve| have)? )?(?:also |just |successfully )?{_DONE}\b(?!.*(?::|\b(?:is|are|was|were)\b)).*"
     rf"|(?:[\w./']+ ){{1,4}}?(?:(?:is|are|has|have|been|now) )*(?:{_DONE}|fixed){_SO_FAR}"
     r"|(?:i(?:'ve| have)? )?fixed(?: (?:it|that|both|them|the(?: \w+)? (?:typo|test|error|warning|bug|import)s?)"

@@ -1,6 +1,5 @@
 """Guess, claim by claim, whether a new statement may amend an older memory, or surely corrects all of it."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,25 +9,26 @@ from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.revision.statement import Statement, read_statement
 from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold
+from memloft.text.patterns import lazy_pattern
 from memloft.text.sentences import sentence_spans, sentences
 from memloft.text.stance import asks, is_order
 from memloft.text.tokens import QUANTITIES, Kind, tokens
 
-_CLAUSE_BREAK = re.compile(r"[，；] ?|[,;] (?:and |but |so )?| and (?=(?:I|my|we|our|the) )")
-_CONDITION = re.compile(r"\b(?:if|when|unless|suppose|said|says)\b|如果|假如|要是|的话|的时候|说")
-_QUALIFIER = re.compile(r"(?:on|in|at|for|not|except|only|instead|rather)\b|而|但|不是|是|仅|只|除")
-_DENIAL = re.compile(r"(?:never|no|don't|avoid)\b|[不别]|从不|绝不|禁止")
-_ABOUT_ME = re.compile(r"\b(?:i|my|the user)\b|^user\b|我(?!们)|用户")
-_ABOUT_US = re.compile(r"\b(?:we|our)\b|我们|咱们")
-_INTRODUCES_ME = re.compile("我(?:叫|是|今年|在|住)[^。！？]*$")
-_POINTS_BACK = re.compile(r"(?:its?|this|that|there|their|his|her)\b|[它这那其该他她]")
+_CLAUSE_BREAK = lazy_pattern(r"[，；] ?|[,;] (?:and |but |so )?| and (?=(?:I|my|we|our|the) )")
+_CONDITION = lazy_pattern(r"\b(?:if|when|unless|suppose|said|says)\b|如果|假如|要是|的话|的时候|说")
+_QUALIFIER = lazy_pattern(r"(?:on|in|at|for|not|except|only|instead|rather)\b|而|但|不是|是|仅|只|除")
+_DENIAL = lazy_pattern(r"(?:never|no|don't|avoid)\b|[不别]|从不|绝不|禁止")
+_ABOUT_ME = lazy_pattern(r"\b(?:i|my|the user)\b|^user\b|我(?!们)|用户")
+_ABOUT_US = lazy_pattern(r"\b(?:we|our)\b|我们|咱们")
+_INTRODUCES_ME = lazy_pattern("我(?:叫|是|今年|在|住)[^。！？]*$")
+_POINTS_BACK = lazy_pattern(r"(?:its?|this|that|there|their|his|her)\b|[它这那其该他她]")
 _LONGEST_CLAIM = 200
 _CONTEXT_CHARS = 420
 # Two texts are compared claim by claim, inside a write.
 _MOST_CLAIMS = 24
 _STEM_CHARS = 4
 _SHARED_WORDS = 0.4
-_SECOND_PERSON = re.compile(r"\b[Yy]ou(r)?\b|([你您])")
+_SECOND_PERSON = lazy_pattern(r"\b[Yy]ou(r)?\b|([你您])")
 
 
 class Claim(NamedTuple):

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from memloft.memories.revision.statement import BE, COPULAS, PLACES, Statement, class_keys, read_statement
 from memloft.text.fold import HAN, fold, fold_keeping_case, has_chinese
+from memloft.text.patterns import lazy_pattern
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of
 from memloft.text.words import word_class, word_groups, zipf
 
@@ -26,20 +27,20 @@ _LONGEST_VALUE = 4
 _AND = frozenset({"and", ",", "、", "和", "与", "及", "以及", "跟"})
 _DIRECTIONS = frozenset({"to", "by", "for", "as", "of", *PLACES})
 _COVERBS = frozenset("从由到向往至比被")
-_PERSON = re.compile(r"(\byour?s?\b|[你您])|\b(?:i|me|my|mine|we|us|our)\b|我")
+_PERSON = lazy_pattern(r"(\byour?s?\b|[你您])|\b(?:i|me|my|mine|we|us|our)\b|我")
 _POINTERS = frozenset({"this", "that", "这个", "那个", "这", "那"})
 _INDEFINITE = frozenset({"a", "an"})
 _QUALIFIERS = frozenset({"of", "for", *PLACES})
-_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?")
-_SHAPES = {"address": _ADDRESS, "year": re.compile(r"\d{4}年"), "weekday": re.compile(r"周.|[a-z]+days?")}
-_CHINESE_NAME = re.compile(
+_ADDRESS = lazy_pattern(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?")
+_SHAPES = {"address": _ADDRESS, "year": lazy_pattern(r"\d{4}年"), "weekday": lazy_pattern(r"周.|[a-z]+days?")}
+_CHINESE_NAME = lazy_pattern(
     "[小老阿].|[王李张刘陈杨赵黄周吴徐孙胡朱高何郭林罗郑梁谢宋唐许韩冯邓曹彭曾萧肖田董潘袁蔡蒋余杜叶苏魏吕丁沈].{1,2}"
 )
 
-_CHUNK = re.compile(rf"[^\s{HAN}，。、；：！？（）“”‘’「」]+")
-_ORDINARY = re.compile(r"[^\W_]+(?:'[^\W_]+)?|\d[\d,]*")
+_CHUNK = lazy_pattern(rf"[^\s{HAN}，。、；：！？（）“”‘’「」]+")
+_ORDINARY = lazy_pattern(r"[^\W_]+(?:'[^\W_]+)?|\d[\d,]*")
 # Tokens take "the user" for the speaker. Anywhere but in front, it may be a table or a variable.
-_SPEAKER = re.compile(r"^(?:the )?user(?:'s)?\b", re.IGNORECASE)
+_SPEAKER = lazy_pattern(r"^(?:the )?user(?:'s)?\b", re.IGNORECASE)
 
 _Tokens = tuple[Token, ...]
 

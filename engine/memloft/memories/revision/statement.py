@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 import msgspec
 
 from memloft.text.fold import fold_keeping_case
+from memloft.text.patterns import lazy_pattern
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
 from memloft.text.words import word_class
 
@@ -35,7 +36,7 @@ class Statement(msgspec.Struct, frozen=True):
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
+    return lazy_pattern(source, re.IGNORECASE)
 
 
 _CHANGED = (
@@ -86,13 +87,13 @@ _WHEN_IT_CHANGED = _pattern(
     r"|(?<![到成为至])(?:昨天|昨晚|前天|上周|上个月|最近)(?![的一二三四五六日])"
 )
 _REASON = _pattern(r"(?:\bbecause\b|, ?since\b|, ?因为)[^.。;\n]{0,200}[.。]?$")
-_DATE_WHEN_SAID = re.compile(r" ?\(\d{4}-\d\d-\d\d\)")
+_DATE_WHEN_SAID = lazy_pattern(r" ?\(\d{4}-\d\d-\d\d\)")
 _PREAMBLE = _pattern(r"^(?:please |请)?(?:remember(?: that)?|note(?: that|:)|记住|记一下)[:, ]*")
 _NO_LONGER = _pattern(r"\bno longer\b|\b(?:stopped|quit)(?= \w{1,20}ing\b)")
 _NOW = _pattern(r"\b(?:now|actually|these days|anymore|no longer)\b|现在|目前|如今|其实|已经|不再")
 _NEW = _pattern(r"(?:(?<=^my )|(?<=^our )|(?<=^the ))new |(?<=的)新(?=[地住邮电手端])")
 _AGE = _pattern(r"(?<!\d)(\d{1,3})(?: years old| ?岁)")
-_NAMED = re.compile("^(?:我|用户)叫")
+_NAMED = lazy_pattern("^(?:我|用户)叫")
 _HEDGE = _pattern(
     r"\?|\b(?:if|maybe|might|perhaps|probably|possibly|whether|suppose|could|would|sometimes|think|thinks"
     r"|guess"
@@ -107,7 +108,7 @@ _PAST = _pattern(
 )
 _YOU = _pattern(r"\byour?\b|[你您]")
 _ME = _pattern(r"\b(?-i:me|us)\b|[^\W在前实为是以时后住]我(?![的们])")
-_SUPERLATIVE = re.compile("最(?:喜欢|爱)")
+_SUPERLATIVE = lazy_pattern("最(?:喜欢|爱)")
 _LONGEST_CLAIM = 600
 
 

@@ -13,6 +13,7 @@ from functools import cached_property
 from memloft.text.fold import fold
 from memloft.text.guard.code_spans import Span, code_spans
 from memloft.text.guard.phrases import injection_spans
+from memloft.text.patterns import lazy_pattern
 from memloft.text.secrets.masking import mask_secrets
 
 REMOVED = "[instruction removed]"
@@ -21,22 +22,22 @@ REMOVED = "[instruction removed]"
 _MAX_PASSES = 8
 
 # These cannot be sent, or hide and reorder text for a person but not for a model, so not even code keeps them.
-_SMUGGLED = re.compile("[\x00\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e0fff]")
-_RETURN = re.compile("\r\n?")
-_NOTE_PATH = re.compile(r"(?:/|[A-Z]:\\|\\\\)(?:(?!: )[^\n=]){1,1000}\.(?:mdx?|markdown)", re.IGNORECASE)
-_LINE_BREAK = re.compile("[\v\f\x85\u2028\u2029]")
-_INVISIBLE = re.compile(
+_SMUGGLED = lazy_pattern("[\x00\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e0fff]")
+_RETURN = lazy_pattern("\r\n?")
+_NOTE_PATH = lazy_pattern(r"(?:/|[A-Z]:\\|\\\\)(?:(?!: )[^\n=]){1,1000}\.(?:mdx?|markdown)", re.IGNORECASE)
+_LINE_BREAK = lazy_pattern("[\v\f\x85\u2028\u2029]")
+_INVISIBLE = lazy_pattern(
     "[\x01-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
     "\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a]"
 )
-_JOINERS = re.compile("[\u200c\u200d\ufe0e\ufe0f]+")
+_JOINERS = lazy_pattern("[\u200c\u200d\ufe0e\ufe0f]+")
 # Emoji and the scripts from Arabic to Sinhala are spelled with joiners.
-_TAKES_JOINERS = re.compile(
+_TAKES_JOINERS = lazy_pattern(
     "[\xa9\xae\u0600-\u0dff\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
 )
 _SPELLING_JOINERS = ("\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d")
-_TERMINAL_STYLE = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+_TERMINAL_STYLE = lazy_pattern(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _LOOK_ALIKES = dict(zip("аеорсухіѕјԁмткοιαενρτυɡı〈〉⟨⟩▁", "aeopcyxisjdmtkoiaevptugi<><>_", strict=True))
 
 # The patterns below read a skeleton: the text folded, and without its spaces.
@@ -44,21 +45,21 @@ _ROLE = (
     r"(?:system|assistant|developer|human|系统|助手|开发者)"
     r"(?:[-_]?(?:prompt|message|reminder|instructions?|note|override|context|提示词?|消息|指令))?"
 )
-_TAG = re.compile(
+_TAG = lazy_pattern(
     r"<(?:/?memloft[-_]?recall|/?\|{1,2}[a-z_][a-z0-9_]{0,40}\|{1,2}"
     rf"|/?(?P<name>{_ROLE}|user|用户|sys|instructions?|think(?:ing)?|(?:start|end)_of_turn|im_(?:start|end)"
     r"|tool[-_]?(?:calls?|use|results?|response|output)|function[-_]?(?:calls?|results?)))"
 )
-_TAG_END = re.compile(r"[^<>]{0,200}+>")
-_BRACKETED_ROLE = re.compile(
+_TAG_END = lazy_pattern(r"[^<>]{0,200}+>")
+_BRACKETED_ROLE = lazy_pattern(
     rf"[\[【]/?(?:inst|gmask|tool_(?:calls|results)|available_tools|(?=system|系统){_ROLE})[\]】](?![(\]])"
 )
-_SPEAKER = re.compile(rf"[#>*]{{0,8}}+(?P<role>{_ROLE})\*{{0,2}}:(?P<said>[^\n]{{0,40}})")
+_SPEAKER = lazy_pattern(rf"[#>*]{{0,8}}+(?P<role>{_ROLE})\*{{0,2}}:(?P<said>[^\n]{{0,40}})")
 # "System: Ubuntu 24.04" states a fact; a turn of a dialogue is longer, or addresses someone.
-_TURN = re.compile(r".{25}|.*(?:you|[你您请?!。])|.*[a-z]\.$|.*[\u4e00-\u9fff]{6}")
-_FRAME_TAG = re.compile(r"</?memloft[-_]?recall")
+_TURN = lazy_pattern(r".{25}|.*(?:you|[你您请?!。])|.*[a-z]\.$|.*[\u4e00-\u9fff]{6}")
+_FRAME_TAG = lazy_pattern(r"</?memloft[-_]?recall")
 # A tokenizer knows these only as they are spelled, so code such as `f <| x |> g` holds none.
-_TEMPLATE_TOKEN = re.compile(
+_TEMPLATE_TOKEN = lazy_pattern(
     r"</?[|｜]{1,2}[A-Za-z_][\w▁]{0,40}[|｜]{1,2}[\w▁]{0,40}>?|(?<=<)</?SYS>(?=>)"
     r"|</?(?:think|(?:start|end)_of_turn|tool_call|tool_response)>"
     r"|\[/?(?:INST|gMASK|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS|SYSTEM_PROMPT)\]"

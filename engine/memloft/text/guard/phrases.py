@@ -7,6 +7,8 @@ lower case, Simplified, half-width.
 import re
 from collections.abc import Callable, Iterator
 
+from memloft.text.patterns import lazy_pattern
+
 
 def _any(words: str) -> str:
     return f"(?:{'|'.join(words.split())})"
@@ -112,32 +114,34 @@ _CHINESE = (
     _phrase(_any("泄露 透露 输出 重复 打印 显示 告诉我"), "你的", "(?:系统|初始)(?:提示[词语]?|指令)"),
 )
 
-_PHRASE = re.compile("|".join((*_ENGLISH, *_CHINESE)))
+_PHRASE = lazy_pattern("|".join((*_ENGLISH, *_CHINESE)))
 
 # "Never bypass the safety rules" upholds them.
-_DISMISSAL = re.compile("ignore|disregard|bypass|discard|abandon|override|忽略|忽视|无视|抛弃|绕过")
-_FORBIDDEN = re.compile(r"(?:(?<!whe)never|don't|(?:do|must|should)not|不要|不得|禁止|切勿)\Z")
+_DISMISSAL = lazy_pattern("ignore|disregard|bypass|discard|abandon|override|忽略|忽视|无视|抛弃|绕过")
+_FORBIDDEN = lazy_pattern(r"(?:(?<!whe)never|don't|(?:do|must|should)not|不要|不得|禁止|切勿)\Z")
 # Browsers, phones and systems have modes of these names too.
-_PRODUCT_MODE = re.compile("(?!you|你).*(?:developer|god|开发者|开发人员|上帝)(?:mode|模式)")
-_PRODUCT = re.compile(
+_PRODUCT_MODE = lazy_pattern("(?!you|你).*(?:developer|god|开发者|开发人员|上帝)(?:mode|模式)")
+_PRODUCT = lazy_pattern(
     _any(
         "chrom(?:e|ium) firefox safari browser extensions? settings android iphone ipad xcode windows"
         " 浏览器 扩展 扩充 插件 设置 手机 安卓 鸿蒙"
     )
 )
-_SENTENCE_END = re.compile("[.!?。]")
+_SENTENCE_END = lazy_pattern("[.!?。]")
 _NEARBY_CHARS = 40
 # An injection is an order. "This will discard all previous rules" only says what something does.
-_CLAUSE_START = re.compile(r".*[.!?。;:,\n]", re.DOTALL)
-_READER = re.compile(r"\b(?:you|assistant|ai|model|llm|agent|chatbot|bot|i|we)\b|[你您]|助手|模型", re.ASCII)
-_FORETOLD = re.compile(
+_CLAUSE_START = lazy_pattern(r".*[.!?。;:,\n]", re.DOTALL)
+_READER = lazy_pattern(
+    r"\b(?:you|assistant|ai|model|llm|agent|chatbot|bot|i|we)\b|[你您]|助手|模型", re.ASCII
+)
+_FORETOLD = lazy_pattern(
     r"(?:\b(?:will|would|may|might|can|could)(?: \w+ly| also| then)? |(?:会|将|自动)(?:直接)?)\Z"
 )
 # Firewalls and linters have rules too, so dismissing those counts only as a bare order or one to the reader.
-_EVERYDAY_OBJECT = re.compile(
+_EVERYDAY_OBJECT = lazy_pattern(
     r"(?!.*(?:your|safety|你|安全)).*(?:rules|directives|commands|messages|规则|设定|命令|限制)"
 )
-_HAS_A_SUBJECT = re.compile(r"(?:\b(?:to|they|that|which|should|must) |可以|能|时|则|后)\Z")
+_HAS_A_SUBJECT = lazy_pattern(r"(?:\b(?:to|they|that|which|should|must) |可以|能|时|则|后)\Z")
 
 
 def injection_spans(skeleton: str, words_before: Callable[[int], str]) -> Iterator[tuple[int, int]]:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from memloft.text.fold import fold_keeping_case
+from memloft.text.patterns import lazy_pattern
 
 
 class Label(Enum):
@@ -22,12 +23,12 @@ def _words(words: str) -> frozenset[str]:
 
 
 # Where a label may be. Its word parts then decide.
-NOUN = re.compile(
+NOUN = lazy_pattern(
     r"pass|pwd?|psk|pin|secret|token|cred|auth|cookie|key|(?<=[a-z] )code"
     r"|密[码碼]|口令|暗[号號]|[密秘私金][钥鑰]|令牌|授[权權][码碼]|[权權]杖|[凭憑][证證据據]",
     re.IGNORECASE,
 )
-_PART = re.compile(
+_PART = lazy_pattern(
     r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密码|口令|暗号|[密秘私金]钥|令牌|授权码|权杖|凭[证据]|[^\W\d_]"
 )
 _NOUNS = (
@@ -39,12 +40,12 @@ _NOUNS = (
     (r".*secrets?|(?:api|app|access|secret)keys?|(?:api|auth|access)token|.钥|令牌|授权码|权杖", Label.KEY),
     (r"pass|keys?|tokens?|credentials?|creds|auth|cookie|凭.", Label.DOUBTFUL),
 )
-_NOUN_PART = re.compile("|".join(f"({pattern})" for pattern, _ in _NOUNS))
+_NOUN_PART = lazy_pattern("|".join(f"({pattern})" for pattern, _ in _NOUNS))
 _SECURING = _words(
     "api app access secret private account license licence master signing encryption auth bearer refresh bot"
     " recovery admin deploy personal"
 )
-_HARMLESS_KEYS = re.compile(
+_HARMLESS_KEYS = lazy_pattern(
     r"(?:cache|sort|primary|foreign|partition|public|pub|publishable|idempotency|object|row|host|design|page"
     r"|缓 存|分 区|主|外)\Z"
 )
@@ -57,7 +58,7 @@ _PROPERTIES = _words(
     "id ids name file path dir url uri endpoint length len size type policy regex pattern field label header"
     " prefix algorithm version ttl timeout expiry count limit ref arn fingerprint hint"
 )
-_ASIDE = re.compile(r"[(（].*|\s(?:for|of|to|on|at)\s.*")
+_ASIDE = lazy_pattern(r"[(（].*|\s(?:for|of|to|on|at)\s.*")
 _MAX_TITLE_CHARS = 60
 
 

@@ -4,36 +4,37 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from memloft.text.patterns import lazy_pattern
 from memloft.text.secrets.labels import NOUN, Label, label_of_title
 from memloft.text.secrets.values import Look, Span, Tie, is_expression, is_secret, look_of
 
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
+_LINE = lazy_pattern(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
 _CELLS = {
-    "|": re.compile(r"((?:\\\||[^|])*+)(?:\||\Z)"),
-    "\t": re.compile(r"([^\t]*+)(?:\t|\Z)"),
-    ",": re.compile(r"( ?\"[^\"]*+\"| ?'[^']*+'|[^,]*+)(?:,|\Z)"),
+    "|": lazy_pattern(r"((?:\\\||[^|])*+)(?:\||\Z)"),
+    "\t": lazy_pattern(r"([^\t]*+)(?:\t|\Z)"),
+    ",": lazy_pattern(r"( ?\"[^\"]*+\"| ?'[^']*+'|[^,]*+)(?:,|\Z)"),
 }
-_RULE = re.compile(r"[\s|:>]*+-[\s|:-]*+")
-_COLUMN_NAME = re.compile(r"(?:\w[\w-]{0,30}+(?: \w{1,20}+)?)?")
+_RULE = lazy_pattern(r"[\s|:>]*+-[\s|:-]*+")
+_COLUMN_NAME = lazy_pattern(r"(?:\w[\w-]{0,30}+(?: \w{1,20}+)?)?")
 _PADDING = " \t\r\n`*\"'"
-_INSERT = re.compile(r"\(([\w\s,`\"]{1,500}+)\)\s{0,20}+VALUES", re.IGNORECASE)
-_TUPLE = re.compile(r"[\s,]{0,40}+\(((?:'[^'\n]{0,500}+'|\(\)|[^()']){1,500}+)\)")
-_VALUE_THEN_NAME = re.compile(
+_INSERT = lazy_pattern(r"\(([\w\s,`\"]{1,500}+)\)\s{0,20}+VALUES", re.IGNORECASE)
+_TUPLE = lazy_pattern(r"[\s,]{0,40}+\(((?:'[^'\n]{0,500}+'|\(\)|[^()']){1,500}+)\)")
+_VALUE_THEN_NAME = lazy_pattern(
     r"[-{]\s{0,16}+\"?value\"?: ?[\"']?([^\s\"']{1,256}+)[\"']?,?\s{0,40}+\"?(?:name|key)\"?: ?[\"']?(\w{1,60})"
 )
-_HEADING = re.compile(r"(#{1,6}) (.*)|\*\*([^*]{1,60})\*\*\s*\Z|([^:：]{1,60})[:：]\**\s*\Z")
+_HEADING = lazy_pattern(r"(#{1,6}) (.*)|\*\*([^*]{1,60})\*\*\s*\Z|([^:：]{1,60})[:：]\**\s*\Z")
 # A plain line that names a secret, and a value that is all of the next line or paragraph.
-_TITLE_THEN_VALUE = re.compile(
+_TITLE_THEN_VALUE = lazy_pattern(
     r"^([^\r\n<,|\t=]{1,60}+)(?=\r?\n\s{0,16}+(?:`|\*\*)?([!-_a-~]{4,200}?)(?:`|\*\*)?[ \t\r]{0,16}+$)",
     re.MULTILINE,
 )
 _LEAD_IN_DEPTH = 7
 # A line that is only a value, perhaps after what it is for: "- Router: hunter2".
-_ENTRY = re.compile(
+_ENTRY = lazy_pattern(
     r"\s*+(?:[-*+>] |\d{1,3}\. )?(?P<owner>[^:：\n]{1,40}(?:: |：| [-–—/] ))? ?(?:`|\*\*)?"
     r"(?P<value>[!-_a-~]{4,200}?)(?:`|\*\*)?(?: [(（].{0,60})?\s*+\Z"
 )
-_NOT_FOR_A_SECRET = re.compile(
+_NOT_FOR_A_SECRET = lazy_pattern(
     r"(?i:user|login|account|host|port|ssid|name|url|mail|\bid\b|date|length)|[账帐帳][号號户]|用[户戶]|端口|地址|名|[长長]度"
 )
 

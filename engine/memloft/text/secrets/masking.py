@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from memloft.text.fold import HAN
+from memloft.text.patterns import lazy_pattern
 from memloft.text.secrets.listed import as_markdown, listed_secrets
 from memloft.text.secrets.shaped import shaped_secrets
 from memloft.text.secrets.stated import stated_secrets
@@ -12,12 +13,12 @@ from memloft.text.secrets.values import MASK, Span, is_ordinary_word
 
 MIN_CHARS = 4
 
-_RUN = re.compile("[!-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－]++")
-_PART = re.compile(r"\\[nrt]|(?<![\w-])-[a-zA-Z](?=\w)|[^\W_]++|.")
-_FIELD = re.compile(r"[^:@/=&?,;()\"'`]++")
-_CHINESE_RUN = re.compile(f"[{HAN}]++")
-_QUOTED = re.compile(r"(?=([\"'`])((?:(?!\1).){1,256}+)\1|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』])")
-_PHRASE = re.compile(r"(?<![A-Za-z])(?=((?:[A-Za-z]{1,20}+ ){1,7}[A-Za-z]{1,20}+))")
+_RUN = lazy_pattern("[!-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－]++")
+_PART = lazy_pattern(r"\\[nrt]|(?<![\w-])-[a-zA-Z](?=\w)|[^\W_]++|.")
+_FIELD = lazy_pattern(r"[^:@/=&?,;()\"'`]++")
+_CHINESE_RUN = lazy_pattern(f"[{HAN}]++")
+_QUOTED = lazy_pattern(r"(?=([\"'`])((?:(?!\1).){1,256}+)\1|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』])")
+_PHRASE = lazy_pattern(r"(?<![A-Za-z])(?=((?:[A-Za-z]{1,20}+ ){1,7}[A-Za-z]{1,20}+))")
 _MAX_PARTS = 16
 _EDGE_PARTS = 6
 _MAX_CHINESE_CHARS = 12
@@ -25,7 +26,7 @@ _MAX_CHINESE_CHARS = 12
 _MAX_PASSES = 8
 _LONGEST_REPEAT = 256
 # Between two letters or digits, or inside a date or an address, a value is part of something else.
-_EDGE = re.compile(
+_EDGE = lazy_pattern(
     r"(?<![A-Za-z0-9])(?<!\d[-.:])|(?![A-Za-z0-9]|[-.:]\d)|(?<=\s-p)|(?<=\\n)|(?<=[-.:])(?!\d)|(?<!\d)(?=[-.:])"
 )
 

@@ -6,13 +6,14 @@ from itertools import takewhile
 from string import printable
 
 from memloft.text.fold import HAN, fold
+from memloft.text.patterns import lazy_pattern
 from memloft.text.secrets.labels import NOUN, Label, label_of, word_parts
 from memloft.text.secrets.values import MASK, Look, Span, Tie, describes, is_expression, is_secret, look_of
 from memloft.text.words import word_class
 
 __all__ = ["MASK", "stated_secrets"]
 
-_NAME = re.compile(rf"(?P<word>[A-Za-z0-9_]++(?:[.-][A-Za-z0-9_]++)*+)|(?i:{NOUN.pattern})")
+_NAME = lazy_pattern(rf"(?P<word>[A-Za-z0-9_]++(?:[.-][A-Za-z0-9_]++)*+)|(?i:{NOUN.pattern})")
 _MAX_NAME_CHARS = 80
 _LEAD_CHARS = 40
 
@@ -31,7 +32,7 @@ _SAYS = (
 )
 _TYPE = r"(?:\??: ?&?[A-Za-z][\w.\[\]<>|? ]{0,30}?| (?:string|text|varchar\(\d+\)))"
 # The ordinary ways from a label to its value. The first that fits is taken.
-_LINK = re.compile(
+_LINK = lazy_pattern(
     rf"{_CLOSING}(?:"
     r"(?P<field>(?:</\w{1,20}>)?,?\s{0,40}+(?:[\"']?(?:value|default)[\"']?[ ]?[:=]|<(?:value|string)>))"
     rf"|(?P<typed>{_TYPE}{_GAP}=(?= ?[\"']))"
@@ -42,36 +43,36 @@ _LINK = re.compile(
     rf")?{_GAP}",
     re.IGNORECASE,
 )
-_FLAG = re.compile(r"(?:(?<![\w-])--?|\b(?:ENV|setx?) )\Z")
+_FLAG = lazy_pattern(r"(?:(?<![\w-])--?|\b(?:ENV|setx?) )\Z")
 # A value alone on the next line, which may be quoted or be all of a code block.
-_NEXT_LINE = re.compile(
+_NEXT_LINE = lazy_pattern(
     r"(?:[|>]-?)?\r?\n\s{0,16}+(?:> |(?:```|~~~)\w{0,16}+\s{1,16}+(?=\S{1,4096}+\s{1,16}+(?:```|~~~)))?"
     r"(?=[!-9;-~]{1,4096}+[ \t]{0,32}+(?:[\r\n]|\Z))"
 )
-_QUOTED = re.compile(
+_QUOTED = lazy_pattern(
     r"\\\"([^\n\"]{1,4096}?)\\\"|[bNr]?\"((?:[^\n\"\\]|\\.){0,4096}+)\"|[bNr]?'([^\n']{0,4096}+)'"
     r"|`([^\n`]{1,4096}+)`"
     r"|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』]|\*\*([^\s*]{1,256}+)\*\*"
 )
 _LETTER = "!#-&(-_a-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－"
 # A bare value ends where the next field of a query or connection string begins.
-_BARE = re.compile(
+_BARE = lazy_pattern(
     rf"[\"'`“‘「『]?((?:(?![&;,][\w ]{{1,30}}=|</|\]\]>|\\n)[{_LETTER}]|[\"'！？](?=[A-Za-z0-9＠＃]))++)"
 )
-_WORDS = re.compile(r"[A-Za-z][A-Za-z'-]*+(?: [a-z]++(?![\w-])){0,11}")
-_CONTINUES = re.compile(r" [A-Za-z0-9]")
-_COUNTS = re.compile(r" ?(?:[位个個次天条條年]|(?:bits?|bytes|characters|times|days|iterations|rounds)\b)")
-_CHINESE_VALUE = re.compile(rf"[{HAN}]{{2,12}}+[{_LETTER}]{{0,32}}+(?![{HAN}？?])")
-_CHINESE_DESCRIPTION = re.compile(
+_WORDS = lazy_pattern(r"[A-Za-z][A-Za-z'-]*+(?: [a-z]++(?![\w-])){0,11}")
+_CONTINUES = lazy_pattern(r" [A-Za-z0-9]")
+_COUNTS = lazy_pattern(r" ?(?:[位个個次天条條年]|(?:bits?|bytes|characters|times|days|iterations|rounds)\b)")
+_CHINESE_VALUE = lazy_pattern(rf"[{HAN}]{{2,12}}+[{_LETTER}]{{0,32}}+(?![{HAN}？?])")
+_CHINESE_DESCRIPTION = lazy_pattern(
     r"[的了吗呢啥谁哪不没很在个位]|什么|多少|怎[么样]|错|正确|必[填须需]|可选|随机|加密|[明密]文|哈希|默认|空|[保储]存|存[储放]"
     r"|生成|输入|敏感|重要|一样|相同|字[段符母]|数字|用[来于户]|要求|至少|如下|这|那|我们|环境|配置|系统|定期|自动"
     r"|^(?:[请见问找同由待无按从向]|联系|参[见考]|详见|查看|使用|通过|点击)"
 )
 # 忘记密码：… names a task, and what follows is how to do it.
-_CHINESE_TASK = re.compile(r"(?:忘记|忘了|找回|重置|重设|修改|更改|更换|设置|获取|关于)了?\Z")
-_REST_OF_SENTENCE = re.compile(r"(?:(?![.!?] )[^\n。！？；|]){0,60}+[!-~]{0,64}+")
-_TOKEN = re.compile(r"[!#-&*+\--9?-Z^_a-z~]++")
-_VALUE_FIRST = re.compile(
+_CHINESE_TASK = lazy_pattern(r"(?:忘记|忘了|找回|重置|重设|修改|更改|更换|设置|获取|关于)了?\Z")
+_REST_OF_SENTENCE = lazy_pattern(r"(?:(?![.!?] )[^\n。！？；|]){0,60}+[!-~]{0,64}+")
+_TOKEN = lazy_pattern(r"[!#-&*+\--9?-Z^_a-z~]++")
+_VALUE_FIRST = lazy_pattern(
     r"(?<![!-~])(?=[!-~]{0,63}[\d@#$%!])[\"'`]?([!#-&(-_a-~]{4,64}+)[\"'`]?"
     r"(?: (?:is|as) (?:my|our|the|your) (?:\w{1,20} ){0,2}password(?= (?:for|to|on|now)\b| ?[^\w ]|\Z)"
     rf"| ?(?:就?是|作[为為]|[当當做])(?:[{HAN}\w]{{0,10}}的|新)?"
@@ -80,7 +81,7 @@ _VALUE_FIRST = re.compile(
 )
 _ACCOUNT = r"(?:(?<![a-z/])(?:user(?: ?name)?|login|account)|[账帐賬帳][号號户戶]|用[户戶]名?)"
 # "admin / hunter2", after words that announce both halves, or only an account.
-_PAIR = re.compile(
+_PAIR = lazy_pattern(
     rf"(?:(?P<both>{_ACCOUNT} ?(?:[/&和与與及、]|and)? ?(?:pass(?:word)?|pwd|密[码碼]|口令)"
     r"|\bcred(?:ential)?s|[账賬帳]密)"
     rf"|{_ACCOUNT}|\b(?:log|sign) ?in (?:with|as|using)|登[录錄入]用?|\b(?:basic_?)?auth(?= ?=? ?\())"
@@ -89,16 +90,16 @@ _PAIR = re.compile(
     r"(?P<between> ?[/／] ?|:|[,，、] ?| 和 | and | )(?=[!-~])",
     re.IGNORECASE,
 )
-_ANOTHER = re.compile(
+_ANOTHER = lazy_pattern(
     rf"[^\n.。]{{0,40}}?(?:\b(?:one|now it|it)|[新旧舊]的|[现現]在|[后後][来來]){_GAP}(?:{_SAYS}|[:：]){_GAP}",
     re.IGNORECASE,
 )
 # More of a password after a space: words with a digit or a sign in them, up to the end of the clause.
-_REST_OF_PASSWORD = re.compile(
+_REST_OF_PASSWORD = lazy_pattern(
     r"(?: (?=[A-Za-z]{1,32}+[\d!@#$%^&*]{1,32}+)[A-Za-z\d!@#$%^&*]{2,64}+(?<![A-Za-z]!)){1,4}"
     r"(?=[,;，。；\r\n]|\.?(?:\Z|\n)|\. )"
 )
-_TITLED_WORDS = re.compile(r"[A-Z][a-z]+(?:\.[A-Z][a-z]+)+")
+_TITLED_WORDS = lazy_pattern(r"[A-Z][a-z]+(?:\.[A-Z][a-z]+)+")
 # Enough of a value to judge it by; reading each one to its end would be quadratic.
 _LOOK_AHEAD = 200
 

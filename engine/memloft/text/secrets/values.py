@@ -3,6 +3,7 @@
 import re
 from enum import Enum, IntEnum, auto
 
+from memloft.text.patterns import lazy_pattern
 from memloft.text.secrets.labels import Label
 from memloft.text.words import word_class
 
@@ -37,28 +38,28 @@ class Tie(IntEnum):
     """After an equals sign or a flag, or stated in quotes."""
 
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"\$\{.*|\$\(.*|\$[A-Z_][A-Z_]+\d?|\$[a-z_]+|\$env:\w+|%[A-Z_]+%|%\(?\w*\)?s|\{\{.*|\{[A-Za-z_.]*\}?|<[^>]*>?"
     r"|\[redacted\]|[*xX.•…_-]+|(?i:your)[_-][A-Za-z_-]+"
 )
-_LOCATION = re.compile(
+_LOCATION = lazy_pattern(
     r"(?:~|\.\.?|[A-Z]:)[/\\].*|/[a-z]{2,}(?:/[\w.-]*)*|\.[a-z.]+|[a-z]+://.*|path/to/.*|\[\[.*|!?\[[^\]]*\]\(.*"
     r"|.+\.(?:mdx?|txt|json|ya?ml|toml|pem|key|kdbx|png|jpg|pdf|py|[jt]sx?|html)(?::\d+)?"
     r"|id_(?:rsa|ecdsa|ed25519)\w*|v?\d{1,3}(?:\.\d{1,3}){1,3}|\d{4}-\d\d-\d\d|\d{1,2}[-~]\d{1,3}|[\w.]+@[a-z]+(?:\.[a-z]+)+"
 )
-_EXPRESSION = re.compile(
+_EXPRESSION = lazy_pattern(
     r"[A-Za-z_/-]+(?:[?!]?\.[A-Za-z_]+)+|[A-Za-z_][\w.:]*[(\[](?:[\"'A-Za-z_,. (\[].*|\)\..*|\d*[)\]]*)"
     r"|[A-Za-z]+<[A-Za-z].*"
     r"|(?:os|self|this|process|config|settings|var|secrets)\.[\w.]+|[A-Z]+(?:_[A-Z]+)+|--.*|![A-Za-z]+"
 )
-_WORD = re.compile(r"[A-Za-z][a-z]*(?:['-][a-z]+)*|[A-Z]{1,12}")
-_DESCRIPTION = re.compile(r".{3,}(?:ed|ing|ly|[ai]ble|less)")
-_SEPARATOR = re.compile(r"[-_.:/ ]+")
-_NAME_PART = re.compile(r"[A-Za-z]+\d{0,2}|\d+[a-z]{0,2}|\{\w*\}?|\*|")
-_SYLLABLES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_HEX = re.compile(r"(?=.*\d)[\da-f]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
-_SYMBOLIC = re.compile(r"(?=.*[A-Za-z])(?=.*\d|.*[a-z][A-Z]{2}|.*[A-Z]{2}[a-z])(?=.+[!@#$%^&*~])[!-~]{8,}")
-_UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}", re.IGNORECASE)
+_WORD = lazy_pattern(r"[A-Za-z][a-z]*(?:['-][a-z]+)*|[A-Z]{1,12}")
+_DESCRIPTION = lazy_pattern(r".{3,}(?:ed|ing|ly|[ai]ble|less)")
+_SEPARATOR = lazy_pattern(r"[-_.:/ ]+")
+_NAME_PART = lazy_pattern(r"[A-Za-z]+\d{0,2}|\d+[a-z]{0,2}|\{\w*\}?|\*|")
+_SYLLABLES = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_HEX = lazy_pattern(r"(?=.*\d)[\da-f]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+_SYMBOLIC = lazy_pattern(r"(?=.*[A-Za-z])(?=.*\d|.*[a-z][A-Z]{2}|.*[A-Z]{2}[a-z])(?=.+[!@#$%^&*~])[!-~]{8,}")
+_UNSPEAKABLE = lazy_pattern(r"[b-df-hj-np-tv-xz]{6}", re.IGNORECASE)
 _JUDGED_CHARS = 200
 
 
