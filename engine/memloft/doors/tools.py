@@ -1,6 +1,7 @@
 """The tools that a model is offered. Hosts do not check arguments, so errors here tell the model what to send."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -83,9 +84,7 @@ class _MemoryArguments(_Filtered):
 _Arguments = TypeVar("_Arguments", bound=msgspec.Struct)
 
 
-def run_tool(
-    loft: Memloft, conversation: Conversation, name: str, arguments: Any, *, sees_prompts: bool = True
-) -> dict[str, Any]:
+def run_tool(loft: Memloft, conversation: Conversation, name: str, arguments: Any) -> dict[str, Any]:
     def checked(shape: type[_Arguments]) -> _Arguments:
         try:
             return msgspec.convert(arguments, shape, strict=False)
@@ -98,7 +97,7 @@ def run_tool(
     if name == "memory_read":
         return {"text": _memory_read(conversation, checked(_ReadArguments))}
     if name == "memory":
-        return {"text": _memory(loft, conversation, checked(_MemoryArguments), sees_prompts)}
+        return {"text": _memory(loft, conversation, checked(_MemoryArguments))}
     raise InputError(say("doors.no_such_tool", name=name))
 
 
@@ -156,9 +155,7 @@ def _dated(hit: Hit) -> str:
     return f"({about}) {hit.text}{''.join(later)}"
 
 
-def _memory(
-    loft: Memloft, conversation: Conversation, arguments: _MemoryArguments, sees_prompts: bool
-) -> str:
+def _memory(loft: Memloft, conversation: Conversation, arguments: _MemoryArguments) -> str:
     action = arguments.action.strip().lower()
     if action not in _NEEDS:
         choices = "; ".join(f"{name} with {needs}" for name, needs in _NEEDS.items())
@@ -178,7 +175,7 @@ def _memory(
         nothing = result.notes if is_explained else of_filters or ["No memory matches."]
         return clean_for_model("\n".join(lines or nothing))
     if action == "save":
-        return _save(conversation, required(arguments.text), arguments, sees_prompts)
+        return _save(conversation, required(arguments.text), arguments)
     if action == "forget":
         forgot = conversation.forget(required(arguments.id).replace(",", " ").split())
         return clean_for_model(forgot.describe(quoting=False))
@@ -223,7 +220,14 @@ def _read_memory(conversation: Conversation, id: str) -> str:
     return _guarded(tool_answers.passage_read(conversation.read_memory(id, for_model=True)))
 
 
-def _save(conversation: Conversation, text: str, arguments: _MemoryArguments, sees_prompts: bool) -> str:
+def _sees_prompts(conversation: Conversation) -> bool:
+    """It does not for a subagent, or for an MCP call that no hook has tied to its conversation."""
+    with suppress(InputError):  # a call without a session
+        return bool(conversation.turns())
+    return False
+
+
+def _save(conversation: Conversation, text: str, arguments: _MemoryArguments) -> str:
     replaces = str(arguments.replaces or "").strip() or None
     tags, project = arguments.tags or arguments.tag or (), arguments.project or None
     rule: Any = (arguments.rule or "").strip().lower() or None
@@ -231,7 +235,9 @@ def _save(conversation: Conversation, text: str, arguments: _MemoryArguments, se
     verb = "Already remembered as" if saved.outcome == "merged" else "Saved as"
     lines = [f"{verb} #{saved.id} ({saved.category})."]
     if saved.rule == "standing" or (saved.rule and (rule or replaces)):
-        lines = list(tool_answers.saved_rule(saved, sees_prompts))
+        lines = list(
+            tool_answers.saved_rule(saved, saved.rule == "suggested" and _sees_prompts(conversation))
+        )
         if replaces and not saved.replaced:
             lines.append(
                 "The rule that it was to replace still stands. If the user ended that one, withdraw it."

@@ -71,7 +71,7 @@ class Toolbox:
         if not (self.may_write or only_reads):
             why = say("doors.is_read_only") if self._read_only else say("doors.has_role", role=self._role)
             raise InputError(say("doors.search_only", why=why, actions=self._reading_actions))
-        result = run_tool(self._loft, self._conversation(), name, arguments, sees_prompts=False)
+        result = run_tool(self._loft, self._conversation(), name, arguments)
         return Answer(_listed(result), result) if name == "memory_search" else Answer(result["text"])
 
     def _conversation(self) -> Conversation:
