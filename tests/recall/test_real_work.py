@@ -75,6 +75,8 @@ def test_a_value_comes_with_its_change_days_later_in_other_words(loft, alpha):
 def test_another_projects_memory_needs_its_name_or_a_name_that_only_it_has(loft, alpha, beta):
     talk(loft, "a", alpha, ("in this repo indent with tabs",), ("The zephyrq queue holds 500 jobs",))
     assert loft.recall("what indentation should I use?", session="1", cwd=beta).text == ""
+    talk(loft, "b", alpha, ("we install with pnpm here", "The lock file is `pnpm-lock.yaml`."))
+    assert loft.recall("should I use pnpm or npm?", session="2", cwd=beta).text == ""
     for session, prompt in enumerate(["how do we indent in alpha?", "how many jobs does zephyrq hold?"]):
         recalled = loft.recall(prompt, session=f"named {session}", cwd=beta)
         assert (recalled.hits[0].project, ", alpha) —" in recalled.text) == ("alpha", True)

@@ -83,7 +83,9 @@ def bars(context: Context, found: Found) -> list[tuple[Evidence, Bar | None]]:
             return Bar.UNANSWERED if memory.only_asks else Bar.SAID_HERE
         if not asks_something(found.plan) and _held_for_the_moment(memory):
             return Bar.PASSED
-        is_named = memory.rule != "standing" and any(_holds(evidence, name) for name in names)
+        # How another project wants things done is no guide here, whatever names it has.
+        is_a_habit = memory.rule == "standing" or memory.category == "preference"
+        is_named = not is_a_habit and any(_holds(evidence, name) for name in names)
         return Bar.OTHER_PROJECT if context.is_foreign(memory) and not is_named else None
 
     return [(evidence, bar_of(evidence)) for evidence in found.matches]
@@ -141,11 +143,11 @@ def _names_only_they_have(found: Found, foreign: list[Evidence]) -> list[tuple[s
     """The terms of each name in the prompt that no memory of this project has, and only one other project."""
     others = {id(evidence) for evidence in foreign}
     own = [e for e in found.matches if e.candidate.memory and id(e) not in others]
-    # The thesaurus has the trade's everyday words, such as "indent", which the language's word list lacks.
+    # The thesaurus has the trade's everyday words, such as "indent" and "pnpm", which the language's word list lacks.
     everyday = {
         term
         for e in found.plan.expansions
-        if any(s.relation == "synonym" for s in e.substitutes)
+        if any(s.relation != "typo" for s in e.substitutes)
         for term in e.terms
     }
     names = [
