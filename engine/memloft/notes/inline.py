@@ -19,6 +19,8 @@ PLAIN = (
     r"|\((?!\()|\{(?!:|\{embed))++"
 )
 _PLAIN = re.compile(PLAIN)
+# The parser looks this far ahead at every bracket that is never closed. A picture in a link is two deep.
+_MOST_NESTED = 5
 
 _WIKILINK = re.compile(r"([!#]?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\](?!\](?!\]))){1,500}+)\]\]")
 # As in Obsidian, a tag runs to the next space or punctuation mark.
@@ -118,7 +120,7 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = _Parser("commonmark").enable("strikethrough").disable("newline")
+    parser = _Parser("commonmark", {"maxNesting": _MOST_NESTED}).enable("strikethrough").disable("newline")
     rules = parser.inline.ruler
     rules.at("text", _plain)
     rules.after("text", "wikilink", _rule("wikilink", _WIKILINK))
