@@ -44,7 +44,9 @@ def milliseconds(loft: Memloft, query: str, filters: dict) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("garden", type=Path)
     parser.add_argument("--copies", type=int, default=4)
     arguments = parser.parse_args()

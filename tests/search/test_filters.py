@@ -106,9 +106,10 @@ def test_a_folder_may_be_a_path_and_a_project_has_the_notes_in_its_checkout(fill
     assert found(filled, project="alpha") == {"design.md", CAPTURED}
 
 
-def test_operators_narrow_a_search_but_never_a_recall(filled):
+def test_operators_narrow_a_search_but_never_a_recall(filled, home):
     assert found(filled, "tag:#billing kestrel") == {OAKHILL, CALL, SAVED}
     assert found(filled, 'kestrel path:"hill 2"') == found(filled, "path:CALL.md tag:billing") == {CALL}
+    assert invoke(home, "search", "kestrel", "path:Oakhill 2").stdout.count(".md:") == 1
     everything = found(filled)
     for text in ("kestrel -tag:urgent", 'kestrel "a tag:urgent"', "kestrel tag: urgent", "-draft kestrel"):
         assert found(filled, text) == everything

@@ -10,6 +10,7 @@ from memloft.doors.tools import run_tool
 from memloft.search.passages import MAX_PASSAGE_CHARS
 from memloft.text.guard.guard import for_model
 from support.outside import write
+from support.terminal import invoke
 
 STEPS = [
     "Tell the on-call channel that a release is being taken back",
@@ -36,7 +37,7 @@ def numbers(text):
 
 @pytest.mark.parametrize("heading", ["Rollback steps", "Rollback"])
 @pytest.mark.parametrize("padding", ["", " Check twice, and ask a colleague if anything looks odd."])
-def test_a_runbook_comes_in_order_under_its_heading(loft, vault, padding, heading):
+def test_a_runbook_comes_in_order_under_its_heading(loft, home, vault, padding, heading):
     steps = runbook(vault, padding, heading)
     loft.notes.add(vault)
     (hit,) = loft.search("rollback steps pls").hits
@@ -44,6 +45,8 @@ def test_a_runbook_comes_in_order_under_its_heading(loft, vault, padding, headin
     (shown,) = run_tool(loft, loft.conversation(), "memory_search", {"query": "rollback steps pls"})["hits"]
     assert (shown["text"], shown["about"]) == (steps, hit.heading)
     assert f"runbook.md:5 — {hit.heading}\n{steps}\n" in loft.recall("rollback steps pls", session="s").text
+    assert sum(found.injected for found in loft.explain("rollback steps pls").candidates) == len(STEPS)
+    assert re.findall(r"(\d)\. ", invoke(home, "search", "rollback steps pls").stdout) == list("1234567")
     assert loft.recall("When do I unfreeze the deploy queue?", session="s").hits == []
 
 

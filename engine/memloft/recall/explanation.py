@@ -21,7 +21,7 @@ def would_recall(store: Store, situation: Situation, prompt: str) -> list[Hit]:
 def explain(store: Store, situation: Situation, query: str, limit: int, wanted: Filter) -> Explanation:
     decision = decide(store, situation, query, limit)
     found, gate, notes = decision.found, decision.verdict.decision, list(decision.found.notes)
-    injected = {hit.id for hit in decision.frame.hits}
+    injected = {place for evidence in decision.frame.evidence for place in _places(evidence)}
     if not situation.settings.recall.enabled:
         gate, injected = (
             GateDecision(False, gate.confidence, gate.threshold, [say("recall.disabled")]),
@@ -50,7 +50,15 @@ def explain(store: Store, situation: Situation, query: str, limit: int, wanted: 
     )
 
 
-def _explained(found: Found, evidence: Evidence, place: int, injected: set[str]) -> ExplainedHit:
+def _places(evidence: Evidence) -> list[object]:
+    """A recalled passage stands for each of its chunks."""
+    candidate = evidence.candidate
+    if (note := candidate.note) is None:
+        return [hit_of(evidence, highlighted=False).id]
+    return [(note["real_path"], row["line"], row["text_hash"]) for row in candidate.parts or [note]]
+
+
+def _explained(found: Found, evidence: Evidence, place: int, injected: set[object]) -> ExplainedHit:
     hit, candidate = hit_of(evidence), evidence.candidate
     return ExplainedHit(
         hit,
@@ -62,5 +70,5 @@ def _explained(found: Found, evidence: Evidence, place: int, injected: set[str])
         cosine=None if candidate.cosine is None else round(candidate.cosine, 3),
         coverage=round(evidence.coverage, 3),
         reasons=reasons_for(found.plan, evidence),
-        injected=hit.id in injected,
+        injected=not injected.isdisjoint(_places(evidence)),
     )

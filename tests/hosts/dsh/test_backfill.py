@@ -189,8 +189,9 @@ def test_turns_that_were_shown_a_secret_note_are_left_out(loft, engine, sessions
     loft.sync()
     log = Log("a", version).prompt(OSPREY).recall("- C:\\my notes\\Secret.md:1 — gone since").reply()
     log.prompt(COFFEE).call("memory_search", {}, "1 hit.\n\n/moved/work/deal.md:4\nLapwing").reply()
+    log.prompt(QUESTION).call("memory_read", {}, "/moved/work/deal.md, lines 1-4 of 4\n\nLapwing").reply()
     log.prompt(KESTREL).recall(f"- {vault}/plans.md:1 — see secret.md:1 — there").reply().write(sessions)
-    assert backfill(engine).skipped == {"shownASecret": 2}
+    assert backfill(engine).skipped == {"shownASecret": 3}
     assert texts(engine) == [KESTREL]
 
 

@@ -82,6 +82,14 @@ def test_the_tool_gives_the_place_and_the_text(host):
     assert "48213" in result
 
 
+def test_the_agent_filters_a_search_and_reads_a_note_by_its_name(host):
+    narrowed = Call("memory_search", {"query": "Kestrel", "folder": "nowhere", "without": ["office"]})
+    assert "No note is in the folder" in host.turn("tool", "Look there.", narrowed).tool_result
+    read = Call("memory_read", {"path": "[[deploy]]"})
+    assert "48213" in host.turn("tool", "Read it.", read).tool_result
+    assert "48213" not in host.turn("guest", "Read it.", read).sent
+
+
 def test_bad_arguments_get_an_error_that_names_them(host):
     result = host.turn("tool", "Look again.", Call("memory_search", {"limit": 3})).tool_result
     assert result.startswith("Error") and "query" in result

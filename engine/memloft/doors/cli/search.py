@@ -57,7 +57,7 @@ def search(
         raise click.UsageError("Missing argument 'QUERY...'.")
     if explain and sql:
         raise click.UsageError("Give --explain or --sql, not both.")
-    loft, text = open_loft(roots), " ".join(query)
+    loft, text = open_loft(roots), " ".join(map(_requoted, query) if len(query) > 1 else query)
     conversation = loft.conversation(session, cwd=str(Path.cwd()))
     if sql:
         statement = conversation.search_sql(text, limit=limit, all_folders=all_folders, **filters)
@@ -74,7 +74,7 @@ def search(
     for place, hit in enumerate(result.hits):
         if place:
             say()
-        _print_hit(hit)
+        _print_hit(hit, is_whole=place == 0 and hit.kind == "note" and "\n" in hit.text)
     _warn_of(result.notes)
     if result.state in ("no-match", "empty-index") and (
         skipped := sum(len(folder.skipped) for folder in loft.notes.list())
@@ -83,17 +83,23 @@ def search(
     return None
 
 
+def _requoted(argument: str) -> str:
+    """The shell has taken the quotes off path:"Daily notes"."""
+    is_bare = argument.startswith("path:") and '"' not in argument and " " in argument
+    return f'path:"{argument.removeprefix("path:")}"' if is_bare else argument
+
+
 def _warn_of(notes: list[str]) -> None:
     for note in notes:
         if getattr(note, "code", None) != "search.model_broken":  # A notice has given its cause already.
             warn(note)
 
 
-def _place(hit: "Hit") -> str:
+def _place(hit: "Hit", start: int) -> str:
     """The line is that of the text which is shown."""
     if hit.path is None or hit.line is None:
         return f"#{hit.id}"
-    line = hit.line + hit.text.count("\n", 0, _window(hit)[0])
+    line = hit.line + hit.text.count("\n", 0, start)
     return f"{near_path(hit.path)}:{line}"
 
 
@@ -117,8 +123,7 @@ def _window(hit: "Hit") -> tuple[int, int]:
     return max((around(begin) for begin, _ in hit.highlights or [(0, 0)]), key=matches_in)
 
 
-def _excerpt(hit: "Hit") -> list[str]:
-    start, end = _window(hit)
+def _excerpt(hit: "Hit", start: int, end: int) -> list[str]:
     parts, shown = [], start
     for begin, finish in hit.highlights:
         if start <= begin and finish <= end:
@@ -130,15 +135,16 @@ def _excerpt(hit: "Hit") -> list[str]:
     return [line.rstrip() for line in text.split("\n") if line.strip()]
 
 
-def _print_hit(hit: "Hit", number: str = "") -> None:
+def _print_hit(hit: "Hit", number: str = "", *, is_whole: bool = False) -> None:
+    start, end = (0, len(hit.text)) if is_whole else _window(hit)
     about = (
         ", ".join(filter(None, [hit.heading, hit.copy and f"{hit.copy} copy"]))
         if hit.kind == "note"
         else ", ".join(filter(None, [hit.category, (hit.time or "")[:10], hit.project]))
     )
-    place = click.style(_place(hit), "cyan")
+    place = click.style(_place(hit, start), "cyan")
     show(f"{number}{place}  {click.style(one_line(about), dim=True)}" if about else f"{number}{place}")
-    for line in _excerpt(hit):
+    for line in _excerpt(hit, start, end):
         show(f"    {line}")
     for later in hit.amended_by:
         show(
