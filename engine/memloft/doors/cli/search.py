@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 EXCERPT_CHARS = 320
 EXCERPT_LINES = 6
+WHOLE_LINES = 24
 BEFORE_MATCH_CHARS = 60
 
 
@@ -74,7 +75,7 @@ def search(
     for place, hit in enumerate(result.hits):
         if place:
             say()
-        _print_hit(hit, is_whole=place == 0 and hit.kind == "note" and "\n" in hit.text)
+        _print_hit(hit, is_whole=place == 0 and _reads_well_whole(hit))
     _warn_of(result.notes)
     if result.state in ("no-match", "empty-index") and (
         skipped := sum(len(folder.skipped) for folder in loft.notes.list())
@@ -101,6 +102,11 @@ def _place(hit: "Hit", start: int) -> str:
         return f"#{hit.id}"
     line = hit.line + hit.text.count("\n", 0, start)
     return f"{near_path(hit.path)}:{line}"
+
+
+def _reads_well_whole(hit: "Hit") -> bool:
+    lines = hit.text.split("\n")
+    return hit.kind == "note" and len(lines) <= WHOLE_LINES and max(map(len, lines)) <= EXCERPT_CHARS
 
 
 def _window(hit: "Hit") -> tuple[int, int]:
