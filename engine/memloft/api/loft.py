@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
@@ -109,9 +108,8 @@ class Memloft:
         """The conversation of this agent that announced a tool call with these arguments. It is the owner's."""
         from memloft.memories.announced_calls import claim
 
-        with self._engine.store.write(durable=False) as db:
-            caller = claim(db, agent, arguments)
-        return Conversation(self._engine, replace(caller, role=Role.OWNER)) if caller else None
+        caller = claim(self._engine.store, agent, arguments)
+        return Conversation(self._engine, caller) if caller else None
 
     def search(
         self,

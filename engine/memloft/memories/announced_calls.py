@@ -4,8 +4,9 @@ import json
 import time
 
 from memloft.memories.prompt_marks import mark_of
-from memloft.settings.roles import Caller
+from memloft.settings.roles import Caller, Role
 from memloft.store.connection import Connection
+from memloft.store.database import Store
 
 # The agent may ask its user for leave between the hook and the call.
 _WAITING_SECONDS = 24 * 3600
@@ -24,12 +25,21 @@ def announce(db: Connection, caller: Caller, arguments: object) -> None:
     )
 
 
-def claim(db: Connection, agent: str, arguments: object) -> Caller | None:
+def claim(store: Store, agent: str, arguments: object) -> Caller | None:
     """The latest, since an earlier one with the same arguments is most likely a call that the user refused."""
-    rows = db.execute(
-        """DELETE FROM announced_calls
-           WHERE rowid = (SELECT max(rowid) FROM announced_calls WHERE mark = ? AND agent = ? AND time >= ?)
-           RETURNING session, cwd, turn, parent""",
-        (_mark(db, arguments), agent, time.time() - _WAITING_SECONDS),
-    ).fetchall()
-    return next((Caller(**dict(row), agent=agent) for row in rows), None)
+    with store.read() as db:
+        mark = _mark(db, arguments)
+        row = db.execute(
+            """SELECT time, session, cwd, turn, parent FROM announced_calls
+               WHERE mark = ? AND agent = ? AND time >= ? ORDER BY time DESC LIMIT 1""",
+            (mark, agent, time.time() - _WAITING_SECONDS),
+        ).fetchone()
+    if row is None:
+        return None
+    announced_at, session, cwd, turn, parent = row
+
+    def take(db: Connection) -> None:
+        db.execute("DELETE FROM announced_calls WHERE mark = ? AND time = ?", (mark, announced_at))
+
+    store.write_soon(take)  # a search does not wait for another writer
+    return Caller(session, cwd, turn, parent, Role.OWNER, agent)

@@ -56,7 +56,7 @@ def panel(port: int, no_open: bool, roots: tuple[str, ...]) -> None:
 @click.option(
     "--agent",
     type=click.Choice(list(AGENTS), case_sensitive=False),
-    help="The agent whose hooks it works beside. `memloft connect` sets it.",
+    help="Leave the briefing to this agent's hooks, if they work. `memloft connect` sets it.",
 )
 @notes_option
 def mcp(role: str, read_only: bool, agent: str | None, roots: tuple[str, ...]) -> None:
@@ -70,12 +70,15 @@ def mcp(role: str, read_only: bool, agent: str | None, roots: tuple[str, ...]) -
 
     require("mcp", "This command")
 
-    from memloft.doors.mcp.agent_toolbox import AgentToolbox
     from memloft.doors.mcp.server import serve_stdio
+    from memloft.doors.mcp.toolbox import Toolbox
+    from memloft.hosts.agents.findings import has_working_hooks
+    from memloft.store.home import Home
 
     loft = open_loft(roots)
     loft.watch()
-    toolbox = AgentToolbox(loft, role, str(Path.cwd()), read_only=read_only, agent=agent)
+    has_hooks = agent is not None and has_working_hooks(Home.locate(chosen_home()), AGENTS[agent])
+    toolbox = Toolbox(loft, role, str(Path.cwd()), read_only=read_only, has_hooks=has_hooks)
     if sys.stdin.isatty():
         warn("Waiting for an MCP client, which normally starts this command itself. Ctrl-C ends it.")
     # The SDK's read of stdin cannot be interrupted. Every answered write is already on disk.

@@ -23,16 +23,18 @@ def build_server(toolbox: Toolbox) -> Server[Any]:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(
-        _: ServerRequestContext[Any], request: types.CallToolRequestParams
+        context: ServerRequestContext[Any], request: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if request.name not in toolbox.definitions:
             names = ", ".join(toolbox.definitions)
             raise MCPError(
                 types.INVALID_PARAMS, say("doors.no_such_mcp_tool", name=request.name, names=names)
             )
+        introduction = context.session.client_params
+        client = introduction.client_info.name if introduction else ""
         try:
             text, data = await anyio.to_thread.run_sync(
-                toolbox.call, request.name, request.arguments or {}, limiter=one_at_a_time
+                toolbox.call, request.name, request.arguments or {}, client, limiter=one_at_a_time
             )
         except (MemloftError, OSError) as error:  # a result, so that the model reads it and can try again
             cause = types.TextContent(text=clean_for_model(str(error)))
