@@ -101,9 +101,9 @@ class Conversation:
         """The recall with this id never reached the model, so its hits may be recalled again."""
         self._engine.recall_log.retract(id)
 
-    def compacted(self) -> None:
+    def compacted(self, time: str | datetime | None = None) -> None:
         """The host has shortened the conversation, so what it was shown or said may be recalled again."""
-        self._engine.recall_log.compacted(self._require_session())
+        self._engine.recall_log.compacted(self._require_session(), None if time is None else to_seconds(time))
 
     def search(
         self,

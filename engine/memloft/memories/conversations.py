@@ -96,7 +96,8 @@ def set_capture(db: Connection, session: str, on: bool) -> None:
 
 def mark_compacted(db: Connection, session: str, when: float | None = None) -> None:
     db.execute(
-        "INSERT INTO conversations (session, compacted_at) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET compacted_at = ?2",
+        """INSERT INTO conversations (session, compacted_at) VALUES (?1, ?2)
+           ON CONFLICT DO UPDATE SET compacted_at = max(compacted_at, ?2)""",
         (session, when or time.time()),
     )
 
@@ -104,7 +105,7 @@ def mark_compacted(db: Connection, session: str, when: float | None = None) -> N
 def compacted_at(db: Connection, session: str) -> float:
     row = db.execute("SELECT compacted_at FROM conversations WHERE session = ?", (session,)).fetchone()
     unwritten = [c.time for c in db.unwritten if isinstance(c, Compaction) and c.session == session]
-    return unwritten[-1] if unwritten else float(row[0]) if row else 0.0
+    return max([float(row[0]) if row else 0.0, *unwritten])
 
 
 def _in_context(db: Connection, session: str) -> tuple[tuple[str, float, str], list[Showing]]:

@@ -97,8 +97,8 @@ class RecallLog:
     def retract(self, recall_id: int) -> None:
         self._store.write_soon(Retraction(self._by_provisional_id.pop(recall_id, recall_id)))
 
-    def compacted(self, session: str) -> None:
-        self._store.write_soon(Compaction(session, time.time()))
+    def compacted(self, session: str, when: float | None = None) -> None:
+        self._store.write_soon(Compaction(session, when or time.time()))
 
     def _write_now(self, change: Deferred) -> bool:
         """What keeps a secret out of the pool cannot wait in this process: another may be the one that captures."""

@@ -62,11 +62,11 @@ class Program:
         self._server.shutdown()
         self._server.server_close()
 
-    def turn(self, prompt, *steps, resume=False):
-        """Returns all that the model had been sent by the turn's last step."""
+    def turn(self, prompt, *steps, resume=False, tools=False):
+        """Returns all that the model had been sent by the turn's last step. `tools` starts the MCP server."""
         self.requests, self.steps = [], list(steps)
         done = subprocess.run(
-            [self.executable, *self.arguments(prompt, resume)],
+            [self.executable, *self.arguments(prompt, resume, tools)],
             cwd=self.cwd,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -91,8 +91,9 @@ class Claude(Program):
             "DISABLE_TELEMETRY": "1",
         }
 
-    def arguments(self, prompt, resume):
-        return ["-p", prompt, *["--continue"] * resume, "--allowedTools", "mcp__memloft"]
+    def arguments(self, prompt, resume, tools):
+        allowed = ["--allowedTools", "mcp__memloft"] if tools else ["--strict-mcp-config"]
+        return ["-p", prompt, *["--continue"] * resume, *allowed]
 
     def events(self, step):
         return anthropic_events(
@@ -139,9 +140,13 @@ class Codex(Program):
             for hook in listed["result"]["data"][0]["hooks"]:
                 config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
 
-    def arguments(self, prompt, resume):
+    def arguments(self, prompt, resume, tools):
         server = ['default_tools_approval_mode="approve"', "required=true", "startup_timeout_sec=60"]
-        options = [part for setting in server for part in ("-c", f"mcp_servers.memloft.{setting}")]
+        options = [
+            part
+            for setting in (server if tools else ["enabled=false"])
+            for part in ("-c", f"mcp_servers.memloft.{setting}")
+        ]
         return ["exec", *options, *["resume", "--last"] * resume, prompt]
 
     def events(self, step):
@@ -174,8 +179,13 @@ class Gemini(Program):
         write(self.home, ".gemini/trustedFolders.json", json.dumps({self.cwd: "TRUST_FOLDER"}))
         self.tokens_used = 1
 
-    def arguments(self, prompt, resume):
-        allowed = ["--allowed-mcp-server-names", "memloft", "--allowed-tools", "mcp_memloft_memory"]
+    def arguments(self, prompt, resume, tools):
+        allowed = [
+            "--allowed-mcp-server-names",
+            "memloft" if tools else "none",
+            "--allowed-tools",
+            "mcp_memloft_memory",
+        ]
         return ["-m", "gemini-2.5-flash", *allowed, *["--resume", "latest"] * resume, "-p", prompt]
 
     def events(self, step):

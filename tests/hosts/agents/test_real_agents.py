@@ -27,23 +27,13 @@ def test_what_one_agent_is_told_reaches_the_others_and_dsh(start, tmp_path):
     with closing(Installation(tmp_path, "headless")) as dsh, Memloft(dsh.store) as loft:
         claude, codex, gemini = (start(kind, dsh.store) for kind in (Claude, Codex, Gemini))
 
-        claude.turn(
-            "Which port does the staging database use?",
-            save("The office wifi is called Larch."),
-            "Staging listens on port 5433.",
-        )
-        sent = codex.turn(
-            "我们的发布分支叫什么？",
-            save("The CI runner is called Otter."),
-            "发布分支叫 harbour，每周四合并。",
-        )
-        assert "5433" in sent
-        sent = gemini.turn(
-            "Where do the invoices get archived?",
-            save("The designer prefers teal."),
-            "Invoices go to the bucket cold-ledger.",
-        )
-        assert "harbour" in sent
+        steps = [save(RULE, rule="project"), "Staging listens on port 5433."]
+        claude.turn(f"Find the staging database's port, and {RULE}", *steps, tools=True)
+        steps = [save("The CI runner is called Otter."), "发布分支叫 harbour，每周四合并。"]
+        sent = codex.turn("我们的发布分支叫什么？", *steps, tools=True)
+        assert "5433" in sent and RULE in sent
+        steps = [save("The designer prefers teal."), "Invoices go to the bucket cold-ledger."]
+        assert "harbour" in gemini.turn("Where do the invoices get archived?", *steps, tools=True)
         assert "cold-ledger" in claude.turn("Which bucket are the invoices archived in?")
         assert "5433" in dsh.headless("alpha", "Which port does the staging database listen on?").sent
 
@@ -53,6 +43,7 @@ def test_what_one_agent_is_told_reaches_the_others_and_dsh(start, tmp_path):
             assert {"captured", "saved"} == {memory.kind for memory in kept}, agent
             (saved,) = (memory for memory in kept if memory.kind == "saved")
             assert saved.session in {memory.session for memory in kept if memory.kind == "captured"}
+        assert [memory.text for memory in memories if memory.rule == "standing"] == [RULE]
         assert not any("memloft-recall" in memory.text for memory in memories)
         assert [finding for finding in loft.doctor().findings if finding.check == "agents"] == []
 
@@ -60,7 +51,7 @@ def test_what_one_agent_is_told_reaches_the_others_and_dsh(start, tmp_path):
 def test_claude_is_briefed_once_and_again_after_compaction(start, loft, home, alpha):
     loft.save(RULE, rule="project", cwd=alpha)
     claude = start(Claude, home)
-    assert claude.turn("Good morning").count(RULE) == 1
+    assert claude.turn("Good morning", tools=True).count(RULE) == 1
     claude.turn("/compact", resume=True)
     assert claude.turn("Go on", resume=True).count(RULE) == 1
 
@@ -76,3 +67,13 @@ def test_codex_passes_on_the_longest_briefing_whole_and_is_briefed_again_after_c
     assert len(shown) > 5 and all(text in sent for (text,) in shown)
     sent = codex.turn("Go on", "A summary.", resume=True)
     assert "A summary." in sent and all(sent.count(text) == 1 for (text,) in shown)
+
+
+def test_gemini_is_briefed_again_after_it_has_compressed_the_conversation_by_itself(start, loft, home, alpha):
+    loft.save(RULE, rule="project", cwd=alpha)
+    gemini = start(Gemini, home)
+    assert gemini.turn(f"Count these: {list(range(2000))}").count(RULE) == 1
+    gemini.tokens_used = 900_000
+    sent = gemini.turn("Go on", Call("absent", {}), "A summary.", "A summary.", "OK", resume=True)
+    assert "A summary." in sent and RULE not in sent
+    assert gemini.turn("And then?", resume=True).count(RULE) == 1

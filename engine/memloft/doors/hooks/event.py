@@ -20,6 +20,7 @@ class _Sent(Struct):
     hook_event_name: Name
     session_id: Annotated[str, Meta(min_length=1, max_length=4096)]
     cwd: Name | None = None
+    transcript_path: Name | None = None
     agent_id: Name | None = None
     source: Name | None = None
     trigger: Name | None = None
@@ -35,6 +36,7 @@ class Event(NamedTuple):
     session: str
     subagent: str | None
     cwd: str | None
+    transcript: str | None
     turn: str | None
     follows_compaction: bool
     prompt: str
@@ -63,6 +65,7 @@ def read_event(agent: Agent, raw: bytes) -> Event | None:
         session=sent.session_id,
         subagent=sent.agent_id,
         cwd=sent.cwd,
+        transcript=sent.transcript_path,
         turn=str(sent.turn) if names_its_turn else None,
         follows_compaction=hook.step == "compaction" or sent.source in ("compact", "clear"),
         prompt=_as_said(agent, sent.prompt or ""),

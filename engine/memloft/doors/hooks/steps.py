@@ -53,6 +53,9 @@ class Steps:
         event = self._event
         if not event.prompt:
             return
+        last_compacted = self._agent.last_compacted
+        if last_compacted and event.transcript and (time := last_compacted(event.transcript)):
+            self._conversation().compacted(time)
         with suppress(Timeout):  # the recall must not wait for an earlier capture
             self._in_order.acquire(timeout=0)
         try:

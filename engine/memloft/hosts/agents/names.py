@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from memloft.hosts.agents.gemini_transcript import last_compressed
+
 Step = Literal["start", "prompt", "tool", "stop", "compaction"]
 
 
@@ -29,6 +31,8 @@ class Agent(NamedTuple):
     """A pattern for what it puts into a prompt or a reply without a tag."""
     fits: Callable[[str], bool] | None = None
     """Longer context would be written to a plain file, and the model shown only its start."""
+    last_compacted: Callable[[str], str | None] | None = None
+    """Reads the time from its transcript, for want of an event."""
     timeout_units_per_second: int = 1
     asks_for_trust: bool = False
     """Whether it skips a hook until the user has reviewed it."""
@@ -88,6 +92,7 @@ _GEMINI = Agent(
     reply_field="prompt_response",
     added_text=r"(?s)\n--- Content from referenced files ---\n.*(?:\n--- End of content ---|\Z)"
     r"|^\[no response text\]$",
+    last_compacted=last_compressed,
     timeout_units_per_second=1000,
 )
 
