@@ -96,3 +96,14 @@ def test_the_panel_answers_while_another_process_restores_and_rotates_the_key():
         memloft("key", "rotate")
         answer = json.loads(ask("rpc", json.dumps({"id": 1, "method": "panel_list"}))[1])
         assert "我对花生过敏" in str(answer["result"])
+
+
+def test_a_hook_keeps_a_turn_and_recalls_it_in_the_next_conversation(user):
+    def hook(name, session, **fields):
+        event = {"hook_event_name": name, "session_id": session, "cwd": str(user), **fields}
+        return memloft("hook", "claude", "--deadline", "240", stdin=json.dumps(event, ensure_ascii=False))
+
+    hook("UserPromptSubmit", "a", prompt="记住：预发布环境的网关端口是 48213。", prompt_id="1")
+    hook("Stop", "a", last_assistant_message="好的，记下了。", prompt_id="1")
+    answer = json.loads(hook("UserPromptSubmit", "b", prompt="预发布环境的网关端口是多少？", prompt_id="2"))
+    assert "网关端口是 48213" in answer["hookSpecificOutput"]["additionalContext"]
