@@ -96,4 +96,6 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With ~ as the user's home. `Path.expanduser` raises for a name such as ~drafts."""
+    if os.name == "nt" and Path(path).parts[:1] != ("~",):  # There it would be guessed to be a user's name.
+        return Path(path)
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -33,7 +33,9 @@ class TypedPath(click.Path):
     """The shells of Windows leave ~ to the program."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
+        from memloft.store.files import expanded
+
+        return super().convert(expanded(value), param, ctx)
 
 
 def _remember_home(context: click.Context, _: click.Parameter, value: str | None) -> None:
