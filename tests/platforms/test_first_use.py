@@ -57,6 +57,20 @@ def test_the_first_commands_of_the_readme(user):
     assert memloft("key", "export").strip()
 
 
+def test_a_model_is_built_and_used(user):
+    from embeddings.models.tiny_bert import write_model  # It skips without the semantic extra.
+
+    write_model(user / "小 模型")
+    memloft("model", "use", "~/小 模型")
+    memloft("notes", "add", "~/notes")
+    memloft("sync")
+    assert "by-a-model" in memloft(
+        "sql",
+        "SELECT 'by-a-' || 'model' FROM embeddings JOIN vector_models m ON m.id = model_id "
+        "WHERE m.identity NOT LIKE 'hashed-%'",
+    )
+
+
 def test_arguments_and_piped_text_arrive_as_typed(user, monkeypatch):
     monkeypatch.setenv("MY_NAME", "a value")
     memloft("save", text := "脚本读取 %MY_NAME% 和 $MY_NAME")

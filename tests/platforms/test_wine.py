@@ -9,11 +9,11 @@ import pytest
 CHECKOUT = Path(__file__).parents[2]
 SUBSET = [
     "tests/platforms/test_first_use.py",
+    "--deselect=tests/platforms/test_first_use.py::test_a_model_is_built_and_used",  # It hangs under Wine.
     "tests/store/test_drives.py",
     "tests/doors/cli/test_cli.py::test_a_name_that_begins_with_a_tilde_and_is_no_user_is_an_ordinary_name",
     "tests/repair/test_damage.py::test_a_process_whose_store_is_destroyed_under_it_refuses_writes_and_can_restore",
     "tests/repair/test_keys.py::test_a_serving_process_carries_on_through_rotation_and_both_kinds_of_restore",
-    "tests/embeddings/models/test_hub.py::test_only_the_needed_files_are_fetched_once_and_none_is_kept_twice",
 ]
 
 
