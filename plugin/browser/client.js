@@ -6,6 +6,7 @@ window.__ModuleLoader__.load({
     const { createElement: h, useEffect, useRef, useState, useSyncExternalStore } = fromHost('react');
 
     const PAGE = '/api/memloft/index.html';
+    const OPEN = 'memloft:open';
     const STARS =
       'M2.7 14.5a2.3 2.3 0 1 0 4.6 0a2.3 2.3 0 1 0-4.6 0M7.2 4.8a1.8 1.8 0 1 0 3.6 0a1.8 1.8 0 1 0-3.6 0' +
       'M13.3 12a2 2 0 1 0 4 0a2 2 0 1 0-4 0M5.9 12.3l2.4-5.8M10.2 6.2l3.8 4.2M7.3 14l6-1.5';
@@ -40,7 +41,7 @@ window.__ModuleLoader__.load({
     /** @param {BrowserContext} ctx */
     function apply(ctx) {
       const changes = new EventTarget();
-      let isOpen = false;
+      let isOpen = sessionStorage.getItem(OPEN) === 'true'; // so that a reload comes back to it
       const looks = () => ({
         theme: ctx.theme.getTheme().active.colorScheme,
         lang: ctx.locale.getLocale().active.startsWith('zh') ? 'zh' : 'en',
@@ -51,6 +52,7 @@ window.__ModuleLoader__.load({
       /** @param {boolean} open */
       function show(open) {
         isOpen = open;
+        sessionStorage.setItem(OPEN, String(open));
         changes.dispatchEvent(new Event('change'));
       }
 

@@ -16,7 +16,7 @@ import msgspec
 import pytest
 
 from memloft import Memloft
-from memloft.doors.panel.queries import matching_notes
+from memloft.doors.panel.listing import Wanted, page
 from memloft.doors.rpc.methods import call
 from memloft.errors import InputError
 from memloft.notes.chunk import chunk_markdown
@@ -96,7 +96,7 @@ def test_only_the_owners_own_search_finds_secret_notes_and_comments(home, vault)
         loft.notes.add(vault)
         assert_who_sees_what(loft)
         for hits in (
-            msgspec.to_builtins(matching_notes(loft, "悄悄")),
+            msgspec.to_builtins(page(loft, Wanted("悄悄")).rows),
             ask(loft, "search", query="悄悄")["hits"],
         ):
             assert {"工资.secret - 副本.md", "chinese.public.md"} <= {Path(hit["path"]).name for hit in hits}

@@ -12,7 +12,7 @@ from memloft.errors import InputError, StoreError
 from memloft.memories.conversations import recalled_in, set_capture, why_nothing_is_kept
 from memloft.memories.links import amendments_of
 from memloft.memories.memory import Fact, versions_of
-from memloft.memories.projects import project_names
+from memloft.memories.projects import project_named, project_names
 from memloft.messages import say
 from memloft.notes.review import read_reviewed
 from memloft.runtime.engine import Engine
@@ -145,15 +145,28 @@ class Conversation:
         return runnable_statement(found.values)
 
     def explain(
-        self, query: str, *, limit: int = 10, all_folders: bool = False, **filters: Unpack[Filters]
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        all_folders: bool = False,
+        asked_in: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Explanation:
-        """How each candidate scored, and whether it would be recalled. Nothing is recorded."""
+        """How each candidate scored, and what decides whether it is recalled. Nothing is recorded.
+
+        `asked_in` names a project that stands in for the conversation's own.
+        """
         from memloft.recall.explanation import explain
 
         query, limit = accepted(query, say("input.query")), _checked(limit)
-        return explain(
-            self._engine.store, self._current_situation(all_folders), query, limit, Filter.of(**filters)
-        )
+        situation = self._current_situation(all_folders)
+        if asked_in is not None:
+            self.require_owner(say("action.read_memories"))
+            with self._engine.store.read() as db:
+                caller = replace(self._caller, project_key=project_named(db, asked_in).key)
+            situation = replace(situation, caller=caller)
+        return explain(self._engine.store, situation, query, limit, Filter.of(**filters))
 
     def read(
         self,
@@ -163,15 +176,16 @@ class Conversation:
         line: int | None = None,
         around: int | None = None,
         for_model: bool = True,
+        all_folders: bool = False,
     ) -> "Excerpt":
         """A note by its path, name or `[[link]]`: whole, one section, or the lines on either side of `line`."""
-        return self._reader(for_model).read(path, heading, line, around)
+        return self._reader(for_model, all_folders).read(path, heading, line, around)
 
-    def links(self, path: str, *, for_model: bool = True) -> "Links":
+    def links(self, path: str, *, for_model: bool = True, all_folders: bool = False) -> "Links":
         """A note's links, backlinks and related notes. It is named as for `read`."""
         from memloft.api.links import links_of
 
-        return links_of(self._reader(for_model), path)
+        return links_of(self._reader(for_model, all_folders), path)
 
     def timeline(
         self,
@@ -300,13 +314,13 @@ class Conversation:
         return self._caller.session
 
     def _current_situation(self, all_folders: bool = False) -> Situation:
-        return self._engine.situation(self._caller, self._engine.get_current(every_folder=all_folders))
+        current = self._engine.get_current(every_folder=all_folders, wait=self._wait)
+        return self._engine.situation(self._caller, current)
 
-    def _reader(self, for_model: bool) -> "Reader":
+    def _reader(self, for_model: bool, all_folders: bool) -> "Reader":
         from memloft.api.excerpts import Reader
 
-        engine = self._engine
-        situation = engine.situation(self._caller, engine.get_current(wait=self._wait))
+        engine, situation = self._engine, self._current_situation(all_folders)
         return Reader(engine.store, engine.recall_log, situation if for_model else situation.for_person())
 
     def _hits(self, shown: list[Evidence]) -> list[Hit]:

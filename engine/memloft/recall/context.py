@@ -37,7 +37,8 @@ class Context:
     @classmethod
     def read(cls, db: Connection, situation: Situation, prompt: str) -> "Context":
         session, cwd = situation.caller.session, situation.caller.cwd
-        key, since = project_key_at(db, cwd), conversations.compacted_at(db, session) if session else 0.0
+        key = situation.caller.project_key or project_key_at(db, cwd)
+        since = conversations.compacted_at(db, session) if session else 0.0
         said = timeline.turns_of(db, session, RECENT_TURNS) if session else []
         return cls(
             situation,

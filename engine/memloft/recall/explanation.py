@@ -1,6 +1,12 @@
 """How each candidate for a prompt scored, and whether it would be recalled."""
 
+from collections.abc import Mapping
+
+from msgspec import structs
+
 from memloft.messages import say
+from memloft.notes.review import read_reviewed
+from memloft.recall.outcomes import Decided, Outcomes
 from memloft.recall.recall import decide
 from memloft.search.candidates import runnable_statement
 from memloft.search.evidence import Evidence
@@ -19,14 +25,13 @@ def would_recall(store: Store, situation: Situation, prompt: str) -> list[Hit]:
 
 
 def explain(store: Store, situation: Situation, query: str, limit: int, wanted: Filter) -> Explanation:
-    decision = decide(store, situation, query, limit)
+    with read_reviewed(store) as db:
+        decision = decide(store, situation, query)  # a larger limit would widen the pool that a recall has
+        outcomes = Outcomes(db, decision)
     found, gate, notes = decision.found, decision.verdict.decision, list(decision.found.notes)
-    injected = {place for evidence in decision.frame.evidence for place in _places(evidence)}
+    given = decision.frame.hits
     if not situation.settings.recall.enabled:
-        gate, injected = (
-            GateDecision(False, gate.confidence, gate.threshold, [say("recall.disabled")]),
-            set(),
-        )
+        gate, given = GateDecision(False, gate.confidence, gate.threshold, [say("recall.disabled")]), []
     if found.plan.text != query.strip():
         notes.append(say("recall.prompt_trimmed"))
     is_owner, space = situation.role is Role.OWNER, situation.model.space
@@ -40,26 +45,23 @@ def explain(store: Store, situation: Situation, query: str, limit: int, wanted: 
         situation.settings.recall.mode,
         space.name if space else None,
         [
-            _explained(found, evidence, place, injected)
+            _explained(found, evidence, place, outcomes.of(evidence), decision.frame.context.project_names)
             for place, evidence in enumerate(found.pool[:limit], 1)
         ],
         gate,
         notes,
         # The statement names terms from the whole index, which only the owner may learn of.
         runnable_statement(found.values) if is_owner else "",
+        given,
     )
 
 
-def _places(evidence: Evidence) -> list[object]:
-    """A recalled passage stands for each of its chunks."""
-    candidate = evidence.candidate
-    if (note := candidate.note) is None:
-        return [hit_of(evidence, highlighted=False).id]
-    return [(note["real_path"], row["line"], row["text_hash"]) for row in candidate.parts or [note]]
-
-
-def _explained(found: Found, evidence: Evidence, place: int, injected: set[object]) -> ExplainedHit:
+def _explained(
+    found: Found, evidence: Evidence, place: int, decided: Decided, project_names: Mapping[str | None, str]
+) -> ExplainedHit:
     hit, candidate = hit_of(evidence), evidence.candidate
+    if candidate.memory:
+        hit = structs.replace(hit, project=project_names.get(candidate.memory.project_key))
     return ExplainedHit(
         hit,
         rank=place if evidence.score else None,
@@ -70,5 +72,7 @@ def _explained(found: Found, evidence: Evidence, place: int, injected: set[objec
         cosine=None if candidate.cosine is None else round(candidate.cosine, 3),
         coverage=round(evidence.coverage, 3),
         reasons=reasons_for(found.plan, evidence),
-        injected=not injected.isdisjoint(_places(evidence)),
+        injected=decided.outcome == "given",
+        outcome=decided.outcome,
+        why=decided.why,
     )

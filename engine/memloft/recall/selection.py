@@ -65,12 +65,12 @@ def _distinct(db: Connection, admitted: list[Evidence]) -> list[Evidence]:
     amending = {later.uid for memory in memories[:2] for later in amendments_of(db, memory)}
     chosen: list[Evidence] = []
     for evidence, memory in zip(admitted, memories, strict=True):
-        if memory.uid not in amending and not any(_is_copy(evidence, other) for other in chosen):
+        if memory.uid not in amending and not any(is_copy(evidence, other) for other in chosen):
             chosen.append(evidence)
     return chosen or admitted[:1]
 
 
-def _is_copy(one: Evidence, other: Evidence) -> bool:
+def is_copy(one: Evidence, other: Evidence) -> bool:
     texts = one.candidate.text, other.candidate.text
     first, second = map(telling_terms, texts)
     is_alike = len(first & second) >= _SHARED_BY_COPIES * min(len(first), len(second))

@@ -15,6 +15,9 @@ from memloft.text.times import to_iso
 
 SearchState = Literal["ok", "no-match", "empty-query", "empty-index", "indexing", "restricted"]
 Part = Literal["rule", "pinned", "last-time", "timeline", "match"]
+Outcome = Literal[
+    "given", "blocked", "muted", "other-project", "private", "barred", "repeat", "no-room", "outranked", "too-weak"
+]  # fmt: skip
 
 
 class Hit(Struct, frozen=True, omit_defaults=True, rename="camel"):
@@ -75,6 +78,9 @@ class ExplainedHit(Struct, frozen=True, rename="camel"):
     coverage: float
     reasons: list[str]
     injected: bool
+    outcome: Outcome
+    why: str
+    """What decided the outcome, as a sentence."""
 
 
 class GateDecision(Struct, frozen=True):
@@ -92,6 +98,8 @@ class Explanation(Struct, frozen=True):
     gate: GateDecision
     notes: list[str]
     sql: str
+    given: list[Hit]
+    """All that a recall would give, with the briefing, whether or not it is among the candidates."""
 
 
 def _matching_terms(evidence: Evidence) -> set[str]:

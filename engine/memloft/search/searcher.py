@@ -106,7 +106,9 @@ def find(store: Store, situation: Situation, query: str, limit: int, wanted: Fil
             values |= _nearest(db, space, vector, plan, scope, narrowing, values["survivors"])
         if plan.weights:
             candidates = _candidates(db, plan, narrowing, values, limit)
-            pool = rank(plan, candidates, settings, space, project_key_at(db, cwd))
+            pool = rank(
+                plan, candidates, settings, space, situation.caller.project_key or project_key_at(db, cwd)
+            )
         else:
             pool = _listed(plan, newest_candidates(db, values, limit)) if wanted.selects else []
         if not plan.weights and not wanted.selects:

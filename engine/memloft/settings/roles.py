@@ -34,6 +34,7 @@ class Caller:
     parent: str | None = None  # a subagent's conversation, whose role it has
     role: Role | None = None  # fixed by whoever started the process; never taken from a request
     agent: str | None = None  # the program that holds the conversation, such as dsh or codex
+    project_key: str | None = None  # for a trial in a project whose folder may not be on this machine
 
 
 class Roles:

@@ -36,6 +36,8 @@ def visit(context, url):
         return page
 
     yield open_view
+    if page.url.startswith(url):
+        page.evaluate("localStorage.clear()")  # a later test may be given the same port
     for opened in context.pages:
         opened.close()
     assert not faults

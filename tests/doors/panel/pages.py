@@ -48,7 +48,7 @@ def plant(loft, texts, project=None, **fields):
         for number, text in enumerate(texts, before):
             usual = {"kind": "saved", "time": 1.7e9 + number, "importance": 0.6}
             usual |= dict.fromkeys(("first_said_at", "stored_at", "changed_at"), 1.7e9)
-            usual["origins"] = [StoredOrigin(fields.get("session"), None, 1.7e9)]
+            usual["origins"] = [StoredOrigin(fields.get("session"), fields["project_key"], 1.7e9)]
             ids.append(rows.new_uid(db))
             rows.put(db, StoredMemory(uid=ids[-1], text=text, **usual | fields))
     return ids
@@ -68,3 +68,19 @@ def expect_done(page, text):
 
 def expect_failure(page, text):
     expect(page.locator(".toast.failure")).to_contain_text(text)
+
+
+def take_pulse(page):
+    """As when its tab comes back into sight, the page asks at once whether the store has changed."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def talk(loft, session, cwd, *turns):
+    """Each turn is a prompt and its reply. Gives the ids of what was kept."""
+    ids = []
+    for number, (prompt, reply) in enumerate(turns):
+        conversation = loft.conversation(session, cwd=cwd, turn=str(number))
+        conversation.recall(prompt)
+        conversation.capture(prompt, role="user")
+        ids.append(conversation.capture(reply, role="assistant"))
+    return ids

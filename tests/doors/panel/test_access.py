@@ -82,6 +82,7 @@ def test_every_method_refuses_a_guest(loft, tmp_path):
     loft.config.set("sessionMap", str(write(tmp_path, "map.json", '{"qq:7": {"sessionId": "guest"}}')))
     enough = {"id": "abcd", "on": True, "verdict": "useful", "key": "recall.mode", "value": "classic"}
     enough |= {"name": "x", "path": "x", "format": "jsonl", "data": "", "size": 0}
+    enough |= {"ids": ["abcd"], "project": "*", "text": "x", "query": "x", "line": 1, "patterns": []}
     for name in PANEL_METHODS:
         with pytest.raises(InputError, match="Only the owner"):
             call(loft, name, {"session": "guest", **enough}, PANEL_METHODS)

@@ -72,11 +72,7 @@ def test_the_legend_filters_a_search_highlights_and_a_star_opens(visit, loft, id
     assert label["text"] == "Lantern builds with Godot."
     left, top, width, height, _ = label["box"]
     canvas, detail = page.locator("canvas"), page.locator(".graph-view .detail")
-    for beside in (left - 12, left + width + 12):  # the star is at one end of its label
-        canvas.hover(position={"x": beside, "y": top + height / 2})
-        if canvas.get_attribute("class") == "pointing":
-            break
-    canvas.click(position={"x": beside, "y": top + height / 2})
+    canvas.click(position={"x": left + width / 2, "y": top + height / 2})
     expect(detail.locator(".text")).to_have_text("Lantern builds with Godot.")
 
     detail.locator(".neighbour").click()
@@ -144,3 +140,19 @@ def test_a_failure_to_load_is_not_written_over_the_stars(visit, ids):
     page.unroute("**/rpc")
     press(notice, "Try again")
     expect(notice).to_be_empty()
+
+
+def test_a_search_lights_its_matches_beside_an_open_star_and_counts_those_that_are_hidden(visit, ids):
+    page = visit(f"graph?open={ids[0]}")
+    expect(page.locator(".graph-view .detail .neighbour")).to_contain_text(["March"])
+    press(page, "Labels")
+    for _ in range(4):
+        page.locator("canvas").press("-")
+    unlit = page.evaluate(PICTURE)
+    page.get_by_role("searchbox").fill("tea")
+    expect(page.locator(".caption")).to_contain_text("1 match")
+    assert page.evaluate(PICTURE) != unlit
+    press(page, "Project 2")
+    expect(page.locator(".caption")).to_contain_text("1 match · 1 hidden by the legend")
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.locator(".graph-view .detail .text")).to_have_text("I like green tea.")

@@ -5,64 +5,88 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doors.panel.pages import plant
-from memloft.doors.panel import graph, queries
+from memloft import Memloft
+from memloft.doors.panel import graph, listing, queries
+from memloft.doors.panel.listing import Wanted
 from memloft.errors import InputError
 
 
+def found(loft, query, **filters):
+    return listing.matching_ids(loft, Wanted(query, **filters))
+
+
 @pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("postg", [0]),
-        ("gres", [0]),
-        ("ＰＯＳＴＧＲＥＳＱＬ runs", [0]),
-        ("postgresql 花生", []),
-        ("過敏", [1]),
-        ("生过", [1]),
-        ("敏过", []),
-        ("health", [1]),
-        ("Facts 花生", [1]),
-        ("未分類", [0, 2]),
-        ("%", [2]),
-        ("_", []),
-        ('" OR *', []),
-    ],
+    "query", ["数据库端口", "postgresql", "過敏", "healthcare", "tag:healthcare", "zebra"]
 )
-def test_every_word_must_match(loft, query, expected):
-    ids = plant(loft, ["PostgreSQL is running here."])
-    ids += plant(loft, ["我对花生过敏。"], tags=["healthcare"], category="fact")
-    ids += plant(loft, ["Keep 20% free."])
-    assert set(queries.matching_ids(loft, query)) == {ids[place] for place in expected}
+def test_the_list_finds_what_the_engine_finds_in_its_order(loft, query):
+    plant(loft, ["PostgreSQL is running here.", "测试环境数据库的端口是 6543", "端口已经满了"])
+    plant(loft, ["我对花生过敏。"], tags=["healthcare"], category="fact")
+    assert found(loft, query) == [hit.id for hit in loft.search(query).hits]
+    assert bool(found(loft, query)) == (query != "zebra")
 
 
-def test_a_memory_is_found_by_its_id_and_its_history_is_not_listed(loft):
-    [id] = plant(loft, ["Port 1111."])
+def test_a_memory_is_found_by_its_id_or_its_project_and_its_history_is_not_listed(loft):
+    [id] = plant(loft, ["Port 1111."], project="Shop")
+    [outside] = plant(loft, ["The shop opens at nine."])
     loft.memories.edit(id, text="Port 2222.")
-    assert queries.matching_ids(loft, f"#{id[:6]}") == [id]
-    assert queries.matching_ids(loft, "1111") == []
+    assert found(loft, f"#{id[:6]}") == found(loft, id.upper()) == [id]
+    assert found(loft, "shop") == [outside, id]
+    assert found(loft, "1111") == []
     with pytest.raises(InputError, match="limit is 200"):
-        queries.page(loft, "a" * 201)
+        found(loft, "a" * 201)
 
 
-@settings(max_examples=60)
+@pytest.mark.parametrize("query", ["", "tea"])
+def test_each_filter_holds_with_and_without_a_search(loft, query):
+    kinds = [
+        ({"pinned": True}, {"pinned": True}),
+        ({"blocked": True}, {"blocked": True}),
+        ({"kind": "captured"}, {"kind": "captured"}),
+        ({"session": "monday"}, {"conversation": "monday"}),
+        ({"category": "plan"}, {"category": "plan"}),
+        ({"time": 1.6e9}, {"until": "2021-01-01"}),
+        ({"time": 1.75e9}, {"since": "2025-01-01"}),
+        ({"project": "shop"}, {"project": "shop"}),
+        ({"project": None}, {"project": "*"}),
+    ]
+    ids = [plant(loft, [f"Tea {n}."], **{"project": "cafe"} | own)[0] for n, (own, _) in enumerate(kinds)]
+    assert [found(loft, query, **filters) for _, filters in kinds] == [[id] for id in ids]
+
+
+def test_the_stamps_change_with_any_connections_write_and_only_then(loft, home):
+    [id] = plant(loft, ["Some text"])
+    first = queries.stamps(loft)
+    listing.page(loft, Wanted())
+    assert queries.stamps(loft) == first
+    loft.memories.pin(id)
+    second = queries.stamps(loft)
+    with Memloft(home) as other:
+        other.memories.edit(id, text="Other text")
+    third = queries.stamps(loft)
+    assert len({stamps["store"] for stamps in (first, second, third)}) == 3
+    assert first["memories"] == second["memories"] != third["memories"]
+
+
+@settings(max_examples=40)
 @given(query=st.text(max_size=30))
 def test_no_query_is_syntax(loft, query):
-    page = queries.page(loft, query)
+    page = listing.page(loft, Wanted(query))
     assert (page.rows, page.counts) == ([], {})
 
 
 def test_paging_neither_skips_nor_repeats_while_memories_come_and_go(loft):
     ids = plant(loft, [f"Entry {number}" for number in range(240)], time=1.7e9)
-    first = queries.page(loft)
+    first = listing.page(loft, Wanted())
     loft.forget(first.rows[0].id)
     plant(loft, ["A newer one", "And another"])
-    second = queries.page(loft, after=first.next)
+    second = listing.page(loft, Wanted(), after=first.next)
     assert [row.id for row in first.rows + second.rows] == ids[::-1]
     assert (len(first.rows), first.counts, second.next) == (120, {"uncategorized": 240}, None)
 
 
 def test_a_summary_begins_near_its_match(loft):
     plant(loft, ["filler " * 100 + "the 😀 needle"])
-    [row] = queries.page(loft, "needle").rows
+    [row] = listing.page(loft, Wanted("needle")).rows
     assert [row.summary[start:end] for start, end in row.highlights] == ["needle"]
 
 

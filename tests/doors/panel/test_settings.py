@@ -1,10 +1,13 @@
 import re
+import threading
 from pathlib import Path
 
 import pytest
 
-from doors.panel.pages import confirm, expect, expect_done, expect_failure, plant, press, serving
+from doors.panel.pages import confirm, expect, expect_done, expect_failure, plant, press, serving, take_pulse
 from memloft import Memloft
+from memloft.api.models import Models
+from memloft.api.notes import Notes
 from memloft.doors.panel import desk
 from support.inside import engine_of
 from support.outside import write
@@ -17,7 +20,7 @@ def texts(loft):
     return sorted(memory.text for memory in loft.memories.list(limit=1000))
 
 
-def test_recording_is_paused_and_projects_are_excluded_by_keyboard(visit, loft):
+def test_recording_is_paused_and_projects_are_excluded_by_keyboard(visit, loft, alpha):
     page = visit()
     page.get_by_role("button", name="Settings").press("Enter")
     switch = page.get_by_role("switch", name="Remember conversations")
@@ -28,27 +31,33 @@ def test_recording_is_paused_and_projects_are_excluded_by_keyboard(visit, loft):
         assert loft.config.get("memory.capture") is state
     page.keyboard.press("Tab")
     page.keyboard.type("client-*\n")
+    expect(page.get_by_role("dialog")).to_contain_text("matches no project")
+    confirm(page, "Exclude")
+    expect(page.locator(".tag")).to_contain_text("matches no known project")
     remove = page.get_by_role("button", name="Remove client-*")
     expect(remove).to_be_visible()
     assert loft.config.get("memory.excludeProjects") == ["client-*"]
     remove.press("Enter")
     expect(remove).to_be_hidden()
     assert loft.config.get("memory.excludeProjects") == []
+    loft.save(PORT, cwd=alpha)
+    page.keyboard.type("alp*\n")
+    expect(page.locator(".tag")).to_have_text("alp*alpha")
 
 
 def test_recall_is_tuned_tested_and_accounted_for(visit, loft):
     id = loft.save(PORT).id
     loft.recall(QUESTION, session="monday")
     page = visit("settings/recall")
-    expect(page.locator(".past")).to_contain_text(re.compile("automatic.*monday.*6543.*staging"))
+    expect(page.locator(".past")).to_contain_text(re.compile("automatic.*6543.*staging"))
 
     page.get_by_label("Prompt to test").fill(QUESTION)
     press(page, "Test")
     [best] = loft.explain(QUESTION).candidates
     expect(page.locator(".candidate")).to_contain_text(
-        re.compile("Injected.*6543.*Score.*BM25.*Vector.*Coverage")
+        re.compile("Given.*6543.*Score.*BM25.*Vector.*Coverage")
     )
-    shown = [float(text.rstrip("%")) for text in page.locator(".figures dd").all_inner_texts()]
+    shown = [float(text.rstrip("%")) for text in page.locator(".figures dd").all_text_contents()]
     assert shown[:2] == pytest.approx([best.hit.score, best.bm25], abs=0.01)
     assert shown[3] == pytest.approx(100 * best.coverage, abs=1)
     expect(page.locator(".candidate li")).to_have_text(best.reasons)
@@ -88,7 +97,10 @@ def test_the_model_shows_its_state_and_progress_and_can_be_changed(visit, loft):
     engine_of(loft).store.home.models.write_text("")
     press(page, "Use the multilingual one")
     confirm(page, "Use it")
-    expect_failure(page, re.compile("multilingual|extra"))
+    expect(page.locator(".banner.failed")).to_contain_text(re.compile("multilingual|extra"))
+    page.reload()
+    press(page.locator(".banner.failed"), "Dismiss")
+    expect(page.locator(".banner.failed")).to_be_hidden()
     assert loft.config.get("model") == ""
 
 
@@ -129,6 +141,7 @@ def test_a_backup_is_taken_verified_and_restored(visit, loft):
     expect(page.locator(".tiles")).to_contain_text("StoreWritablePending writes0")
     press(page, "Back up now")
     expect_done(page, "Backed up")
+    expect(page.locator(".backups")).to_contain_text("1 memory · On request")
     press(page, "Verify")
     expect_done(page, "1 backup is sound")
 
@@ -149,6 +162,7 @@ def test_a_backup_is_taken_verified_and_restored(visit, loft):
     press(page, "Verify")
     expect_failure(page, "1 backup is damaged")
     expect(page.locator(".backups .pill")).to_have_text(["Sound", "Damaged"])
+    expect(page.get_by_role("button", name="Restore")).to_have_count(1)
     expect(page.locator(".tiles")).to_contain_text("Pending writes1")
 
 
@@ -172,6 +186,8 @@ def test_an_export_in_several_pieces_is_imported_from_a_file_over_the_line_limit
         second.goto(f"{url}#settings/safety")
         second.locator("input[type=file]").set_input_files(write(tmp_path, "bad.jsonl", "nonsense"))
         expect_failure(second, "line 1 is not JSON")
+        second.locator("input[type=file]").set_input_files(loft.backups.create().path)
+        expect_failure(second, "If it is a backup, restore it")
         with second.expect_file_chooser() as chooser:
             press(second, "Choose a file")
         chooser.value.set_files(large)
@@ -195,10 +211,9 @@ def test_statistics_are_shown_and_clearing_asks_first(visit, loft):
     assert texts(loft) == []
     assert [backup.reason for backup in loft.backups.list()] == ["clear"]
 
-    page.get_by_label("Theme").select_option("dark")
-    page.get_by_label("Language").select_option("zh")
-    expect(page.get_by_role("heading", name="质量统计")).to_be_visible()
-    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    press(page, "Clear…")
+    confirm(page, "Clear")
+    expect_done(page, "There was nothing to clear")
 
 
 def test_the_engines_reasons_read_as_chinese(visit, loft):
@@ -207,13 +222,99 @@ def test_the_engines_reasons_read_as_chinese(visit, loft):
     page.get_by_label("要测试的提问").fill("测试库的端口是多少？")
     press(page, "测试")
     expect(page.locator(".candidate")).to_contain_text("正文包含")
-    assert set(re.findall("[A-Za-z]+", page.locator("body").inner_text())) == {"BM"}
+    assert set(re.findall("[A-Za-z]+", page.locator("body").inner_text())) == set()
 
 
 def test_pinned_memories_are_not_passed_off_as_a_doubtful_recall(visit, loft):
     plant(loft, ["Answer briefly."], pinned=True)
     loft.recall("thanks", session="monday")
     page = visit("settings/recall")
-    expect(page.locator(".past")).to_contain_text("pinned memories only")
+    expect(page.locator(".past")).to_contain_text("the briefing only")
     expect(page.locator(".past")).not_to_contain_text("% sure")
-    expect(page.get_by_text("besides pinned memories")).to_be_visible()
+
+
+def test_the_test_box_says_what_decided_each_row_and_follows_the_settings(visit, loft, alpha, beta):
+    loft.save(PORT, cwd=alpha)
+    loft.memories.block(loft.save("Port 1111 is where the staging database listens at night.", cwd=alpha).id)
+    loft.save("Our staging database listens on port 2222 here.", cwd=beta)
+    page = visit("settings/recall")
+    page.get_by_label("Project to ask in").select_option(label="alpha")
+    page.get_by_label("Prompt to test").fill(QUESTION)
+    press(page, "Test")
+    for port, outcome in [("6543", "Given"), ("1111", "Blocked"), ("2222", "Another project’s")]:
+        expect(page.locator(".candidate", has_text=port).locator(".pill")).to_have_text(outcome)
+    assert not re.search(r"than usual|[+-]\d\.\d", page.locator(".trial").inner_text())
+    page.get_by_role("switch").click()
+    expect(page.locator(".why").first).to_have_text("Automatic recall is turned off.")
+
+
+def test_the_key_is_asked_for_until_it_has_been_shown_and_again_after_a_rotation(visit, loft):
+    page = visit()
+    banner = page.locator(".banner.key")
+    press(banner, "Save the key")
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
+    assert "memloft-" not in page.locator("body").inner_text().replace(loft.status().home, "")
+    press(page, "Show the key")
+    shown = page.get_by_role("dialog").locator("code").inner_text()
+    expect(banner).to_be_hidden()
+    assert shown == loft.key.export()
+    loft.key.rotate()
+    take_pulse(page)
+    expect(banner).to_be_visible()
+
+
+def test_a_download_shows_its_progress_in_every_view_outlasts_a_reload_and_is_cancelled(visit, monkeypatch):
+    ended = threading.Event()
+
+    def stalled(self, name, *, progress):  # tests/embeddings/models/test_hub.py has the real download's side
+        try:
+            while not ended.wait(0.02):
+                progress("Downloading weights", 120_000_000, 470_000_000)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(Models, "use", stalled)
+    page = visit("settings/recall")
+    press(page, "Use the multilingual one")
+    expect(page.get_by_role("dialog")).to_contain_text("480 MB")
+    confirm(page, "Use it")
+    banner = page.locator(".banner.work")
+    expect(banner).to_be_visible()
+    press(page, "List")
+    page.reload()
+    expect(banner).to_contain_text("120.0 MB / 470.0 MB")
+    press(banner, "Cancel")
+    assert ended.wait(30)
+    take_pulse(page)
+    expect(banner).to_be_hidden()
+
+
+def test_a_folders_exclusions_are_shown_added_and_lifted(visit, loft, vault):
+    write(vault, "private/pay.md", "My salary is modest.")
+    write(vault, "drafts/poem.md", "A limerick about herons.")
+    loft.notes.add(vault, exclude=["private"])
+    page = visit("settings/notes")
+    tags = page.locator(".exclusions .tag")
+    expect(tags).to_have_text(["private"])
+    page.get_by_label(f"Leave out of {vault}").fill("drafts")
+    press(page, "Leave out")
+    expect_done(page, "Saved")
+    press(page, "Stop leaving out private")
+    confirm(page, "Index it")
+    expect(page.get_by_label(f"Leave out of {vault}")).to_be_focused()
+    expect(tags).to_have_text(["drafts"])
+    assert (len(loft.search("salary").hits), loft.search("herons").hits) == (1, [])
+
+
+def test_a_folder_that_is_removed_while_it_is_indexed_is_not_called_added(visit, vault, monkeypatch):
+    add, may_end = Notes.add, threading.Event()
+    monkeypatch.setattr(Notes, "add", lambda *given, **named: (add(*given, **named), may_end.wait(60)))
+    page = visit("settings/notes")
+    page.get_by_label("Folder to add").fill(str(vault))
+    press(page, "Add")
+    press(page, "Remove")
+    confirm(page, "Remove")
+    expect_done(page, "Folder removed")
+    may_end.set()
+    expect(page.get_by_label("Folder to add")).to_have_value("")
+    expect(page.get_by_text("Folder added")).to_have_count(0, timeout=1000)

@@ -74,11 +74,11 @@ class Mirror(ThreadingHTTPServer):
     def handle_error(self, *_):
         """A killed client breaks its connection."""
 
-    def start_install(self, name, **variables):
+    def start_install(self, name, script=INSTALL, **variables):
         address = {"HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}", **variables}
         inherited = {name: value for name, value in without_proxies().items() if "XET" not in name}
         return subprocess.Popen(
-            [sys.executable, "-c", INSTALL, name, self.models_dir],
+            [sys.executable, "-c", script, name, self.models_dir],
             env={**inherited, **address, "HF_HOME": str(self.root / ".client")},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -186,3 +186,19 @@ def test_a_repository_of_gguf_files_gives_its_8_bit_one(mirror, models_dir):
     assert model.identity == models.find(str(wanted), models_dir).identity
     assert models.load(model, models.Options()).embed_query("tea").shape == (64,)
     assert "tiny-f16.gguf" not in mirror.sent
+
+
+def test_a_download_reports_its_bytes_and_stops_when_the_report_raises(mirror, models_dir):
+    reporting = """
+def progress(task, done, total):
+    print(task, done, total, file=sys.stderr)
+    if task.endswith("safetensors") and done:
+        raise ValueError("cancelled")
+try:
+"""
+    script = INSTALL.replace("\ntry:\n", reporting).replace("argv[2]))", "argv[2]), progress)")
+    errors = finish(mirror.start_install("acme/tiny", script), 1)
+    size = (mirror.root / "acme/tiny/model.safetensors").stat().st_size
+    assert f"Downloading model.safetensors 0 {size}\nDownloading model.safetensors {size} {size}" in errors
+    assert "cancelled" in errors
+    assert models.installed(models_dir) == []

@@ -11,6 +11,7 @@ import pytest
 from doors.panel.pages import expect, expect_done, launched_chromium, plant, press
 from hosts.dsh.dsh import SCRIPTS, Installation, wait_for
 from memloft import Memloft
+from support.outside import repository
 
 LIST = {"id": 1, "method": "panel_list"}
 
@@ -81,6 +82,37 @@ def test_the_sidebar_button_opens_a_panel_that_follows_the_host_and_corrects_the
     page.keyboard.press("Escape")
     expect(page.locator(".memloft-dialog")).to_be_hidden()
     page.close()
+
+
+def test_the_briefing_and_the_key_are_in_the_hosts_panel_which_a_reload_comes_back_to(web, browser, tmp_path):
+    installation, url = web
+    with Memloft(installation.store) as loft:
+        shop = repository(tmp_path / "shop")
+        loft.save("The shop takes cards only.", cwd=shop)
+        page = browser.new_page(locale="zh-CN", reduced_motion="reduce")
+        page.goto(url)
+        welcome = page.get_by_role("button", name="继续", exact=True)
+        page.add_locator_handler(welcome, lambda: welcome.dispatch_event("click"))
+        press(page, "记忆")
+        panel = page.frame_locator(".memloft-dialog iframe")
+        panel.get_by_label("要显示的项目").select_option(label="shop")
+        expect(panel.get_by_role("heading", name="shop")).to_be_visible()
+        press(panel, "规则")
+        panel.get_by_label("新规则").fill("缩进一律用制表符。")
+        press(panel, "添加")
+        expect_done(panel, "已添加规则")
+        press(panel, "开场简报")
+
+        page.reload()
+        expect(panel.locator(".briefing")).to_contain_text("制表符")
+        assert panel.locator(".briefing").text_content() == loft.conversation(cwd=shop).briefing().text
+
+        press(panel, "保存密钥")
+        press(panel, "显示密钥")
+        shown = panel.locator("dialog code").inner_text()
+        expect(panel.locator(".banner.key")).to_be_hidden()
+        assert (loft.status().key_reminder, loft.key.export()) == (None, shown)
+        page.close()
 
 
 def test_the_routes_need_the_hosts_login_and_pass_only_the_panels_methods(web, browser):

@@ -173,6 +173,7 @@ def _print_explanation(explanation: "Explanation") -> None:
             f"coverage {candidate.coverage:.0%}",
             fused,
             *candidate.reasons,
+            candidate.why,
             *(["would be recalled"] if candidate.injected else []),
         ]
         for line in lines:

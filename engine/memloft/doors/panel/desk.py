@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from memloft import Memloft
+from memloft.backups.verify import BackupCheck
+from memloft.doors.panel.long_work import LongWork
 from memloft.errors import InputError
 from memloft.messages import say
 from memloft.transfer.reading import check_size
@@ -46,6 +48,9 @@ class Desk:
     def __init__(self) -> None:
         self._jobs = _Shelf[Future[object]]()
         self._files = _Shelf[bytearray]()
+        self.model_change = LongWork()
+        self.backup_checks: dict[tuple[str, int], BackupCheck] = {}
+        """By the file's path and the time of its last change."""
 
     def start(self, work: Callable[[], object]) -> dict[str, str]:
         """Requests are answered in order, so work done in one would hold up a conversation's recall."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from memloft import Memloft
+from memloft.doors.panel.listing import Wanted, condition_of
 from memloft.store.connection import Row
 from memloft.text.fold import fold
 from memloft.text.placeholders import ENGLISH, SIMPLIFIED, TRADITIONAL
@@ -48,18 +49,20 @@ class Graph(Struct, frozen=True):
     """How many memories there are, shown or not."""
 
 
-def take_graph(loft: Memloft, limit: int = MAX_NODES) -> Graph:
+def take_graph(loft: Memloft, limit: int = MAX_NODES, project: str = "") -> Graph:
     with loft.read_tables() as db:
-        (total,) = db.execute("SELECT count(*) FROM memory_items WHERE replaced_by IS NULL").fetchone()
+        condition, values = condition_of(db, Wanted(project=project))
+        (total,) = db.execute(f"SELECT count(*) FROM memory_items WHERE {condition}", values).fetchone()
         rows = db.execute(
-            """SELECT uid, category, pinned, recalls, merges, importance, tags, session,
-                      substr(coalesce(prompt, text), 1, :chars) AS opening, substr(text, 1, :chars) AS text
+            f"""SELECT uid, category, pinned, recalls, merges, importance, tags, session,
+                      substr(coalesce(prompt, text), 1, {_READ_CHARS}) AS opening,
+                      substr(text, 1, {_READ_CHARS}) AS text
                FROM memory_items WHERE id IN (
-                   SELECT id FROM memory_items NOT INDEXED WHERE replaced_by IS NULL
+                   SELECT id FROM memory_items NOT INDEXED WHERE {condition}
                    ORDER BY pinned DESC, importance + 0.05 * min(recalls + merges, 10) DESC, time DESC
-                   LIMIT :limit)
+                   LIMIT ?)
                ORDER BY time""",
-            {"chars": _READ_CHARS, "limit": limit},
+            [*values, limit],
         ).fetchall()
     return Graph([_node(row) for row in rows], relations([_traits(row) for row in rows]), total)
 

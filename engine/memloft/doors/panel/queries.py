@@ -1,149 +1,91 @@
-"""The panel's own queries: the list of memories, what was lately recalled, and the quality of what is held."""
+"""The panel's own queries: projects, conversations, what was lately recalled, and the quality of what is held."""
 
 import json
-import re
 import time
-from typing import Any
 
 from msgspec import Struct
 
 from memloft import Memloft
-from memloft.memories import projects
-from memloft.memories.categories import CATEGORY_NAMES_ZH, parse_category
+from memloft.doors.panel.listing import Wanted, condition_of
 from memloft.memories.memory import MUTED_AFTER
+from memloft.memories.projects import every_project
+from memloft.memories.repository import is_excluded
+from memloft.memories.rows import pool_size
 from memloft.messages import from_data, say
-from memloft.search.highlight import matching_spans
-from memloft.search.results import Hit
-from memloft.store.connection import Connection, Row
-from memloft.store.keyword_index import match_any
-from memloft.text.fold import fold
-from memloft.text.identity import accepted
-from memloft.text.terms import is_unspaced, runs, terms, word_terms
+from memloft.store.connection import Connection
+from memloft.store.files import expanded
 from memloft.text.times import DAY_SECONDS, to_iso
 
-PAGE_ROWS = 120
-NOTE_HITS = 30
-MAX_QUERY_CHARS = 200
-_SUMMARY_CHARS = 220
-_CHARS_BEFORE_A_MATCH = 24
-_ID = re.compile("#([0-9a-f]{4,})")
-# The time and row id of the last memory shown. Unlike an offset, it holds while memories come and go.
-Cursor = tuple[float, int]
 LATEST_RECALLS = 20
+LATEST_CONVERSATIONS = 30
 RECENT_DAYS = 30
 _DOUBTFUL_CONFIDENCE = 0.5
 _SHOWN_CHARS = 300
 
 
-class ListedMemory(Struct, frozen=True):
+def stamps(loft: Memloft) -> dict[str, str]:
+    """`store` changes with every write, and `memories` only when one comes, goes or is reworded."""
+    with loft.read_tables() as db:
+        (by_others,) = db.execute("PRAGMA data_version").fetchone()
+        (newest,) = db.execute("SELECT max(id) FROM memory_items").fetchone()
+        return {"store": f"{id(db)} {by_others} {db.total_changes}", "memories": f"{newest} {pool_size(db)}"}
+
+
+class KnownProject(Struct, frozen=True):
+    key: str
+    name: str
+    folder: str | None
+
+
+def known_projects(loft: Memloft) -> list[KnownProject]:
+    with loft.read_tables() as db:
+        return [KnownProject(p.key, p.name, p.paths[-1] if p.paths else None) for p in every_project(db)]
+
+
+def covered_by(loft: Memloft, patterns: list[str]) -> list[list[str]]:
+    """For each entry of memory.excludeProjects, the known projects that it covers, or else the folder that it is."""
+    with loft.read_tables() as db:
+        known = every_project(db)
+
+    def covered(pattern: str) -> list[str]:
+        names = [p.name for p in known if any(is_excluded(path, [pattern]) for path in p.paths)]
+        folder = expanded(pattern)
+        return names or ([str(folder)] if folder.is_absolute() and folder.is_dir() else [])
+
+    return [covered(pattern) for pattern in patterns]
+
+
+class PastConversation(Struct, frozen=True):
     id: str
-    category: str
     time: str
-    summary: str
-    highlights: list[tuple[int, int]]
-    project: str | None
-    pinned: bool
-    blocked: bool
-    muted: bool
+    turns: int
+    opening: str
 
 
-class Page(Struct, frozen=True):
-    rows: list[ListedMemory]
-    next: Cursor | None
-    counts: dict[str, int] | None
-    """Matches in each category. Only the first page has them."""
-
-
-def page(loft: Memloft, query: str = "", category: str | None = None, after: Cursor | None = None) -> Page:
-    """Newest first."""
-    condition, values = _matching(query)
-    narrowed = condition
-    if category:
-        narrowed += " AND +category = :category"  # the plus keeps SQLite on the index that gives the order
-        values["category"] = str(parse_category(category))
-    if after:
-        narrowed += " AND (time, id) < (:time, :id)"
-        values["time"], values["id"] = after
-    counts = None
+def latest_conversations(loft: Memloft, project: str) -> list[PastConversation]:
     with loft.read_tables() as db:
-        found = db.execute(
-            f"SELECT * FROM memory_items WHERE {narrowed} ORDER BY time DESC, id DESC LIMIT {PAGE_ROWS + 1}",
+        condition, values = condition_of(db, Wanted(project=project))
+        newest_first = db.execute(
+            f"SELECT session, time FROM memory_items WHERE {condition} AND +position NOTNULL ORDER BY time DESC",
             values,
-        ).fetchall()
-        names = projects.project_names(db)
-        if not after:
-            counting = f"SELECT category, count(*) FROM memory_items WHERE {condition} GROUP BY category"
-            counts = dict(db.execute(counting, values))
-    shown, wanted = found[:PAGE_ROWS], set(terms(query))
-    cursor = (shown[-1]["time"], shown[-1]["id"]) if len(found) > PAGE_ROWS else None
-    return Page([_listed(row, wanted, names.get(row["project_key"])) for row in shown], cursor, counts)
+        )
+        latest: dict[str, float] = {}
+        for session, when in newest_first:
+            if len(latest) == LATEST_CONVERSATIONS:
+                break
+            if session:
+                latest.setdefault(session, when)
+        newest_first.close()
+        return [_conversation(db, session, when) for session, when in latest.items()]
 
 
-def matching_ids(loft: Memloft, query: str) -> list[str]:
-    condition, values = _matching(query)
-    with loft.read_tables() as db:
-        return [uid for (uid,) in db.execute(f"SELECT uid FROM memory_items WHERE {condition}", values)]
-
-
-def matching_notes(loft: Memloft, query: str) -> list[Hit]:
-    """From every process's folders, best first."""
-    query = accepted(query, say("input.query"), MAX_QUERY_CHARS)
-    return loft.conversation(wait=0).search(query, limit=NOTE_HITS, kind="note", all_folders=True).hits
-
-
-def project_names(loft: Memloft) -> list[str]:
-    with loft.read_tables() as db:
-        return sorted(set(projects.project_names(db).values()))
-
-
-def _matching(query: str) -> tuple[str, dict[str, Any]]:
-    """A condition that holds when each word is in the text or the tags, or names the category or the id."""
-    conditions, values = ["replaced_by IS NULL"], dict[str, Any]()
-    for n, word in enumerate(dict.fromkeys(accepted(query, say("input.query"), MAX_QUERY_CHARS).split())):
-        folded = fold(word)
-        ways = [f"instr(lower(text), lower(:word{n}))"]
-        values[f"word{n}"] = word
-        if match := _match_text(folded):
-            ways.insert(0, f"+id IN (SELECT rowid FROM memory_index WHERE memory_index MATCH :match{n})")
-            values[f"match{n}"] = match
-        ways += [
-            f"category = '{category}'"
-            for category, chinese in CATEGORY_NAMES_ZH.items()
-            if folded in (chinese, category, f"{category}s")
-        ]
-        if named := _ID.fullmatch(folded):
-            ways.append(f"uid GLOB '{named[1]}*'")
-        conditions.append(f"({' OR '.join(ways)})")
-    return " AND ".join(conditions), values
-
-
-def _match_text(folded: str) -> str:
-    """The last term is a prefix, because the word may still be being typed."""
-    wanted = [
-        term for _, run in runs(folded) for term in (terms(run) if is_unspaced(run) else word_terms(run)[:1])
-    ]
-    if not wanted:
-        return ""
-    return match_any([wanted]) + ("" if is_unspaced(wanted[-1]) else "*")
-
-
-def _listed(row: Row, wanted: set[str], project: str | None) -> ListedMemory:
-    text = " ".join(row["text"].split())
-    spans = matching_spans(text, wanted) if wanted else []
-    if spans and spans[0][0] > 3 * _CHARS_BEFORE_A_MATCH:
-        cut = spans[0][0] - _CHARS_BEFORE_A_MATCH
-        text, spans = f"…{text[cut:]}", [(start - cut + 1, end - cut + 1) for start, end in spans]
-    return ListedMemory(
-        id=row["uid"],
-        category=row["category"],
-        time=to_iso(row["time"]),
-        summary=text[:_SUMMARY_CHARS],
-        highlights=[span for span in spans if span[1] <= _SUMMARY_CHARS],
-        project=project,
-        pinned=bool(row["pinned"]),
-        blocked=bool(row["blocked"]),
-        muted=row["useless_in_a_row"] >= MUTED_AFTER,
-    )
+def _conversation(db: Connection, session: str, when: float) -> PastConversation:
+    turns, _, opening = db.execute(
+        """SELECT count(*), min(position), substr(coalesce(prompt, text), 1, ?) FROM memory_items
+           WHERE session = ? AND position NOTNULL AND replaced_by IS NULL""",
+        (_SHOWN_CHARS, session),
+    ).fetchone()
+    return PastConversation(session, to_iso(when), turns, opening)
 
 
 class RecalledItem(Struct, frozen=True):
@@ -154,7 +96,8 @@ class RecalledItem(Struct, frozen=True):
     """None when the note has changed since."""
     score: float
     reasons: list[str]
-    pinned: bool
+    briefed: bool
+    """It opened the conversation, whatever the prompt."""
 
 
 class PastRecall(Struct, frozen=True):
@@ -205,10 +148,10 @@ def _items(db: Connection, event: int) -> list[RecalledItem]:
            FROM recall_items i WHERE event_id = ? ORDER BY score DESC""",
         (_SHOWN_CHARS, event),
     )
-    items = []
+    items, briefing = [], {say("reason.pinned"), say("reason.rule"), say("reason.last_time")}
     for uid, place, text, score, stored in rows:
         reasons = from_data(json.loads(stored))
-        items.append(RecalledItem(uid, place, text, score, reasons, pinned=say("reason.pinned") in reasons))
+        items.append(RecalledItem(uid, place, text, score, reasons, briefed=not briefing.isdisjoint(reasons)))
     return items
 
 

@@ -59,21 +59,21 @@ export function failureState(error, retry) {
 
 /**
  * @param {string} question
- * @param {string} consequence
+ * @param {string | HTMLElement} consequence
  * @param {string} action the confirming button's label
  * @param {boolean} [isDestructive]
  * @returns {Promise<boolean>}
  */
 export function confirmed(question, consequence, action, isDestructive = true) {
-  return ask(question, h('p', '', consequence), (close) => [
+  return ask(question, typeof consequence === 'string' ? h('p', '', consequence) : consequence, (close) => [
     button(t('Cancel', '取消'), () => close(false), { autofocus: true }),
     button(action, () => close(true), { class: isDestructive ? 'button danger solid' : 'button solid' }),
   ]);
 }
 
-/** For an outcome that is too long, or too important, to fade away. @param {string} title @param {string[]} items */
+/** For an outcome that is too long, or too important, to fade away. @param {string} title @param {string[] | HTMLElement} items */
 export function inform(title, items) {
-  const list = h('ul', '', ...items.map((item) => h('li', '', item)));
+  const list = Array.isArray(items) ? h('ul', '', ...items.map((item) => h('li', '', item))) : items;
   void ask(title, list, (close) => [button(t('OK', '知道了'), () => close(true), { autofocus: true })]);
 }
 

@@ -3,7 +3,11 @@
 import { t } from './words.js';
 
 const LONGEST_PAUSE_MS = 500;
+const BAD_INPUT = -32602;
 let nextId = 1;
+
+/** The engine is there, and says no: the memory has gone, for example. */
+export class Refusal extends Error {}
 
 /**
  * @param {string} method without its prefix, `panel_`
@@ -32,7 +36,7 @@ export async function call(method, params = {}) {
   }
   if (!response.ok) throw new Error(await response.text());
   const { result, error } = await response.json();
-  if (error) throw new Error(error.message);
+  if (error) throw new (error.code === BAD_INPUT ? Refusal : Error)(error.message);
   return result;
 }
 

@@ -1,4 +1,4 @@
-// What the engine's panel methods answer. methods.py is the other side.
+// What the engine's panel methods answer. methods/ is the other side.
 
 export type Span = [start: number, end: number];
 export type Cursor = [time: number, row: number];
@@ -6,9 +6,43 @@ export type Child = Node | string | false | null | undefined;
 
 export interface View {
   element: HTMLElement;
-  /** Called whenever the view comes into sight, and when what it shows may have changed. */
+  /** Called whenever the address changes to, or within, the view. */
   show(): unknown;
-  hide?(): void;
+  hide(): void;
+  /** Called while it is in sight, when what it shows may have changed. */
+  refresh(change: Change): unknown;
+}
+
+export interface Change {
+  /** False if no memory came, went or was reworded, as far as is known. */
+  isOfMemories: boolean;
+  gone: string[];
+}
+
+export interface PanePage {
+  element: HTMLElement;
+  refresh(): Promise<void>;
+  followAddress?(): void;
+}
+
+export interface Report {
+  state: 'running' | 'cancelling' | 'failed';
+  text: string;
+  done: number;
+  total: number;
+}
+
+export interface Pulse {
+  stamps: { store: string; memories: string };
+  capture: boolean;
+  keyIsUnsaved: boolean;
+  modelChange: Report | null;
+}
+
+export interface Version {
+  id: string;
+  text: string;
+  time: string;
 }
 
 export interface Flags {
@@ -24,10 +58,12 @@ export interface ListedMemory extends Flags {
   summary: string;
   highlights: Span[];
   project: string | null;
+  rule: boolean;
 }
 
 export interface Page {
-  rows: ListedMemory[];
+  rows: (ListedMemory | Hit)[];
+  more: boolean;
   next: Cursor | null;
   counts: Record<string, number> | null;
 }
@@ -48,7 +84,72 @@ export interface Memory extends Flags {
   useless: number;
   merges: number;
   recalls: number;
-  history: { id: string; text: string; time: string }[];
+  history: Version[];
+  amendedBy: Version[];
+  replacedBy: string | null;
+  rule: 'standing' | 'suggested' | 'dismissed' | null;
+  origins: { session: string | null; project: string | null; time: string }[];
+}
+
+export interface Turn extends Version {
+  project: string | null;
+  gist: string;
+}
+
+export interface Passage {
+  memory: Memory;
+  /** The memory itself, unless it has been replaced. */
+  current: Memory;
+  before: Turn[];
+  after: Turn[];
+}
+
+export interface Given {
+  id: string | null;
+  place: string | null;
+  text: string | null;
+  reasons: string[];
+}
+
+export interface Exchange {
+  time: string;
+  kept: Turn | null;
+  recalled: Given[];
+  whySilent: string | null;
+}
+
+export interface PastConversation {
+  id: string;
+  time: string;
+  turns: number;
+  opening: string;
+}
+
+export interface Rule extends Version {
+  project: string | null;
+  state: 'briefed' | 'no-room' | 'blocked';
+}
+
+export interface Suggestion extends Version {
+  project: string | null;
+  source: 'agent' | 'saved' | 'talk';
+}
+
+export interface Overview {
+  briefing: { text: string; leftOut: Version[]; room: number };
+  budget: number;
+  isOn: boolean;
+  rules: Rule[];
+  suggestions: Suggestion[];
+}
+
+export interface NoteSection {
+  trail: string[];
+  first: number;
+  lines: string[];
+  linesInNote: number;
+  backlinks: { path: string; line: number; text: string }[];
+  backlinkCount: number;
 }
 
 export interface Hit {
@@ -61,6 +162,8 @@ export interface Hit {
   heading?: string;
   category?: string;
   highlights?: Span[];
+  project?: string;
+  part?: string;
 }
 
 export interface Graph {
@@ -76,12 +179,15 @@ export interface Candidate {
   coverage: number;
   reasons: string[];
   injected: boolean;
+  outcome: string;
+  why: string;
 }
 
 export interface Explanation {
   candidates: Candidate[];
   gate: { open: boolean; confidence: number; threshold: number; reasons: string[] };
   notes: string[];
+  given: Hit[];
 }
 
 export interface RecalledItem {
@@ -90,7 +196,7 @@ export interface RecalledItem {
   text: string | null;
   score: number;
   reasons: string[];
-  pinned: boolean;
+  briefed: boolean;
 }
 
 export interface PastRecall {
@@ -104,6 +210,7 @@ export interface Folder {
   path: string;
   state: 'indexing' | 'ready' | 'offline';
   added: boolean;
+  exclude: string[];
   files: number;
   chunks: number;
   skipped: { path: string; reason: string }[];
@@ -124,12 +231,21 @@ export interface Status {
     secondsLeft: number | null;
   };
   problems: string[];
+  keyReminder: string | null;
 }
 
 export type Settings = Record<string, { value: any; source: 'default' | 'stored' | 'process' }>;
 
+export interface BackupCheck {
+  path: string;
+  ok: boolean;
+  memories: number | null;
+  problem: string | null;
+}
+
 export interface Backup {
   name: string;
+  path: string;
   time: string;
   reason: string;
   bytes: number;
@@ -138,15 +254,29 @@ export interface Backup {
 export interface State {
   status: Status;
   settings: Settings;
+  ownExclusions: Record<string, string[]>;
 }
 
 /** One page of the settings. `update` is called again and again, so it redraws only what has changed. */
 export interface Section {
   cards: HTMLElement[];
   update?(state: State): void;
+  /** Fetches what the state does not hold. It is called at first, and when the store or the address changes. */
+  refresh?(): unknown;
+}
+
+export interface Removed {
+  count: number;
+  removed: Version[];
+  kept: { text: string }[];
+  notReached: Forgot['notReached'];
 }
 
 export interface Forgot {
+  ids: string[];
+  copies: string[];
+  removed: Version[];
+  trimmed: { removed: string[] }[];
   stillSaid: { text: string; path: string | null; line: number | null }[];
   notReached: { path: string; reason: string }[];
 }

@@ -57,3 +57,6 @@ export function ago(time) {
   if (minutes < 60) return relative.format(-minutes, 'minute');
   return days ? relative.format(-days, 'day') : relative.format(-Math.floor(minutes / 60), 'hour');
 }
+
+/** @param {(string | false | 0 | null | undefined)[]} parts */
+export const joined = (parts) => parts.filter(Boolean).join(t(', ', '，'));

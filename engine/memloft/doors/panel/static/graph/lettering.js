@@ -18,7 +18,7 @@ export class Lettering {
   #painter;
   /** @type {WeakMap<Star, {text: string, width: number}>} */
   #captions = new WeakMap();
-  /** @type {Map<Star, {opacity: number, isLeft: boolean}>} The labels on the screen. */
+  /** @type {Map<Star, {opacity: number, isLeft: boolean, box: import('./labels.js').Box}>} The labels on the screen. */
   #showing = new Map();
 
   /** @param {Painter} painter */
@@ -50,10 +50,19 @@ export class Lettering {
       const { star, isLeft } = label;
       const opacity = Math.min(1, (before.get(star)?.opacity ?? 0) + elapsedMs / FADE_MS);
       const nearness = scene.lit || star === scene.focus ? 1 : clamp(1.6 * star.scale - 0.7, 0.72, 0.95);
-      this.#showing.set(star, { opacity, isLeft });
+      this.#showing.set(star, { opacity, isLeft, box: label });
       this.#write(label, palette.text, opacity * nearness);
     }
     return [...this.#showing.values()].some(({ opacity }) => opacity < 1);
+  }
+
+  /** The star whose label is at this point. @param {number} x @param {number} y */
+  starAt(x, y) {
+    for (const [star, { box }] of this.#showing) {
+      if (x >= box.left && x <= box.left + box.width && y >= box.top && y <= box.top + box.height)
+        return star;
+    }
+    return null;
   }
 
   /** @param {Cluster} cluster */

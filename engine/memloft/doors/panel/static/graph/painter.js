@@ -37,7 +37,7 @@ const DUST = Array.from({ length: 420 }, () => {
 export class Painter {
   palette = new Palette();
   /** @type {Lettering} */
-  #lettering = new Lettering(this);
+  lettering = new Lettering(this);
   #mist = document.createElement('canvas');
   #starSize = 1;
   /** @type {ReturnType<typeof bundle> & {sky: Sky} | undefined} */
@@ -67,7 +67,7 @@ export class Painter {
     this.#paintMist(scene);
     this.#paintLinks(scene);
     this.#paintStars(scene);
-    return this.#lettering.paint(scene, elapsedMs);
+    return this.lettering.paint(scene, elapsedMs);
   }
 
   /** It has no detail, so it is painted small and stretched. @param {Scene} scene */

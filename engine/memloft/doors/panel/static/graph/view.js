@@ -1,8 +1,10 @@
 /** The graph: the canvas, its controls, and what is chosen, filtered or searched for. */
 
-import { Detail } from '../detail.js';
+import { go, place } from '../address.js';
 import { button, emptyState, h, iconButton, redraw, searchBox } from '../dom.js';
 import { complain, failureState } from '../outcomes.js';
+import { MemoryPage } from '../pane/memory.js';
+import { Pane } from '../pane/pane.js';
 import { call, job } from '../rpc.js';
 import { isGraphWindow, openGraphWindow, prefersStillness } from '../surroundings.js';
 import { categoryName, counted, memories, number, percent, t } from '../words.js';
@@ -26,9 +28,15 @@ export class GraphView {
   #whole = { stars: [], links: [], clusters: [] };
   #sky = this.#whole;
   #total = 0;
+  /** The graph that is drawn, as JSON. */
+  #drawn = '';
+  /** @type {import('../address.js').Place | null} The address that it last followed; null while out of sight. */
+  #followed = null;
+  /** @type {MemoryPage | null} */
+  #page = null;
   /** @type {Set<string>} The categories picked in the legend; none means all. */
   #picked = new Set();
-  /** @type {Set<string> | null} */
+  /** @type {Map<string, number> | null} The rank of each match. */
   #found = null;
   /** @type {Star | null} */
   #selected = null;
@@ -40,12 +48,8 @@ export class GraphView {
   #legend = h('div', { class: 'legend glass', role: 'group', 'aria-label': t('Categories', '分类') });
   #caption = h('p', { class: 'caption', role: 'status' });
   #notice = h('div', 'notice');
-  #search = searchBox(t('Search the graph', '在图谱中搜索'), () => this.#find());
-  #detail = new Detail({
-    onChange: (id, memory) => this.#changed(id, memory?.id),
-    onClose: () => this.#select(null),
-    footer: () => this.#related(),
-  });
+  #search = searchBox(t('Search the graph', '在图谱中搜索'), (q) => this.#ask(q));
+  #detail = new Pane(() => this.#canvas.focus());
   #isHeld = attachControls(this.#canvas, this.#camera, {
     onMove: () => this.#repaint(),
     onClick: (left, top) => this.#select(this.#starAt(left, top)),
@@ -91,24 +95,32 @@ export class GraphView {
   }
 
   show() {
-    return Promise.all([this.#load(), this.#detail.refresh()]);
+    const [before, now] = [this.#followed, place()];
+    this.#followed = now;
+    this.#search.show(now.q);
+    if (!before) void this.#detail.refresh();
+    if (before?.project !== now.project) void this.#load();
+    else if (before.q !== now.q) void this.#find();
+    if (before?.legend !== now.legend) this.#filter();
+    void this.#followOpenMemory();
   }
 
-  /**
-   * A change may move the star to another cluster, and give it other relations.
-   * @param {string} id
-   * @param {string} [newId] differs once an old version is brought back
-   */
-  async #changed(id, newId) {
-    const before = this.#selected;
-    await this.#load();
-    if (before?.id !== id || (this.#selected && this.#selected.id !== id)) return;
-    const star = this.#whole.stars.find((other) => other.id === newId);
-    if (!star || !this.#detail.element.classList.contains('open')) return;
-    this.#selected = star;
-    if (star.category !== before.category) this.#camera.lookAt(star);
+  hide() {
+    this.#followed = null;
+  }
+
+  /** @param {import('../types.js').Change} change */
+  refresh({ isOfMemories }) {
+    return Promise.all([isOfMemories && this.#load(), this.#detail.refresh()]);
+  }
+
+  async #followOpenMemory() {
+    const { open } = place();
+    this.#selected = this.#whole.stars.find((star) => star.id === open) ?? null;
+    const build = (/** @type {() => void} */ close) =>
+      (this.#page = new MemoryPage(open, close, () => this.#related()));
+    await this.#detail.show(open ? [open, build] : null, Boolean(open));
     this.#repaint();
-    await this.#detail.refresh();
   }
 
   async #load() {
@@ -116,24 +128,12 @@ export class GraphView {
     this.element.ariaBusy = 'true';
     try {
       /** @type {import('../types.js').Graph} */
-      const graph = await job('graph');
+      const graph = await job('graph', { project: place().project });
       if (asked !== this.#asked) return;
-      if (!this.#total && !prefersStillness()) this.#camera.arrive();
-      [this.#whole, this.#total, this.#hovered] = [layOut(graph), graph.total, null];
-      this.#whole.links.sort((a, b) => b.strength - a.strength);
-      this.#selected = this.#whole.stars.find((star) => star.id === this.#selected?.id) ?? null;
-      const advice = t(
-        'Each memory becomes a star here, joined to those like it.',
-        '每条记忆都会成为一颗星，并与相关的记忆相连。',
-      );
-      redraw(
-        this.#notice,
-        !graph.total && emptyState('graph', t('The sky is still empty', '星空还是空的'), h('p', '', advice)),
-      );
-      this.element.classList.toggle('bare', !graph.total);
-      this.#filter();
-      if (this.#found) await this.#find();
+      if (JSON.stringify(graph) !== this.#drawn) this.#draw(graph);
+      await this.#find();
     } catch (error) {
+      this.#drawn = '';
       redraw(
         this.#notice,
         failureState(error, () => this.#load()),
@@ -142,10 +142,33 @@ export class GraphView {
     this.element.ariaBusy = null;
   }
 
+  /** @param {import('../types.js').Graph} graph */
+  #draw(graph) {
+    this.#drawn = JSON.stringify(graph);
+    if (!this.#total && !prefersStillness()) this.#camera.arrive();
+    [this.#whole, this.#total, this.#hovered] = [layOut(graph), graph.total, null];
+    this.#whole.links.sort((a, b) => b.strength - a.strength);
+    const before = this.#selected;
+    this.#selected = this.#whole.stars.find((star) => star.id === place().open) ?? null;
+    if (this.#selected && this.#selected.category !== before?.category) this.#camera.lookAt(this.#selected);
+    const advice = t(
+      'Each memory becomes a star here, joined to those like it.',
+      '每条记忆都会成为一颗星，并与相关的记忆相连。',
+    );
+    redraw(
+      this.#notice,
+      !graph.total && emptyState('graph', t('The sky is still empty', '星空还是空的'), h('p', '', advice)),
+    );
+    this.element.classList.toggle('bare', !graph.total);
+    this.#filter();
+    this.#page?.redraw();
+  }
+
   #filter() {
     const { stars, links, clusters } = this.#whole;
+    const picked = place().legend.split(',');
     this.#picked = new Set(
-      clusters.map(({ category }) => category).filter((category) => this.#picked.has(category)),
+      clusters.map(({ category }) => category).filter((category) => picked.includes(category)),
     );
     const shows = (/** @type {{category: string}} */ { category }) =>
       !this.#picked.size || this.#picked.has(category);
@@ -154,12 +177,12 @@ export class GraphView {
       links: links.filter(({ from, to }) => shows(from) && shows(to)),
       clusters: clusters.filter(shows),
     };
-    if (this.#selected && !shows(this.#selected)) this.#select(null);
     const chips = clusters.map((cluster) => {
       const { category } = cluster;
       const pick = () => {
         if (!this.#picked.delete(category)) this.#picked.add(category);
-        this.#filter();
+        const hidesTheOpenOne = this.#selected && !shows(this.#selected);
+        go({ legend: [...this.#picked].join(','), ...(hidesTheOpenOne && { open: '' }) });
       };
       const attributes = { 'data-category': category, 'aria-pressed': this.#picked.has(category) };
       const chip = button(categoryName(category), pick, {
@@ -175,8 +198,11 @@ export class GraphView {
 
   #describe() {
     const [most, total] = [number(this.#whole.stars.length), number(this.#total)];
+    const matches = this.#matches(this.#whole).length;
+    const hidden = matches - this.#matches(this.#sky).length;
     this.#caption.textContent = [
-      this.#found && counted(this.#matches().length, 'match', 'matches', '条匹配'),
+      this.#found && counted(matches, 'match', 'matches', '条匹配'),
+      hidden > 0 && t(`${number(hidden)} hidden by the legend`, `其中 ${number(hidden)} 条被图例隐藏`),
       memories(this.#sky.stars.length),
       counted(this.#sky.links.length, 'link', 'links', '条关联'),
       this.#total > this.#whole.stars.length &&
@@ -187,16 +213,27 @@ export class GraphView {
     this.#repaint();
   }
 
-  #matches() {
-    return this.#sky.stars.filter((star) => this.#found?.has(star.id));
+  /** Best first. @param {Sky} sky */
+  #matches(sky) {
+    const found = this.#found;
+    if (!found) return [];
+    return sky.stars
+      .filter(({ id }) => found.has(id))
+      .sort((a, b) => (found.get(a.id) ?? 0) - (found.get(b.id) ?? 0));
+  }
+
+  /** @param {string} q */
+  #ask(q) {
+    if (q !== place().q) go({ q }, Boolean(q && place().q));
   }
 
   async #find() {
-    const query = this.#search.input.value.trim();
+    const { q: query, project } = place();
     try {
-      const found = query ? new Set(await call('matches', { query })) : null;
-      if (query !== this.#search.input.value.trim()) return;
-      this.#found = found;
+      /** @type {string[] | null} */
+      const ids = query ? await call('matches', { wanted: { query, project } }) : null;
+      if (query !== place().q) return;
+      this.#found = ids && new Map(ids.map((id, rank) => [id, rank]));
       this.#describe();
     } catch (error) {
       complain(error);
@@ -204,31 +241,23 @@ export class GraphView {
   }
 
   async #goToNextMatch() {
+    this.#ask(this.#search.input.value.trim());
     await this.#find();
-    const matches = this.#matches();
+    const matches = this.#matches(this.#whole);
     const next = matches[(matches.findIndex((star) => star === this.#selected) + 1) % matches.length];
     if (next) this.#goTo(next);
   }
 
   /** @param {Star} star */
   #goTo(star) {
-    if (!this.#sky.stars.includes(star)) {
-      this.#picked.clear();
-      this.#filter();
-    }
     this.#camera.lookAt(star);
-    this.#select(star);
+    go({ open: star.id, ...(!this.#sky.stars.includes(star) && { legend: '' }) });
   }
 
   /** @param {Star | null} star */
   #select(star) {
-    this.#selected = star;
-    if (star) void this.#detail.open(star.id).then(() => this.#repaint());
-    else {
-      if (this.#detail.element.contains(document.activeElement)) this.#canvas.focus();
-      this.#detail.clear();
-    }
-    this.#repaint();
+    if (!star && this.#detail.element.contains(document.activeElement)) this.#canvas.focus();
+    go({ open: star?.id ?? '' });
   }
 
   #related() {
@@ -269,7 +298,7 @@ export class GraphView {
       const gap = Math.hypot(star.left - left, star.top - top) - this.#painter.radiusOf(star);
       if (star.scale && gap < least) [nearest, least] = [star, gap];
     }
-    return nearest;
+    return nearest ?? this.#painter.lettering.starAt(left, top);
   }
 
   #resize() {
@@ -314,10 +343,11 @@ export class GraphView {
     return isTurning || isGliding || isFading;
   }
 
-  /** The chosen star with its neighbours, else the matches. Mere pointing dims nothing. */
+  /** The matches, and the chosen star with its neighbours. Mere pointing dims nothing. */
   #lit() {
-    if (!this.#selected) return this.#found && new Set(this.#matches());
-    const near = new Set(this.#selected.links.flatMap(({ from, to }) => [from, to])).add(this.#selected);
-    return new Set(this.#sky.stars.filter((star) => near.has(star)));
+    const [star, found] = [this.#selected, this.#found];
+    if (!star && !found) return null;
+    const near = new Set(star ? [star, ...star.links.flatMap(({ from, to }) => [from, to])] : []);
+    return new Set(this.#sky.stars.filter((other) => near.has(other) || found?.has(other.id)));
   }
 }

@@ -2,15 +2,15 @@
 
 import { button, h } from '../dom.js';
 import { attempt, confirmed } from '../outcomes.js';
+import { announceChange } from '../pulse.js';
 import { job } from '../rpc.js';
-import { announceChange, choose, chosen, isEmbedded } from '../surroundings.js';
+import { choose, chosen, isEmbedded } from '../surroundings.js';
 import { CATEGORIES, number, percent, t } from '../words.js';
 import { card, fetchInto, line, tiles } from './parts.js';
 
-/** @param {import('./parts.js').Refresh} refresh @returns {import('../types.js').Section} */
-export function maintenance(refresh) {
+/** @returns {import('../types.js').Section} */
+export function maintenance() {
   const figures = h('div');
-  void fetchInto(figures, 'quality', statistics);
   const consequence = t(
     'Every memory goes. Notes and settings stay. A safety backup is kept, which Data safety can restore.',
     '所有记忆都会被清除，笔记和设置不受影响。清空前会自动备份，可在“数据安全”中恢复。',
@@ -19,10 +19,11 @@ export function maintenance(refresh) {
     if (!(await confirmed(t('Clear all memories?', '清空全部记忆？'), consequence, t('Clear', '清空'))))
       return;
     await attempt(control, async () => {
-      await job('clear');
-      announceChange();
-      await Promise.all([refresh(), fetchInto(figures, 'quality', statistics)]);
-      return t('Cleared. A safety backup was kept.', '已清空，并保留了一份备份。');
+      const { backup } = await job('clear');
+      await announceChange();
+      return backup
+        ? t('Cleared. A safety backup was kept.', '已清空，并保留了一份备份。')
+        : t('There was nothing to clear', '没有可清空的记忆');
     });
   };
   const clearing = line(
@@ -38,6 +39,7 @@ export function maintenance(refresh) {
       card('', '', clearing),
       version,
     ],
+    refresh: () => fetchInto(figures, 'quality', statistics),
     update: ({ status }) => (version.textContent = `memloft ${status.version}`),
   };
 }

@@ -30,9 +30,6 @@ export function line(title, description, ...controls) {
   return h('div', 'line', about, h('div', 'buttons', ...controls));
 }
 
-/** @param {'good' | 'busy' | 'bad'} tone @param {string} text */
-export const pill = (tone, text) => h('span', `pill ${tone}`, text);
-
 /** @param {[name: string, value: string, tone?: string][]} figures */
 export function tiles(figures) {
   return h(
@@ -40,21 +37,6 @@ export function tiles(figures) {
     'tiles',
     ...figures.map(([name, value, tone]) => h('div', '', h('dt', '', name), h('dd', tone ?? '', value))),
   );
-}
-
-/**
- * Gives a function that draws the data into the parent, unless it is what the parent already shows.
- * @template Data
- * @param {HTMLElement} parent
- * @param {(data: Data) => Child[]} draw
- */
-export function whenChanged(parent, draw) {
-  let shown = '';
-  return (/** @type {Data} */ data) => {
-    if (JSON.stringify(data) === shown) return;
-    shown = JSON.stringify(data);
-    redraw(parent, ...draw(data));
-  };
 }
 
 /** @param {HTMLElement} parent @param {string} method @param {(result: any) => Child[]} draw */
@@ -104,22 +86,4 @@ export function switchLine(key, title, description, refresh) {
   const control = h('button', { type: 'button', class: 'switch', role: 'switch', 'aria-label': title });
   control.addEventListener('click', () => store(control, key, control.ariaChecked !== 'true', refresh));
   return settingLine(key, title, description, control, (value) => (control.ariaChecked = String(value)));
-}
-
-/**
- * A text box with its button. The box is emptied once the text has been taken.
- * @param {string} label
- * @param {string} placeholder
- * @param {string} action
- * @param {(text: string, button: HTMLElement) => Promise<boolean>} onSubmit
- */
-export function entry(label, placeholder, action, onSubmit) {
-  const input = h('input', { 'aria-label': label, placeholder, required: true, spellcheck: 'false' });
-  const submit = h('button', 'button', action);
-  const form = h('form', 'entry', input, submit);
-  form.addEventListener('submit', async (event) => {
-    event.preventDefault();
-    if (input.value.trim() && (await onSubmit(input.value.trim(), submit))) form.reset();
-  });
-  return { element: form, input };
 }

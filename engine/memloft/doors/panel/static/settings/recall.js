@@ -1,10 +1,10 @@
 /** How recall decides, and with which model. */
 
-import { button, h } from '../dom.js';
+import { button, h, pill, whenChanged } from '../dom.js';
 import { attempt, confirmed } from '../outcomes.js';
-import { job } from '../rpc.js';
+import { call } from '../rpc.js';
 import { number, t } from '../words.js';
-import { card, line, pill, settingLine, store, switchLine, whenChanged } from './parts.js';
+import { card, line, settingLine, store, switchLine } from './parts.js';
 import { latestRecalls, testBox } from './why.js';
 
 /** @import {Section, Status} from '../types.js' */
@@ -26,8 +26,10 @@ export function recall(refresh) {
   const showModel = whenChanged(model, (/** @type {Parameters<typeof modelLine>[0]} */ data) =>
     modelLine(data, refresh),
   );
+  const [trial, recalls] = [testBox(), latestRecalls()];
   return {
-    cards: [card('', '', ...lines.map((one) => one.element), model), testBox(), latestRecalls()],
+    cards: [card('', '', ...lines.map((one) => one.element), model), trial.element, recalls.element],
+    refresh: () => Promise.all([trial.refresh(), recalls.refresh()]),
     update({ settings, status }) {
       for (const one of lines) one.update(settings);
       const isOverruled = ['model', 'modelPath', 'embedding.enabled'].some(
@@ -97,13 +99,13 @@ function modelLine({ name, state, waiting, secondsLeft, texts, isOverruled }, re
   /** @param {HTMLElement} control @param {string | null} wanted */
   const use = (control, wanted) =>
     attempt(control, async () => {
-      await job('use_model', { name: wanted });
+      await call('use_model', { name: wanted });
       await refresh();
-      return t('Model changed', '已切换模型');
+      return wanted ? '' : t('Model changed', '已切换模型'); // a banner follows a download
     });
   const download = t(
-    'Unless it is on this machine already, it is downloaded from Hugging Face, which takes some minutes. Your text never leaves the machine.',
-    '如果本机还没有，会从 Hugging Face 下载，需要几分钟。你的内容不会离开本机。',
+    'Unless it is on this machine already, 480 MB are downloaded from Hugging Face, of which 125 MB stay. You can cancel at any time. Your text never leaves the machine.',
+    '如果本机还没有，会从 Hugging Face 下载 480 MB，最终占用 125 MB，可随时取消。你的内容不会离开本机。',
   );
   const turnOn = async (/** @type {HTMLElement} */ control) => {
     const question = t('Use the multilingual model?', '启用多语言模型？');

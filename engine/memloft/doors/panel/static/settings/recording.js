@@ -1,8 +1,11 @@
 /** What is kept from conversations. */
 
-import { h, iconButton } from '../dom.js';
+import { entry, h, iconButton, redraw, whenChanged } from '../dom.js';
+import { attempt, complain, confirmed } from '../outcomes.js';
+import { projectName, projects as knownProjects } from '../projects.js';
+import { call } from '../rpc.js';
 import { t } from '../words.js';
-import { card, entry, fetchInto, settingLine, store, switchLine, whenChanged } from './parts.js';
+import { card, settingLine, store, switchLine } from './parts.js';
 
 const KEY = 'memory.excludeProjects';
 
@@ -30,10 +33,13 @@ export function recording(refresh) {
           excluded.filter((other) => other !== project),
           refresh,
         ).then(() => adding.input.focus());
+      const covers = h('span', 'hint');
+      void showCovered(covers, project);
       return h(
         'span',
         'tag removable',
         project,
+        covers,
         iconButton('close', t(`Remove ${project}`, `移除 ${project}`), remove),
       );
     }),
@@ -42,13 +48,15 @@ export function recording(refresh) {
     t('Project to exclude', '要排除的项目'),
     t('A name, a folder or a glob', '项目名、文件夹或通配符'),
     t('Exclude', '排除'),
-    (project, control) => store(control, KEY, [...new Set([...excluded, project])], refresh),
+    async (project, control) =>
+      (await isMeant(project, control)) && store(control, KEY, [...new Set([...excluded, project])], refresh),
   );
-  const known = h('datalist', { id: 'projects' });
+  const known = h(
+    'datalist',
+    { id: 'projects' },
+    ...knownProjects().map(([key]) => h('option', { value: projectName(key) })),
+  );
   adding.input.setAttribute('list', known.id);
-  void fetchInto(known, 'projects', (/** @type {string[]} */ names) =>
-    names.map((value) => h('option', { value })),
-  );
   const exclusions = settingLine(
     KEY,
     t('Excluded projects', '排除的项目'),
@@ -62,4 +70,30 @@ export function recording(refresh) {
     cards: [card('', '', capture.element), card('', '', exclusions.element)],
     update: ({ settings }) => [capture, exclusions].forEach((one) => one.update(settings)),
   };
+}
+
+/** @param {string} pattern @returns {Promise<string[]>} */
+const covered = async (pattern) => (await call('covered', { patterns: [pattern] }))[0];
+
+/** @param {HTMLElement} parent @param {string} pattern */
+async function showCovered(parent, pattern) {
+  const names = await covered(pattern).catch(complain);
+  if (!names || String(names) === pattern) return;
+  redraw(
+    parent,
+    names.length ? names.join(', ') : h('span', 'busy', t('matches no known project', '未匹配任何已知项目')),
+  );
+}
+
+/** A mistyped entry would leave the project recorded. @param {string} pattern @param {HTMLElement} control */
+async function isMeant(pattern, control) {
+  let matches = 0;
+  if (!(await attempt(control, async () => void (matches = (await covered(pattern)).length)))) return false;
+  const doubt = t(
+    `“${pattern}” matches no project that has memories. If it is mistyped, that project goes on being recorded.`,
+    `“${pattern}”没有匹配任何已有记忆的项目。如果拼写有误，该项目仍会被记录。`,
+  );
+  return (
+    matches > 0 || confirmed(t('Exclude it anyway?', '仍要排除吗？'), doubt, t('Exclude', '排除'), false)
+  );
 }

@@ -1,12 +1,13 @@
 /** The settings: a section at a time, kept current while it is in sight. */
 
-import { button, h, redraw } from '../dom.js';
+import { go, place } from '../address.js';
+import { button, h, redraw, whenChanged } from '../dom.js';
 import { failureState } from '../outcomes.js';
+import { takePulse } from '../pulse.js';
 import { call } from '../rpc.js';
 import { t } from '../words.js';
 import { maintenance } from './maintenance.js';
 import { notes } from './notes.js';
-import { whenChanged } from './parts.js';
 import { recall } from './recall.js';
 import { recording } from './recording.js';
 import { safety } from './safety.js';
@@ -37,26 +38,34 @@ export class SettingsView {
   element = h('section', 'settings-view', this.#nav, h('div', 'scroller', this.#failure, this.#content));
 
   async show() {
-    const { name, title, build } =
-      SECTIONS.find(({ name }) => location.hash === `#settings/${name}`) ?? RECORDING;
+    const { name, title, build } = SECTIONS.find(({ name }) => name === place().section) ?? RECORDING;
     if (name !== this.#name) {
       const links = SECTIONS.map((section) =>
-        button(section.title, () => location.replace(`#settings/${section.name}`), {
+        button(section.title, () => go({ section: section.name }), {
           icon: section.icon,
           class: 'tab',
           'aria-current': section.name === name ? 'page' : undefined,
         }),
       );
       redraw(this.#nav, ...links);
-      [this.#name, this.#section] = [name, build(() => this.#refresh())];
+      [this.#name, this.#section] = [name, build(() => this.#changed())];
       this.#content.hidden = true; // until its controls show the stored values
       redraw(this.#content, h('h2', '', title), this.#problems, ...this.#section.cards);
     }
-    await this.#refresh();
+    await this.refresh();
+  }
+
+  refresh() {
+    return Promise.all([this.#section?.refresh?.(), this.#refresh()]);
   }
 
   hide() {
     [this.#name, this.#section] = ['', null];
+  }
+
+  /** A setting may also change a banner. */
+  async #changed() {
+    await Promise.all([this.#refresh(), takePulse()]);
   }
 
   async #refresh() {
