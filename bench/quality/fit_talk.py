@@ -164,7 +164,7 @@ def main() -> None:
         "--write", action="store_true", help="replace that part of the engine's gate_weights.json"
     )
     arguments = parser.parse_args()
-    settings = {"model": arguments.model}
+    settings = {"model": arguments.model, "embedding.threads": 1}
     stories = [*sorted((HERE / "stories" / "fit").glob("*.jsonl")), SELF_CHECK_STORY, *arguments.stories]
     cases = [case for path in stories for case in story_cases(path, settings)]
     for folder in sorted(path for path in (HERE / "personas").iterdir() if path.is_dir()):
