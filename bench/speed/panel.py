@@ -23,7 +23,7 @@ from playwright.sync_api import Page, sync_playwright
 from memloft import Memloft
 from memloft.doors.panel.web import PanelServer
 from memloft.memories import rows
-from memloft.memories.memory import StoredMemory
+from memloft.memories.memory import StoredMemory, StoredOrigin
 
 GRAPH_NODES, LIST_ROWS, REPEATS = 2500, 25_000, 5
 PERSONAS = Path(__file__).parents[1] / "data" / "personas"
@@ -66,6 +66,7 @@ def fill(loft: Memloft, first: int, end: int) -> None:
                 pinned=chance.random() < 0.004,
                 text=" ".join([*chance.sample(clauses, 9 if is_episode else 2), fact["text"]]),
             )
+            memory.set_origins([StoredOrigin(memory.session, None, said)])
             rows.put(db, memory)
     loft.sync()
 

@@ -356,6 +356,16 @@ def test_many_are_selected_then_blocked_moved_and_deleted(visit, loft):
     assert len(loft.memories.list()) == 3
 
 
+def test_select_all_reaches_rows_that_are_not_loaded_but_no_match_that_is_not_listed(visit, loft):
+    plant(loft, [f"Entry {number}" for number in range(130)])
+    page = visit("list?q=entry")
+    for count in (120, 130):
+        expect(page.get_by_role("button", name=f"All {count}")).to_be_visible()
+        page.get_by_role("listbox").press("Control+a")
+        expect(page.get_by_role("toolbar")).to_contain_text(f"{count} selected")
+        page.get_by_role("searchbox").fill("")
+
+
 def test_a_search_says_that_there_is_more_and_a_note_opens_with_its_section_and_backlinks(visit, loft, vault):
     write(vault, "Ops.md", "# Ops\n\nAn intro.\n\n## Restarts\n\nOn Sundays.\n\n## Backups\n\nNightly.\n")
     write(vault, "Home.md", "Begin with [[Ops]].\n")

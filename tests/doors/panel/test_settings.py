@@ -225,6 +225,18 @@ def test_the_engines_reasons_read_as_chinese(visit, loft):
     assert set(re.findall("[A-Za-z]+", page.locator("body").inner_text())) == set()
 
 
+def test_data_safety_speaks_chinese(visit, loft):
+    plant(loft, [PORT])
+    file = Path(loft.backups.create().path)
+    file.write_bytes(file.read_bytes()[:9000])
+    page = visit("settings/safety", "lang=zh")
+    expect(page.locator(".backups")).to_contain_text("已损坏")
+    page.locator("input[type=file]").set_input_files(file)
+    expect_failure(page, "不是文本")
+    shown = page.locator("body").inner_text().replace(str(file), "").replace(loft.status().home, "")
+    assert not re.search("[a-z]+ [a-z]+ [a-z]+", shown)
+
+
 def test_pinned_memories_are_not_passed_off_as_a_doubtful_recall(visit, loft):
     plant(loft, ["Answer briefly."], pinned=True)
     loft.recall("thanks", session="monday")

@@ -60,6 +60,7 @@ class PastConversation(Struct, frozen=True):
     time: str
     turns: int
     opening: str
+    project: str | None
 
 
 def latest_conversations(loft: Memloft, project: str) -> list[PastConversation]:
@@ -80,12 +81,13 @@ def latest_conversations(loft: Memloft, project: str) -> list[PastConversation]:
 
 
 def _conversation(db: Connection, session: str, when: float) -> PastConversation:
-    turns, _, opening = db.execute(
-        """SELECT count(*), min(position), substr(coalesce(prompt, text), 1, ?) FROM memory_items
-           WHERE session = ? AND position NOTNULL AND replaced_by IS NULL""",
+    turns, _, opening, project = db.execute(
+        """SELECT count(*), min(position), substr(coalesce(prompt, text), 1, ?),
+                  (SELECT name FROM projects WHERE key = project_key)
+           FROM memory_items WHERE session = ? AND position NOTNULL AND replaced_by IS NULL""",
         (_SHOWN_CHARS, session),
     ).fetchone()
-    return PastConversation(session, to_iso(when), turns, opening)
+    return PastConversation(session, to_iso(when), turns, opening, project)
 
 
 class RecalledItem(Struct, frozen=True):

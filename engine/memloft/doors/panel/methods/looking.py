@@ -34,7 +34,7 @@ def panel_list(loft: Memloft, params: Listing) -> object:
 
 @panel_method
 def panel_matches(loft: Memloft, params: Finding) -> object:
-    return listing.matching_ids(loft, params.wanted)
+    return desk_of(loft).start(lambda: listing.matching_ids(loft, params.wanted))
 
 
 @panel_method

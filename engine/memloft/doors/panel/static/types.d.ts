@@ -123,6 +123,7 @@ export interface PastConversation {
   time: string;
   turns: number;
   opening: string;
+  project: string | null;
 }
 
 export interface Rule extends Version {

@@ -5,7 +5,7 @@ import { button, emptyState, h, iconButton, redraw, searchBox } from '../dom.js'
 import { complain, failureState } from '../outcomes.js';
 import { MemoryPage } from '../pane/memory.js';
 import { Pane } from '../pane/pane.js';
-import { call, job } from '../rpc.js';
+import { job } from '../rpc.js';
 import { isGraphWindow, openGraphWindow, prefersStillness } from '../surroundings.js';
 import { categoryName, counted, memories, number, percent, t } from '../words.js';
 import { Camera } from './camera.js';
@@ -231,7 +231,7 @@ export class GraphView {
     const { q: query, project } = place();
     try {
       /** @type {string[] | null} */
-      const ids = query ? await call('matches', { wanted: { query, project } }) : null;
+      const ids = query ? await job('matches', { wanted: { query, project } }) : null;
       if (query !== place().q) return;
       this.#found = ids && new Map(ids.map((id, rank) => [id, rank]));
       this.#describe();

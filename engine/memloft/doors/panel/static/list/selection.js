@@ -5,7 +5,7 @@ import { forgetMemories } from '../forgetting.js';
 import { attempt } from '../outcomes.js';
 import { projectMover } from '../projects.js';
 import { announceChange } from '../pulse.js';
-import { call, job } from '../rpc.js';
+import { job } from '../rpc.js';
 import { memories, number, t } from '../words.js';
 import { wanted } from './filters.js';
 
@@ -20,6 +20,7 @@ export class Selection {
 
   /**
    * @param {object} owner
+   * @param {() => string[]} owner.listed
    * @param {() => void} owner.onChange
    * @param {(gone: string[]) => void} owner.onEnd the bar has gone, and the focus with it
    */
@@ -42,7 +43,8 @@ export class Selection {
   /** @param {HTMLElement} control */
   all(control) {
     return attempt(control, async () => {
-      this.set(await call('matches', { wanted: wanted() }));
+      // Beyond those that are listed, a search has only ever weaker matches, which nobody means to select.
+      this.set(wanted().query ? this.#owner.listed() : await job('matches', { wanted: wanted() }));
       return this.ids.size < MOST
         ? ''
         : t(`The first ${number(MOST)} are selected`, `已选中前 ${number(MOST)} 条`);

@@ -44,7 +44,9 @@ export class ListView {
   #notice = h('div', 'notice');
   #foot = h('div', 'foot');
   #pane = new Pane(() => this.#focus());
+  /** @type {Selection} */
   #selection = new Selection({
+    listed: () => this.#rows.items.filter(isMemory).map(({ id }) => id),
     onChange: () => {
       this.element.classList.toggle('selecting', this.#selection.ids.size > 0);
       this.#rows.draw();
@@ -156,8 +158,8 @@ export class ListView {
   /** Asked again, it fetches as many rows as there are, so that the user keeps their place. @param {string[]} [gone] */
   async #ask(gone = []) {
     const [asked, isNew] = [++this.#asked, !this.#answer];
-    const held = isNew ? [] : this.#rows.items;
-    const rows = Math.min(MOST_ROWS_AT_ONCE, place().q ? this.#best : Math.max(PAGE_ROWS, held.length));
+    const loaded = isNew ? 0 : this.#rows.items.length;
+    const rows = Math.min(MOST_ROWS_AT_ONCE, place().q ? this.#best : Math.max(PAGE_ROWS, loaded));
     if (isNew) [this.#next, this.element.ariaBusy] = [null, 'true'];
     try {
       /** @type {Page} */
@@ -165,6 +167,7 @@ export class ListView {
       const isBare = !page.rows.length && !isFiltered() && !place().project;
       const notes = isBare ? (await call('state')).status.counts.files : 0;
       if (asked !== this.#asked) return;
+      const held = isNew ? [] : this.#rows.items; // more may have been loaded meanwhile
       const answer = JSON.stringify([page, notes, gone]);
       if (answer !== this.#answer) {
         this.#answer = answer;
@@ -199,7 +202,6 @@ export class ListView {
       /** @type {Page} */
       const page = await call('list', { wanted: wanted(), after });
       if (!isStillWanted()) return;
-      this.#asked++; // an answer that is on its way would lack these rows
       this.#next = page.next;
       this.#rows.set([...this.#rows.items, ...page.rows]);
     } catch (error) {

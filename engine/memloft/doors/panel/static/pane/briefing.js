@@ -280,7 +280,7 @@ function projectChips() {
 }
 
 /** @param {PastConversation} conversation */
-const conversation = ({ id, opening, time, turns }) =>
+const conversation = ({ id, opening, time, turns, project }) =>
   quote(
     opening,
     () => openConversation(id),
@@ -288,4 +288,6 @@ const conversation = ({ id, opening, time, turns }) =>
     when(time),
     '·',
     h('span', '', counted(turns, 'turn', 'turns', '轮')),
+    project && '·',
+    project && h('span', 'place', project),
   );
