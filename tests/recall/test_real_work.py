@@ -48,6 +48,15 @@ def in_order(text, *words):
             "where do we cache thumbnails?",
             ("2. In Redis", "go with 2"),
         ),
+        (  # Here the reversal is the better match.
+            ("Let's keep the cart sessions in Redis.", "Added a Redis session store in src/cart/session.ts."),
+            (
+                "On second thought drop Redis, Postgres is one less thing to run.",
+                "Moved the sessions to the cart_sessions table.",
+            ),
+            "where do we store cart sessions?",
+            ("keep the cart sessions", "Postgres"),
+        ),
     ],
 )
 def test_a_decision_comes_with_the_turn_that_reversed_it(loft, alpha, first, second, question, values):

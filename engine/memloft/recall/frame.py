@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple, get_args
 
 from msgspec import structs
@@ -90,6 +91,13 @@ class Frame:
         self._lines += lines
         self._was_guarded |= any(text.was_guarded for text in cleaned)
         return sum(len(line.text) + 1 for line in lines)
+
+    def put_in_order(self, group: list[Entry]) -> None:
+        """Move each of these texts ahead of those that follow it in the group but were added before it."""
+        for earlier, later in combinations([entry.evidence.candidate.text_hash for entry in group], 2):
+            held = [line.evidence.candidate.text_hash for line in self._lines]
+            if earlier in held and later in held[: held.index(earlier)]:
+                self._lines.insert(held.index(later), self._lines.pop(held.index(earlier)))
 
     def remark(self, part: Part, text: str) -> None:
         """A last line for the part."""

@@ -37,6 +37,8 @@ def add_matches(db: Connection, frame: Frame, found: Found, admitted: list[Evide
         )
         is_first = room == settings.memory.budget_chars
         room -= frame.add("match", group, share, may_cut=is_first or share >= SHORTEST_SHARE * len(group))
+        # A reversal may be the better match, and must still come after what it reversed.
+        frame.put_in_order(group)
     _add_notes(db, frame, found, [e for e in admitted if e.candidate.note][: settings.recall.limit])
 
 
