@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import click
@@ -56,3 +57,15 @@ def test_the_readme_lists_every_page_and_its_first_search_finds_an_example(home,
         re.search(r"^memloft (search .*examples.*)$", text, re.MULTILINE)[1], comments=True
     )
     assert re.match(r"examples/notes/.*\.md:\d+", run(home, *arguments, cwd=ROOT).stdout)
+
+
+@pytest.mark.parametrize(("readme", "prompt"), [("README.md", "continue"), ("README.zh.md", "继续")])
+def test_the_readmes_briefing_is_what_the_engine_gives(loft, alpha, readme, prompt):
+    shown = re.search(r"<memloft-recall>.*</memloft-recall>", (ROOT / readme).read_text("utf-8"), re.S)[0]
+    rule, asked, answered = re.findall(r"(?: — |^[QA]: |^[问答]：)(.+)", shown, re.MULTILINE)
+    for days_ago, role, text in [(7, "user", rule), (1, "user", asked), (1, "assistant", answered)]:
+        when = datetime.now() - timedelta(days_ago)
+        loft.capture(text, role=role, session=f"day {days_ago}", cwd=alpha, time=when)
+    given = loft.recall(prompt, session="today", cwd=alpha).text
+    id_and_date = re.compile(r"#\w+ \([-\d]+\)")
+    assert id_and_date.sub("", given) == id_and_date.sub("", shown)

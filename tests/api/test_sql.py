@@ -34,6 +34,7 @@ def store(tmp_path_factory):
         loft.save("我对花生过敏。")
         loft.capture("We decided to bill in euros from June.", session="monday", role="user")
         loft.recall("Which port does our staging database use?", session="tuesday")
+        loft.recall("thanks", session="tuesday")
     return home
 
 
