@@ -143,3 +143,10 @@ def test_without_the_agent_only_the_unmistakable_becomes_a_rule(loft, alpha, pro
     for session in "ab":
         Conversation(loft, session, cwd=alpha).turn(prompt)
     assert [text for part, text in parts(opening(loft, alpha)) if part == "rule"] == ([rule] if rule else [])
+
+
+def test_one_projects_exception_to_a_global_rule_stays_in_that_project(loft, alpha, beta):
+    loft.save("The commit language is English", rule="global")
+    loft.save("The commit language is Chinese", rule="project", cwd=alpha)
+    assert "Chinese" in opening(loft, alpha).text
+    assert parts(opening(loft, beta, session="other")) == [("rule", "The commit language is English")]

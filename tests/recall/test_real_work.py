@@ -198,3 +198,20 @@ def test_a_question_about_the_user_gets_what_they_said_about_themselves(loft, al
 def test_a_loosely_named_time_gets_its_digest(loft, alpha, question):
     talk(loft, "a", alpha, ("Add paging to orders", "Paging uses a cursor."), days_ago=2)
     assert [hit.part for hit in loft.recall(question, session="new").hits] == ["timeline"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "question"),
+    [
+        (
+            "What does this recruiter want?\n> Hi! I'm Callum. I live in Harrogate.",
+            "what did the recruiter want?",
+        ),
+        ("这位猎头想干啥：“我叫邵鹏，八年经验，现居 Harrogate，做过直播电商”", "猎头想干啥来着？"),
+    ],
+)
+def test_what_a_prompt_quoted_is_found_but_not_recalled_as_the_users_own(loft, alpha, prompt, question):
+    talk(loft, "a", alpha, (prompt, "A call about Meshwright."))
+    recalled = loft.recall(question, session="new", cwd=alpha).text
+    assert ("Meshwright" in recalled, "Harrogate" in recalled) == (True, False)
+    assert "Harrogate" in loft.search("Harrogate").hits[0].text

@@ -9,7 +9,7 @@ from memloft.memories import timeline
 from memloft.memories.memory import StoredMemory
 from memloft.messages import say
 from memloft.recall.context import Context
-from memloft.recall.frame import Entry, Frame, fitted
+from memloft.recall.frame import Entry, Frame, fitted, in_own_words
 from memloft.recall.sequels import with_amendments
 from memloft.search.candidates import daily_notes
 from memloft.search.evidence import weigh
@@ -71,7 +71,7 @@ def add_digest(db: Connection, frame: Frame, found: Found, periods: Sequence[Per
     turns = [turn for turn in turns_on(db, periods) if context.may_give(turn)]
     chosen = {}
     for turn in _by_worth(context, turns, found):
-        if (needed := len(text := gist(turn)) + LINE_CHARS) <= room:
+        if (needed := len(text := gist(in_own_words(turn))) + LINE_CHARS) <= room:
             chosen[turn.uid], room = text, room - needed
     room = context.situation.settings.recall.timeline_chars
     for turn in (turn for turn in turns if turn.uid in chosen):

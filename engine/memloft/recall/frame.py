@@ -10,13 +10,14 @@ from msgspec import structs
 from memloft.memories.memory import StoredMemory
 from memloft.messages import say
 from memloft.recall.context import Context
-from memloft.search.candidates import memory_candidate
+from memloft.search.candidates import Candidate, memory_candidate
 from memloft.search.evidence import Evidence, analysis_of
 from memloft.search.note_secrets import without_note_secrets
 from memloft.search.results import Hit, Part, hit_of
 from memloft.store.connection import Connection
 from memloft.text.guard.guard import clean_for_model, for_model
 from memloft.text.identity import text_hash
+from memloft.text.prompts import without_quotations
 from memloft.text.talk import CLOSING, OPENING
 
 # Less of a text than this is not worth showing.
@@ -72,11 +73,7 @@ class Frame:
         """Add texts that belong together, or none of them. Returns the characters used."""
         entries = [entry for entry in group if not self.holds(entry.evidence)]
         hits = [self._hit(entry.evidence, part) for entry in entries]
-        clearance = self.context.situation.clearance
-        cleaned = [
-            for_model(without_note_secrets(self.db, e.candidate, clearance), e.candidate.heading)
-            for e, _ in entries
-        ]
+        cleaned = [for_model(self._text(e.candidate), e.candidate.heading) for e, _ in entries]
         texts = [text.text.strip("\n").rstrip() for text in cleaned]
         room -= sum(
             len(self._line(entry, hit, text)) - len(text) + 1
@@ -133,6 +130,11 @@ class Frame:
         guarded = [context.worded(say("recall.guarded"))] if self._was_guarded else []
         return "\n".join([OPENING, *written, *guarded, CLOSING]) if written else ""
 
+    def _text(self, candidate: Candidate) -> str:
+        if candidate.memory and candidate.text == candidate.memory.text:
+            return in_own_words(candidate.memory).text
+        return without_note_secrets(self.db, candidate, self.context.situation.clearance)
+
     def _hit(self, evidence: Evidence, part: Part) -> Hit:
         memory = evidence.candidate.memory
         project = self.context.project_names.get(memory.project_key) if memory else None
@@ -162,6 +164,20 @@ def _headings() -> dict[Part, str]:
         "timeline": say("recall.timeline"),
         "match": say("recall.matches"),
     }
+
+
+def in_own_words(turn: StoredMemory) -> StoredMemory:
+    """Less what its prompt quoted. Recalled unasked, another person's habits or facts would pass for the user's."""
+    if (
+        turn.rule
+        or turn.speaker
+        or not turn.prompt
+        or (own := without_quotations(turn.prompt)) == turn.prompt
+    ):
+        return turn
+    told = structs.replace(turn)
+    told.set_halves(own, turn.reply)
+    return told
 
 
 def _one_line(name: str) -> str:

@@ -46,6 +46,8 @@ def with_amendments(
     if (memory := entry.evidence.candidate.memory) is None:
         return [entry]
     later = [newer for newer in amendments_of(db, memory) if not (newer.blocked or newer.muted)]
+    # What one project says of a shared fact may be news elsewhere, but its rules and habits are its own.
+    later = [n for n in later if not (context.is_foreign(n) and "standing" in (memory.rule, n.rule))]
     if is_a_rule := memory.rule == "standing":  # what stands beside a rule is read as the user's word too
         later = [newer for newer in later if _is_the_users_word(newer)]
     label = context.worded(say("recall.amends", older=f"#{memory.uid}"))

@@ -25,6 +25,11 @@ _QUOTED = re.compile(
     r'"[^"]{12,}"|“[^”]{6,}”|「[^」]{6,}」|『[^』]{6,}』|<([\w-]+)[^<>]*>.*?</\1>', re.DOTALL
 )
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)、]) ?\S")
+# Quoted lines, and quotations too long to be a name or a label. A summary may have cut off the closing mark.
+_SOMEONE_ELSES = re.compile(
+    r'^> .*(?:\n>.*)*|"[^"]{80,}"|^"[^"]{80,}\Z|["“「](?=[^"”」]*[，。])[^"”」]{24,}(?:["”」]|\Z)|“[^”]{80,}”',
+    re.MULTILINE,
+)
 # These say where to look, not what to look for.
 _FRAMING = re.compile(
     r"\b(?:(?:in|from|check|search|according to) (?:my|our) (?:notes?|vault)|my notes(?: say| have)?"
@@ -75,3 +80,7 @@ def own_words(prompt: str) -> str:
             kept.append(line)
         is_introduced |= line.rstrip().endswith((":", "："))
     return "\n".join(kept)
+
+
+def without_quotations(prompt: str) -> str:
+    return _SOMEONE_ELSES.sub("“…”", prompt)
