@@ -114,6 +114,13 @@ def test_a_question_about_a_day_gets_its_conversations_and_its_daily_note(loft, 
     ] * 2
 
 
+def test_turns_of_the_day_asked_about_keep_their_order_when_they_are_also_matches(loft, alpha):
+    talk(loft, "a", alpha, ("图片压缩质量设成 80", "已把 IMAGE_QUALITY 设为 80。"), days_ago=6)
+    talk(loft, "b", alpha, ("图片太糊了，质量提到 92", "调好了。"), days_ago=3)
+    question = f"{date.today() - timedelta(7)} 到 {date.today() - timedelta(2)} 做了什么"
+    assert in_order(loft.recall(question, session="new", cwd=alpha).text, "设成 80", "提到 92")
+
+
 def test_a_date_in_an_order_brings_no_digest(loft, alpha):
     talk(loft, "a", alpha, ("Add paging to orders", "Paging uses a cursor."), days_ago=1)
     assert loft.recall("delete yesterday's screenshots", session="new", cwd=alpha).text == ""

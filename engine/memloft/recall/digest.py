@@ -69,6 +69,8 @@ def add_digest(db: Connection, frame: Frame, found: Found, periods: Sequence[Per
         used = frame.add("timeline", [Entry(weigh(found.plan, note))], notes_room)
         room, notes_room = room - used, notes_room - used
     turns = [turn for turn in turns_on(db, periods) if context.may_give(turn)]
+    # Some of them are there already as matches, best first, where a change could precede what it changed.
+    frame.put_in_order([entry for turn in turns if frame.holds((entry := Entry.of(turn, "")).evidence)])
     chosen = {}
     for turn in _by_worth(context, turns, found):
         if (needed := len(text := gist(in_own_words(turn))) + LINE_CHARS) <= room:
