@@ -32,7 +32,7 @@ _LINK = re.compile(r"\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\]\([^()]*+\)|https?://\S++")
 _CHARACTER = re.compile(f"[{HAN}\u3041-\u30ff]")
 _WORD = re.compile(f"[^\\W{HAN}\u3041-\u30ff]+")
 _HEADING_MARKS = re.compile(r"\A[\s*+-]*+#++|\s#++\s*+\Z")
-_LEADING_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
+_LEADING_BLANK_LINES = re.compile(r"(?>(?:[^\S\n]*+\n)*)")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ MARKER = re.compile("%%|<!--")
 
 # Whichever begins first wins, so a marker in code is code, and a fence in a comment is hidden.
 _TOKEN = re.compile(
-    r"^(?P<margin>(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+)(?P<fence>`{3,}+(?![^\n`]*+`)|~{3,}+)[^\n]*+"
+    r"^(?P<margin>(?>(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*))(?P<fence>`{3,}+(?![^\n`]*+`)|~{3,}+)[^\n]*+"
     r"|\\[\\`<]"
     r"|(?P<ticks>`++)(?:[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`))?"
     rf"|(?P<opener>{MARKER.pattern})",

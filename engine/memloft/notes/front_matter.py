@@ -30,7 +30,7 @@ _NAME_KEYS = {
 }
 _SEPARATORS = {"aliases": re.compile("[,，、]"), "tags": re.compile(r"[,，、;；\s]")}
 _LISTED_TAG_SEPARATOR = re.compile(r"[,，、]|\s#")
-_INLINE_NAME = re.compile(r"#?\[\[[^\[\]]++\]\]|#[^\s,，]++|[^\s,，](?:(?! #)[^,，])*+")
+_INLINE_NAME = re.compile(r"#?\[\[[^\[\]]++\]\]|#[^\s,，]++|[^\s,，](?>(?:(?! #)[^,，])*)")
 # How a note is shown, and what plugins and exports record about it.
 _DISPLAY_KEY = re.compile(
     r"css ?class(?:es)?|layout|template|permalink|slug|u?u?id|banner.*|cover|icon|.*-plugin"

@@ -15,20 +15,20 @@ from memloft.notes.names import without_export_id
 
 # Text in which no rule can begin. The parser's own rule stops more often, and then tries every other.
 PLAIN = (
-    r"(?:[^\\`*\[\]<&#^!~=%_({]++|!(?!\[)|~(?!~)|=(?!=)|%(?![0-9A-Fa-f]{2})|(?<=[^\W_])_(?=[^\W_])"
-    r"|\((?!\()|\{(?!:|\{embed))++"
+    r"(?>(?:[^\\`*\[\]<&#^!~=%_({]++|!(?!\[)|~(?!~)|=(?!=)|%(?![0-9A-Fa-f]{2})|(?<=[^\W_])_(?=[^\W_])"
+    r"|\((?!\()|\{(?!:|\{embed))+)"
 )
 _PLAIN = re.compile(PLAIN)
 # The parser looks this far ahead at every bracket that is never closed. A picture in a link is two deep.
 _MOST_NESTED = 5
 
-_WIKILINK = re.compile(r"([!#]?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]*+\](?!\](?!\]))){1,500}+)\]\]")
+_WIKILINK = re.compile(r"([!#]?)\[\[((?>(?:[^\[\]\n]|\[[^\[\]\n]*+\](?!\](?!\]))){1,500}))\]\]")
 # As in Obsidian, a tag runs to the next space or punctuation mark.
 _TAG = re.compile(
-    r"(?<![^\s，。；、])#((?:[^\s\x00-,.:-@\[-^`{-~\u2000-\u206f\u3000-\u303f！（），：；？]|\u200d)++)"
+    r"(?<![^\s，。；、])#((?>(?:[^\s\x00-,.:-@\[-^`{-~\u2000-\u206f\u3000-\u303f！（），：；？]|\u200d)+))"
 )
 _NUMBER_OR_COLOUR = re.compile(r"[\d_/-]+|(?=.*\d)[0-9a-f]{6}|f{6}", re.IGNORECASE)
-_PERCENT_ENCODED = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f]){2,}+|(?<=\S)%[2-7][0-9A-F]")
+_PERCENT_ENCODED = re.compile(r"(?>(?:%[89A-Fa-f][0-9A-Fa-f]){2,})|(?<=\S)%[2-7][0-9A-F]")
 _HIGHLIGHT = re.compile(r"==(?=[^\s=])[^\n=]{1,500}+(?<=\S)==")
 # A block's id, a reference to one, a callout's type, and an image's size in Logseq.
 _UNSEEN = re.compile(
@@ -46,7 +46,7 @@ _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg)\Z", re.IGNORECASE)
 _SIZE = re.compile(r"\d+(?:x\d+)?")
 # What is left of a name that an app gave to a pasted picture.
 _NAMELESS = re.compile(
-    r"(?:pasted|image|img|untitled|[0-9a-f]{8,}+|[\W\d_])*+(?:(?<=\.)\w++)?", re.IGNORECASE
+    r"(?>(?:pasted|image|img|untitled|[0-9a-f]{8,}+|[\W\d_])*)(?:(?<=\.)\w++)?", re.IGNORECASE
 )
 
 

@@ -9,8 +9,8 @@ from memloft.notes.comments import Span, fence_around
 FILLER = "\uffff"
 
 _DATA_URL = re.compile(
-    r"data:[\w.+-]*+/[\w.+-]++(?:;[\w=-]++)*+"
-    r"(?:(?<=base64),([\w+/=%-]{32,}+(?:\n[A-Za-z0-9+/=]{40,}+)*+(?:\n[A-Za-z0-9+/=]++(?=[)\"']))?)"
+    r"data:[\w.+-]*+/[\w.+-]++(?>(?:;[\w=-]++)*)"
+    r"(?:(?<=base64),([\w+/=%-]{32,}+(?>(?:\n[A-Za-z0-9+/=]{40,}+)*)(?:\n[A-Za-z0-9+/=]++(?=[)\"']))?)"
     r"|,((?:%3[Cc]|<)[^\"\n)]{32,}+))",
     re.ASCII,
 )
@@ -30,7 +30,7 @@ _AROUND_A_DRAWING = re.compile(
 # Joplin's raw export ends each note with its row in the database.
 _JOPLIN_ROW = re.compile(r"^id: [0-9a-f]{32}\n(?:\w++:.*+\n){1,60}?type_: \d++\s*+\Z", re.MULTILINE)
 _MODULE_LINE = re.compile(
-    r"^import (?:[^;'\"`]{1,500}? from )?['\"][^'\"\n]++['\"];?$|^export (?:const|default|function) .*+(?:\n.++)*+",
+    r"^import (?:[^;'\"`]{1,500}? from )?['\"][^'\"\n]++['\"];?$|^export (?:const|default|function) .*+(?>(?:\n.++)*)",
     re.MULTILINE,
 )
 _UNREAD_ELEMENT = re.compile(r"^ {0,3}<(svg|style|script)[\s>]", re.MULTILINE | re.IGNORECASE)

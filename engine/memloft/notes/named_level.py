@@ -12,7 +12,7 @@ _COPY = r"(?:copy|conflict|副本|复件|複本|拷贝|拷貝|冲突|衝突)"
 # "secret santa", so there it needs what copies are given: a bracket, a number, a dash or a machine's name.
 _IN_A_COPY = re.compile(
     r"\.(personal|secret)(?![a-z])"
-    rf"|\A(?:{_COPY}(?: of)?[ _-]*+(?:\(\d++\) ?)?)*+(personal|secret)"
+    rf"|\A(?>(?:{_COPY}(?: of)?[ _-]*+(?:\(\d++\) ?)?)*)(personal|secret)"
     rf"(?=[ _-]*+[.(\[~\d]| [-–—] |(?:[ _-].*|[的之])?{_COPY}|-(?-i:[A-Z]{{2}}|.*(?:Mac|PC)))",
     re.IGNORECASE,
 )

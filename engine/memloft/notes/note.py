@@ -26,7 +26,7 @@ MAX_NOTE_LINES = 200_000
 
 FRONT_MATTER_SECTION = -1
 
-_NOTION_PROPERTIES = re.compile(r"\A# .*+\n\n((?:[^\n:]{1,60}+: .*+(?:\n|\Z))++)(?:\n|\Z)")
+_NOTION_PROPERTIES = re.compile(r"\A# .*+\n\n((?>(?:[^\n:]{1,60}+: .*+(?:\n|\Z))+))(?:\n|\Z)")
 
 
 @dataclass(frozen=True)

@@ -15,16 +15,16 @@ from memloft.notes.structure import Link, Property, Task
 
 # Some of the parser's rules copy all that follows them.
 _MOST_CHARS_AT_ONCE = 10_000
-_MARGIN = re.compile(r"(?:[ \t>]|(?P<item>(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0\u3000]|$)))*+")
+_MARGIN = re.compile(r"(?>(?:[ \t>]|(?P<item>(?:[-*+]|\d{1,9}[.)])(?:[ \t\xa0\u3000]|$)))*)")
 _FENCE = re.compile(r"`{3,}+(?![^`]*+`)|~{3,}+")
 # Most paragraphs have no markup but a marker and code, and need no parser.
-_READS_AS_WRITTEN = re.compile(rf"(?:#++ |[ \t]*+\* )?(?:{PLAIN}|`[^`]++`(?!`))*+")
+_READS_AS_WRITTEN = re.compile(rf"(?:#++ |[ \t]*+\* )?(?>(?:{PLAIN}|`[^`]++`(?!`))*)")
 _DEFINITION = re.compile(
     r"""^ {0,3}\[([^\[\]^\n][^\[\]\n]*+)\]:[ \t]*+(?=\S*[/.#]|.*['"]$)(<[^<>\n]*+>|\S++)(?:[ \t]++["'(].*)?$""",
     re.MULTILINE,
 )
 _PROPERTY = re.compile(r"(\w[\w .-]{0,60}+)::(?:[ \t]++(.*)|$)")
-_BRACKETED_PROPERTY = re.compile(r"[\[(](\w[\w -]{0,60}+):: *+((?:\[\[[^\[\]]*+\]\]|[^\[\]()])++)[\])]")
+_BRACKETED_PROPERTY = re.compile(r"[\[(](\w[\w -]{0,60}+):: *+((?>(?:\[\[[^\[\]]*+\]\]|[^\[\]()])+))[\])]")
 # What Logseq writes for itself under a block.
 _BOOKKEEPING = re.compile(
     r"(?:collapsed|heading|background-color|(?:card|query|hl|ls)-[\w-]++|logseq\.[\w.-]++|(?:created|updated)-at"

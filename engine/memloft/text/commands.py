@@ -18,13 +18,13 @@ _PROMPT = re.compile(
     r"(?:\([\w.-]+\) )?(?:(?:[\w.-]+@[\w.-]+[: ]\S*? ?[$#%]|[$%❯]|PS[^>]*>) |[A-Z]:\\[^>]*> ?)"
 )
 _COMMENT = re.compile(r"#|//|::|(?i:rem) ")
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#\s.*+""")
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|(?<!\S)#\s.*+""")
 _GOES_ON = re.compile(r"(?:\\|\s[`^]|\||&&)\Z")
 _WINDOWS_FOLDER = re.compile(r"(?:\b[A-Z]:|\\[\w.-]++)\\\Z")
 # Lines that depend on each other make one command: a loop, a function, a here-document.
 _COMPOUND = re.compile(r"^\s*+(?:done|fi|esac|end|[})])(?!\S)|<<-? ?['\"]?[A-Za-z]|[{(]$", re.MULTILINE)
 _INVOCATION = re.compile(
-    r"(?:[A-Z_][A-Z\d_]*+=\S*+ ++)*+"
+    r"(?>(?:[A-Z_][A-Z\d_]*+=\S*+ ++)*)"
     r"(?:[a-z][\w.+-]*+|[A-Z][a-z]*+(?:-[A-Z]\w++|(?= --?[a-z]| \S+\.\w))|[\w.~]*+[/\\][\w./\\~+-]++|\$env:\w++ ?=\S*+)"
     r"(?<!\.)(?: |\Z)"
 )

@@ -9,7 +9,7 @@ _LINE = re.compile(r"[^\n]*+\n|[^\n]++")
 _FENCE = re.compile(r"[ \t>]*+(?:[-*+] |\d{1,3}[.)] )?(?P<marks>`{3,}+(?=[^`]*+\Z)|~{3,}+)(?P<language>.*)")
 _INDENTED = re.compile(r" {4}|\t")
 _ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,3}[.)])\s")
-_INLINE = re.compile(r"(?<![`\\])(`{1,3}+)(?!`)(?:(?!\1(?!`))[^\n]){1,500}+\1(?!`)")
+_INLINE = re.compile(r"(?<![`\\])(`{1,3}+)(?!`)(?>(?:(?!\1(?!`))[^\n]){1,500})\1(?!`)")
 _CODE_LINE = re.compile(
     r"\s*+(?:(?:- )?[\"']?[a-z_][\w.-]*+[\"']?:(?:\s|\Z)|[\w.\[\]]++ ?[-+:]?=|[\w.]++\(|//|[$@]"
     r"|(?:def|class|import|from|return|const|let|var|if|for|func|fn|echo|export) )"

@@ -10,7 +10,7 @@ from memloft.text.secrets.values import Look, Span, Tie, is_expression, is_secre
 
 _LINE = lazy_pattern(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
 _CELLS = {
-    "|": lazy_pattern(r"((?:\\\||[^|])*+)(?:\||\Z)"),
+    "|": lazy_pattern(r"((?>(?:\\\||[^|])*))(?:\||\Z)"),
     "\t": lazy_pattern(r"([^\t]*+)(?:\t|\Z)"),
     ",": lazy_pattern(r"( ?\"[^\"]*+\"| ?'[^']*+'|[^,]*+)(?:,|\Z)"),
 }
@@ -18,7 +18,7 @@ _RULE = lazy_pattern(r"[\s|:>]*+-[\s|:-]*+")
 _COLUMN_NAME = lazy_pattern(r"(?:\w[\w-]{0,30}+(?: \w{1,20}+)?)?")
 _PADDING = " \t\r\n`*\"'"
 _INSERT = lazy_pattern(r"\(([\w\s,`\"]{1,500}+)\)\s{0,20}+VALUES", re.IGNORECASE)
-_TUPLE = lazy_pattern(r"[\s,]{0,40}+\(((?:'[^'\n]{0,500}+'|\(\)|[^()']){1,500}+)\)")
+_TUPLE = lazy_pattern(r"[\s,]{0,40}+\(((?>(?:'[^'\n]{0,500}+'|\(\)|[^()']){1,500}))\)")
 _VALUE_THEN_NAME = lazy_pattern(
     r"[-{]\s{0,16}+\"?value\"?: ?[\"']?([^\s\"']{1,256}+)[\"']?,?\s{0,40}+\"?(?:name|key)\"?: ?[\"']?(\w{1,60})"
 )

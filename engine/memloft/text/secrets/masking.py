@@ -17,7 +17,7 @@ _RUN = lazy_pattern("[!-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－]++")
 _PART = lazy_pattern(r"\\[nrt]|(?<![\w-])-[a-zA-Z](?=\w)|[^\W_]++|.")
 _FIELD = lazy_pattern(r"[^:@/=&?,;()\"'`]++")
 _CHINESE_RUN = lazy_pattern(f"[{HAN}]++")
-_QUOTED = lazy_pattern(r"(?=([\"'`])((?:(?!\1).){1,256}+)\1|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』])")
+_QUOTED = lazy_pattern(r"(?=([\"'`])((?>(?:(?!\1).){1,256}))\1|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』])")
 _PHRASE = lazy_pattern(r"(?<![A-Za-z])(?=((?:[A-Za-z]{1,20}+ ){1,7}[A-Za-z]{1,20}+))")
 _MAX_PARTS = 16
 _EDGE_PARTS = 6

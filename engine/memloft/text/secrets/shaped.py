@@ -10,9 +10,9 @@ _KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _KEY_BREAK = r"(?:[\s>]|\\[nr])"
 _PRIVATE_KEY = (
     rf"-{{4,5}} ?BEGIN {_KEY_LABEL}(?:"
-    rf"(?:[^-]|-(?!---))*+-{{4,5}} ?END {_KEY_LABEL}"
+    rf"(?>(?:[^-]|-(?!---))*)-{{4,5}} ?END {_KEY_LABEL}"
     # Cut off: its headers, its full lines, and a short last line.
-    rf"|(?:{_KEY_BREAK}*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+|[A-Za-z0-9+/=]{{16,}}+))*+"
+    rf"|(?>(?:(?>{_KEY_BREAK}*)(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+|[A-Za-z0-9+/=]{{16,}}+))*)"
     r"(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{1,15}(?=[\r\n\\\"'.…]|\Z))?)"
 )
 _VENDOR_KEYS = (
@@ -74,7 +74,7 @@ _BESIDE_A_USER = (
     re.compile(rf"(?<!\S)-[pPw] ?{_ARGUMENT}(?={_OTHER_FLAGS}{_USER_FLAG})"),
 )
 # These places often hold a password, but only a value that looks generated is taken for one.
-_VALUE = r"((?:[!#-&*+\-0-9=?-Z^_a-z~]|\.(?=\w)){8,128}+)"
+_VALUE = r"((?>(?:[!#-&*+\-0-9=?-Z^_a-z~]|\.(?=\w)){8,128}))"
 _LIKELY_PLACES = (
     re.compile(
         rf"(?<![\w/.-])(?i:root|admin|administrator|sa)[\"'`]?(?: ?[/|,] ?|[:%])[\"'`]?{_VALUE}(?!/)",
@@ -87,11 +87,11 @@ _LIKELY_PLACES = (
 _BASE64 = "[A-Za-z0-9+/=]"
 _FULL_LINE = rf"(?=[a-z0-9+/]{{0,40}}[A-Z]){_BASE64}{{60,76}}+"
 _KEY_BODY = re.compile(
-    rf"(?P<public>-----BEGIN (?![A-Z0-9 ]{{0,30}}PRIVATE)[A-Z0-9 ]{{1,40}}-----(?:{_BASE64}|{_KEY_BREAK})*+)"
-    rf"|(?:\A{_BASE64}{{1,59}}+\\n|(?<!{_BASE64})|(?<=\\n)){_FULL_LINE}(?:{_KEY_BREAK}{{1,40}}+{_FULL_LINE})++"
-    rf"(?:(?:\r?\n *+|\\n){_BASE64}{{1,59}}+(?=[\r\n\\]|\Z))?(?:{_KEY_BREAK}{{1,40}}+-----END {_KEY_LABEL})?"
-    rf"|(?<!{_BASE64})(?:{_FULL_LINE}{_KEY_BREAK}{{1,40}}+)?"
-    rf"{_BASE64}{{1,76}}+{_KEY_BREAK}{{1,40}}+-----END {_KEY_LABEL}"
+    rf"(?P<public>-----BEGIN (?![A-Z0-9 ]{{0,30}}PRIVATE)[A-Z0-9 ]{{1,40}}-----(?>(?:{_BASE64}|{_KEY_BREAK})*))"
+    rf"|(?:\A{_BASE64}{{1,59}}+\\n|(?<!{_BASE64})|(?<=\\n)){_FULL_LINE}(?>(?:(?>{_KEY_BREAK}{{1,40}}){_FULL_LINE})+)"
+    rf"(?:(?:\r?\n *+|\\n){_BASE64}{{1,59}}+(?=[\r\n\\]|\Z))?(?:(?>{_KEY_BREAK}{{1,40}})-----END {_KEY_LABEL})?"
+    rf"|(?<!{_BASE64})(?:{_FULL_LINE}(?>{_KEY_BREAK}{{1,40}}))?"
+    rf"{_BASE64}{{1,76}}+(?>{_KEY_BREAK}{{1,40}})-----END {_KEY_LABEL}"
     rf"|\A *+(?=[A-Z0-9+/]{{0,40}}[a-z]){_FULL_LINE}(?:\n *+{_BASE64}{{1,59}}+)?\Z"
 )
 

@@ -13,7 +13,7 @@ from memloft.text.words import word_class
 
 __all__ = ["MASK", "stated_secrets"]
 
-_NAME = lazy_pattern(rf"(?P<word>[A-Za-z0-9_]++(?:[.-][A-Za-z0-9_]++)*+)|(?i:{NOUN.pattern})")
+_NAME = lazy_pattern(rf"(?P<word>[A-Za-z0-9_]++(?>(?:[.-][A-Za-z0-9_]++)*))|(?i:{NOUN.pattern})")
 _MAX_NAME_CHARS = 80
 _LEAD_CHARS = 40
 
@@ -26,7 +26,7 @@ _OWNER = (
 )
 _SAYS = (
     r"(?:'s|(?<= )(?:is|was|are|will be|should be|has been|(?:(?:changed|reset|set) )?to))"
-    r"(?: (?:now|still|just|actually|always|currently|(?:changed|reset|set) to))*+(?![!-9;-~])"
+    r"(?>(?: (?:now|still|just|actually|always|currently|(?:changed|reset|set) to))*)(?![!-9;-~])"
     r"|(?:[已就都也还還则則]|已[经經]|[现現]在|目前|默[认認]|[预預][设設]|[统統]一|被?我|被|[分][别別]){0,3}"
     r"(?:[是为為用]|(?:修改|更改|更新|重置|重[设設]|[设設][置定]?|[改换換变變])[成为為了]了?)"
 )
@@ -50,14 +50,14 @@ _NEXT_LINE = lazy_pattern(
     r"(?=[!-9;-~]{1,4096}+[ \t]{0,32}+(?:[\r\n]|\Z))"
 )
 _QUOTED = lazy_pattern(
-    r"\\\"([^\n\"]{1,4096}?)\\\"|[bNr]?\"((?:[^\n\"\\]|\\.){0,4096}+)\"|[bNr]?'([^\n']{0,4096}+)'"
+    r"\\\"([^\n\"]{1,4096}?)\\\"|[bNr]?\"((?>(?:[^\n\"\\]|\\.){0,4096}))\"|[bNr]?'([^\n']{0,4096}+)'"
     r"|`([^\n`]{1,4096}+)`"
     r"|[“‘「『]([^\n“‘「『”’」』]{1,256}+)[”’」』]|\*\*([^\s*]{1,256}+)\*\*"
 )
 _LETTER = "!#-&(-_a-~À-ɏ０-９Ａ-Ｚａ-ｚ＠＃＄％＆＊＿－"
 # A bare value ends where the next field of a query or connection string begins.
 _BARE = lazy_pattern(
-    rf"[\"'`“‘「『]?((?:(?![&;,][\w ]{{1,30}}=|</|\]\]>|\\n)[{_LETTER}]|[\"'！？](?=[A-Za-z0-9＠＃]))++)"
+    rf"[\"'`“‘「『]?((?>(?:(?![&;,][\w ]{{1,30}}=|</|\]\]>|\\n)[{_LETTER}]|[\"'！？](?=[A-Za-z0-9＠＃]))+))"
 )
 _WORDS = lazy_pattern(r"[A-Za-z][A-Za-z'-]*+(?: [a-z]++(?![\w-])){0,11}")
 _CONTINUES = lazy_pattern(r" [A-Za-z0-9]")
@@ -70,7 +70,7 @@ _CHINESE_DESCRIPTION = lazy_pattern(
 )
 # 忘记密码：… names a task, and what follows is how to do it.
 _CHINESE_TASK = lazy_pattern(r"(?:忘记|忘了|找回|重置|重设|修改|更改|更换|设置|获取|关于)了?\Z")
-_REST_OF_SENTENCE = lazy_pattern(r"(?:(?![.!?] )[^\n。！？；|]){0,60}+[!-~]{0,64}+")
+_REST_OF_SENTENCE = lazy_pattern(r"(?>(?:(?![.!?] )[^\n。！？；|]){0,60})[!-~]{0,64}+")
 _TOKEN = lazy_pattern(r"[!#-&*+\--9?-Z^_a-z~]++")
 _VALUE_FIRST = lazy_pattern(
     r"(?<![!-~])(?=[!-~]{0,63}[\d@#$%!])[\"'`]?([!#-&(-_a-~]{4,64}+)[\"'`]?"
