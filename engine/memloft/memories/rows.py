@@ -178,15 +178,6 @@ def evictable_saved_count(db: Connection) -> int:
     return _count(db, f"{_EVICTABLE} AND kind = 'saved'")
 
 
-def totals(db: Connection) -> tuple[int, int, int]:
-    """How many current memories there are, and how many of them are saved and pinned."""
-    query = (
-        "SELECT count(*), total(kind = 'saved'), total(pinned) FROM memory_items WHERE replaced_by IS NULL"
-    )
-    memories, saved, pinned = map(int, db.execute(query).fetchone())
-    return memories, saved, pinned
-
-
 def is_empty(db: Connection) -> bool:
     return not db.execute("SELECT 1 FROM memory_items").fetchone()
 
