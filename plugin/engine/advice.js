@@ -40,8 +40,8 @@ export function noPython(found, platform = process.platform) {
     ? [` (found only ${found.join(', ')})`, `（只找到 ${found.join('、')}）`]
     : ['', ''];
   return {
-    en: `Memory is off: memloft needs Python 3.11.5 to 3.14${en}. ${how.en}, then restart DSH.`,
-    zh: `记忆功能尚未启用：memloft 需要 Python 3.11.5 至 3.14${zh}。${how.zh}，然后重启 DSH。`,
+    en: `Memory is off: memloft needs Python 3.11 to 3.14${en}. ${how.en}, then restart DSH.`,
+    zh: `记忆功能尚未启用：memloft 需要 Python 3.11 至 3.14${zh}。${how.zh}，然后重启 DSH。`,
   };
 }
 

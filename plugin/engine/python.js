@@ -9,7 +9,7 @@ import { WINDOWS, findAll, pathFolders, reducedEnvironment } from './environment
 
 // Python 3.14 is the last choice, because ONNX Runtime has no wheel for it on older Macs.
 const VERSIONS = ['3.13', '3.12', '3.11', '3.14'];
-const UV_REQUEST = 'cpython>=3.11.5,<3.15';
+const UV_REQUEST = 'cpython>=3.11,<3.15';
 const NAMES = ['python3.13', 'python3.12', 'python3.11', 'python3', 'python', 'python3.14'];
 const PROBE_MS = 60_000;
 const DOWNLOAD_MS = 10 * 60_000;
@@ -17,7 +17,7 @@ const PROBE = `
 import importlib.util, json, sys, sysconfig
 print(json.dumps({
     "program": sys._base_executable,
-    "version": "%d.%d.%d" % sys.version_info[:3],
+    "version": "%d.%d" % sys.version_info[:2],
     "platform": sysconfig.get_platform(),
     "standard": sys.implementation.name == "cpython" and not sysconfig.get_config_var("Py_GIL_DISABLED"),
     "hasPip": bool(importlib.util.find_spec("ensurepip")),
@@ -45,11 +45,8 @@ export async function findPython(onSlowWork) {
 
 /** @param {Python} python */
 function hasWheels({ version, platform, standard }) {
-  // Earlier releases of 3.11 match possessive groups wrongly, and the engine's patterns have many.
-  if (/^3\.11\.[0-4]$/.test(version)) return false;
-  const series = version.split('.', 2).join('.');
   // Windows on Arm runs the x64 build, which alone has wheels.
-  return standard && VERSIONS.includes(series) && (!platform.startsWith('win') || platform === 'win-amd64');
+  return standard && VERSIONS.includes(version) && (!platform.startsWith('win') || platform === 'win-amd64');
 }
 
 /** A host that was started from Finder or the Start menu may not have these on its PATH. */

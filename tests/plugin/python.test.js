@@ -28,7 +28,6 @@ const chosen = async () => (await findPython(() => {})).python;
 for (const unfit of [
   { version: '3.15' },
   { version: '3.10' },
-  { version: '3.11.2' },
   { version: '3.13', platform: 'win-arm64' },
   { version: '3.13', platform: 'win32' },
   { version: '3.13', standard: false },
@@ -58,8 +57,8 @@ test('uv is asked for a Python only when none fits, and that counts as slow work
 });
 
 for (const [prompt, advice] of [
-  ['hello', /needs Python 3.11.5 to 3.14 \(found only 3.15 linux-x86_64\)/],
-  ['帮我看看这个 bug', /需要 Python 3.11.5 至 3.14/],
+  ['hello', /needs Python 3.11 to 3.14 \(found only 3.15 linux-x86_64\)/],
+  ['帮我看看这个 bug', /需要 Python 3.11 至 3.14/],
 ]) {
   test(`without a Python, "${prompt}" is told once what to install`, async (t) => {
     machine(t, { python3: { version: '3.15' } });
@@ -69,7 +68,7 @@ for (const [prompt, advice] of [
     const [message] = await host.turn(session, prompt);
     assert.match(message.content[0].text, advice);
     assert.deepEqual(await host.turn(session, prompt), []);
-    assert.match((await host.slash(session)).text, /needs Python 3.11.5 to 3.14/);
+    assert.match((await host.slash(session)).text, /needs Python 3.11 to 3.14/);
   });
 }
 
