@@ -49,6 +49,6 @@ def test_the_readme_and_the_plugin_claim_what_is_checked():
     readme = (ROOT / "README.md").read_text("utf-8")
     rows = re.findall(r"^\| ((?:Linux|Windows|macOS)[^|]*) \|", readme, re.MULTILINE)
     assert sorted(rows) == sorted(PLATFORMS)
-    assert f"Python {PYTHONS[0]}.5 to {PYTHONS[-1]}" in readme
+    assert f"Python {PYTHONS[0]} to {PYTHONS[-1]}" in readme
     taken = re.search(r"VERSIONS = \[(.*)\]", (ROOT / "plugin/engine/python.js").read_text("utf-8"))[1]
     assert tuple(sorted(re.findall(r"[\d.]+", taken))) == PYTHONS
