@@ -150,3 +150,16 @@ def test_one_projects_exception_to_a_global_rule_stays_in_that_project(loft, alp
     loft.save("The commit language is Chinese", rule="project", cwd=alpha)
     assert "Chinese" in opening(loft, alpha).text
     assert parts(opening(loft, beta, session="other")) == [("rule", "The commit language is English")]
+
+
+def test_a_quick_question_in_between_does_not_hide_where_the_work_stopped(loft, alpha):
+    turn(
+        loft,
+        "work",
+        alpha,
+        "Move the exporter to streams",
+        "Half done: `CsvWriter` still buffers rows.",
+        days_ago=2,
+    )
+    turn(loft, "aside", alpha, "What is the capital of Latvia?", "Riga.")
+    assert ["CsvWriter" in hit.text for hit in opening(loft, alpha, "continue").hits] == [True, False]

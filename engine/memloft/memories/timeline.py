@@ -26,11 +26,11 @@ def turns_around(db: Connection, turn: StoredMemory, before: int, after: int) ->
     return [*earlier[::-1], turn, *later]
 
 
-def latest_turn(db: Connection, project_key: str | None, other_than: str | None) -> StoredMemory | None:
+def latest_turn(db: Connection, project_key: str | None, *other_than: str | None) -> StoredMemory | None:
     """The last that any other conversation in the project had."""
-    condition = f"""project_key IS ? AND {_TURN} AND session IS NOT ?
+    condition = f"""project_key IS ? AND {_TURN} {" AND session IS NOT ?" * len(other_than)}
                     ORDER BY first_said_at DESC, stored_at DESC LIMIT 1"""
-    return next(iter(rows.select(db, condition, project_key, other_than)), None)
+    return next(iter(rows.select(db, condition, project_key, *other_than)), None)
 
 
 def latest_turns(db: Connection, project_key: str | None, limit: int) -> list[StoredMemory]:

@@ -14,6 +14,8 @@ from memloft.store.connection import Connection
 LAST_TURNS = 2
 LAST_TIME_CHARS = 640
 AMENDMENT_CHARS = 200
+# A conversation of one quick question is an aside, and the work stopped in the one before it.
+ASIDE_CHARS = 120
 SOURCE_CHARS = 30
 # Rules may not crowd out the last turn altogether.
 LAST_TIME_RESERVE = 0.15
@@ -82,4 +84,7 @@ def _last_turns(db: Connection, frame: Frame) -> list[StoredMemory]:
         return []
     last = timeline.latest_turn(db, context.project_key, context.situation.caller.session)
     turns = timeline.turns_around(db, last, LAST_TURNS - 1, 0) if last else []
+    if last and len(turns) == 1 and not last.prompt_states and len(last.text) <= ASIDE_CHARS:
+        sessions = context.situation.caller.session, last.session
+        turns = [*filter(None, [timeline.latest_turn(db, context.project_key, *sessions)]), last]
     return [turn for turn in turns if _is_wanted(turn) and turn.project_key == context.project_key]

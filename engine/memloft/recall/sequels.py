@@ -22,6 +22,8 @@ from memloft.text.words import words
 AMENDMENTS_SHOWN = 2
 SEQUELS_SHOWN = 2
 SUBJECT_WORDS = 24
+# Or in a store of three memories, a word that two of them share would count as common.
+FEWEST_ROWS = 40
 # A later turn is a sequel when the words that it shares weigh this much, and half as much as the best one's.
 SEQUEL_WEIGHT, CLOSE_SHARE = 1.5, 0.5
 # That weight doubles for a word that the prompt has, for a turn that tells of a change, and for the very next turn.
@@ -107,11 +109,11 @@ def _subject(db: Connection, plan: Plan, memory: StoredMemory) -> dict[tuple[str
     """The terms of the memory's weightiest words: those that are rare, and above all those that are asked about."""
     found = {word: lookup_terms(word) for word in words(memory.text) if len(word) > 1}
     counts = count_terms(db, {term for word_terms in found.values() for term in word_terms})
-    subject = {}
+    subject, rows = {}, max(plan.sizes["memories"] + 1, FEWEST_ROWS)
     for word, word_terms in found.items():
         holders = min((counts.get(term, (0, 0))[1] for term in word_terms), default=0)
         if holders > 1 and not all(map(is_stop_term, word_terms)):
-            in_store = math.log((plan.sizes["memories"] + 1) / holders) / math.log(plan.sizes["memories"] + 1)
+            in_store = math.log(rows / holders) / math.log(rows)
             is_asked = all(term in plan.weights for term in word_terms)
             subject[word_terms] = language_rarity(word) * in_store * (ASKED_FACTOR if is_asked else 1)
     return dict(sorted(subject.items(), key=lambda pair: -pair[1])[:SUBJECT_WORDS])
