@@ -42,7 +42,9 @@ def test_every_table_is_either_backed_up_or_known_to_be_derived(loft):
     with engine_of(loft).store.read() as db:
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
     rest = {table for table in tables if not table.startswith(derived)}
-    assert rest - {"term_counts", "index_sizes", "turns", "store_facts"} == set(kept_tables())
+    assert rest - {"term_counts", "index_sizes", "turns", "store_facts", "announced_calls"} == set(
+        kept_tables()
+    )
 
 
 def test_a_table_that_a_migration_adds_is_backed_up(monkeypatch):

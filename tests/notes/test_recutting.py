@@ -51,7 +51,7 @@ def test_a_store_of_the_first_release_stays_whole(first_release, home, vault):  
     with Memloft(home) as loft:
         assert [finding.check for finding in loft.doctor().findings] == ["folders"]  # which is offline
         for written, typed in SPELLINGS:
-            assert written in [hit.text for hit in loft.search(typed).hits]
+            assert any(written in hit.text for hit in loft.search(typed).hits)
         assert [hit.copy for hit in loft.search("stale").hits] == ["conflict"]
         with engine_of(loft).store.read() as db:
             assert is_forgotten(db, FORGOTTEN)

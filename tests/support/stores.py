@@ -5,7 +5,7 @@ import string
 from contextlib import closing
 
 from click.testing import CliRunner
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from Cryptodome.Cipher import AES
 
 from memloft.doors.cli import main
 from memloft.memories import rows
@@ -63,8 +63,9 @@ def decrypted_pages(path, key):
     for is_first, start in pages:
         end = start + PAGE_BYTES - RESERVED_BYTES
         if end + RESERVED_BYTES <= len(data):
-            cipher = Cipher(algorithms.AES(key), modes.CBC(data[end : end + 16]))
-            yield cipher.decryptor().update(data[start + SALT_BYTES * is_first : end])
+            yield AES.new(key, AES.MODE_CBC, data[end : end + 16]).decrypt(
+                data[start + SALT_BYTES * is_first : end]
+            )
 
 
 def everything_readable(home):
