@@ -11,7 +11,7 @@ from .measuring import announce
 from .memloft_side import measure_memloft
 from .processes import REPOSITORY, BenchError
 from .results import SYSTEMS, load_results, save_result
-from .sources import DEFAULT_DATA, fingerprint, load_sources
+from .sources import fingerprint, load_sources
 from .table import report
 from .workload import make_workload
 
@@ -31,7 +31,7 @@ def _arguments() -> argparse.Namespace:
     add("--sizes", type=int, nargs="+", default=[10_000, 100_000], metavar="CHUNKS")
     add("--only", type=_systems, default=list(SYSTEMS), help=f"of {','.join(SYSTEMS)}; `none` only prints")
     add("--work", type=Path, default=Path(tempfile.gettempdir(), "memloft-speed"), help="corpora and results")
-    add("--data", type=Path, default=DEFAULT_DATA, help="real text; without this folder, text is generated")
+    add("--data", type=Path, help="real text; without this folder, text is generated")
     add(
         "--skip-build",
         action="store_true",
@@ -64,8 +64,6 @@ def _measure(corpus: Corpus, system: str, *, skip_build: bool) -> None:
 
 def main() -> None:
     arguments = _arguments()
-    if not arguments.data.is_dir():
-        announce(f"There is no folder {arguments.data}, so the text is generated.")
     sources, results = load_sources(arguments.data), {}
     for size in arguments.sizes:
         corpus = Corpus(arguments.work.resolve(), sources, size)

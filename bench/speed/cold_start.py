@@ -86,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=25_000, help="memories in the store")
     parser.add_argument("--runs", type=int, default=15, help="timed runs of each command")
-    parser.add_argument("--data", type=Path, default=REPOSITORY.parent / "shared" / "data")
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--yardstick", nargs=2, default=THIS_VERSION, metavar=("PYTHON", "SCRIPT"))
     arguments = parser.parse_args()
     if arguments.count < 1 or arguments.runs < 1:

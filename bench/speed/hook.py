@@ -24,7 +24,7 @@ from memloft import Memloft
 from memloft.text.fold import has_chinese
 
 from .memories import fill, generated_texts, public_texts
-from .processes import ENVIRONMENT, REPOSITORY
+from .processes import ENVIRONMENT
 
 TARGET_SECONDS = 0.6
 
@@ -77,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=25_000, help="memories in the store")
     parser.add_argument("--turns", type=int, default=15, help="timed turns in each language")
-    parser.add_argument("--data", type=Path, default=REPOSITORY.parent / "shared" / "data")
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--notes", type=Path, required=True, help="a folder of notes, which is only read")
     arguments = parser.parse_args()
     if not any(arguments.notes.rglob("*.md")):

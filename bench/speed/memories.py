@@ -2,7 +2,7 @@
 
     python bench/speed/memories.py [--count 25000] [--calls 200] [--data FOLDER]
 
-The store holds sentences of the BEIR-style sets in FOLDER (default ../shared/data), in Chinese and English,
+The store holds sentences of the BEIR-style sets in FOLDER, in Chinese and English,
 and generated ones where those run out. Times are a client's, from writing a request to reading its answer.
 """
 
@@ -31,10 +31,12 @@ WARM_UP_CALLS = 10
 CONVERSATION_LENGTH = 20
 
 
-def public_texts(folder: Path, chance: random.Random) -> list[str]:
+def public_texts(folder: Path | None, chance: random.Random) -> list[str]:
+    if folder is None:
+        return []
     found: set[str] = set()
     for corpus in (folder / name / "corpus.jsonl" for name in SETS):
-        for line in corpus.read_bytes().splitlines() if corpus.is_file() else []:
+        for line in corpus.read_bytes().splitlines():
             text = json.loads(line)["text"]
             found.update([text] if len(text) <= 420 else (s for s in sentences(text) if 20 <= len(s) <= 420))
     return chance.sample(sorted(found), len(found))
@@ -100,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=25_000, help="memories in the store")
     parser.add_argument("--calls", type=int, default=200, help="timed calls of each kind")
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[3] / "shared" / "data")
+    parser.add_argument("--data", type=Path)
     arguments = parser.parse_args()
     if arguments.count < 1 or arguments.calls < 2:
         parser.error("it takes at least one memory and two calls")

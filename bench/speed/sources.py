@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 # The languages alternate, so that the first few queries of a workload are as mixed as all of them.
 DATA_SETS = (
     "cmrc2018",
@@ -40,8 +39,8 @@ class Source:
     """What stands between two sentences."""
 
 
-def load_sources(data: Path) -> list[Source]:
-    if not data.is_dir():
+def load_sources(data: Path | None) -> list[Source]:
+    if data is None:
         return [_generated("generated-zh", _chinese_word, "", "。"), _generated("generated-en", _latin_word)]
     return [_real(data / name) for name in DATA_SETS]
 

@@ -23,7 +23,7 @@ from memloft.search import candidates, keyword_budget, searcher
 from memloft.settings.roles import Caller
 
 from .corpus import Corpus
-from .sources import DEFAULT_DATA, load_sources
+from .sources import load_sources
 from .table import markdown
 from .workload import make_workload
 
@@ -106,7 +106,7 @@ def _agreement(loft: Memloft, queries: Sequence[str]) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100_000)
-    parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "memloft-speed"))
     arguments = parser.parse_args()
     corpus = Corpus(arguments.work.resolve(), load_sources(arguments.data), arguments.size)

@@ -24,7 +24,7 @@ from memloft.text.identity import passage
 from .corpus import CHUNKS_PER_NOTE
 from .measuring import announce
 from .processes import BenchError
-from .sources import DEFAULT_DATA, load_sources
+from .sources import load_sources
 from .table import markdown
 from .workload import distinct_queries
 
@@ -109,10 +109,8 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--models", type=Path, help="a store's `models` folder with `multilingual` installed")
     parser.add_argument("--texts", type=int, default=10_000, help="distinct real sentences to index")
     parser.add_argument("--queries", type=int, default=200)
-    parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
+    parser.add_argument("--data", type=Path, required=True)
     arguments = parser.parse_args()
-    if not arguments.data.is_dir():
-        parser.error(f"this needs real text, and there is no folder {arguments.data}")
     if arguments.texts < TOP or arguments.queries < 1:
         parser.error(f"this needs at least {TOP} texts and one query")
     return arguments

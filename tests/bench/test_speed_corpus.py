@@ -8,7 +8,7 @@ def test_generated_notes_are_the_same_each_time_and_hold_the_stated_chunks(tmp_p
     from bench.speed.corpus import Corpus
     from bench.speed.sources import load_sources
 
-    folders = [Corpus(tmp_path / work, load_sources(tmp_path / "absent"), 210).notes() for work in "ab"]
+    folders = [Corpus(tmp_path / work, load_sources(None), 210).notes() for work in "ab"]
     first, second = ({p.relative_to(f): p.read_bytes() for p in f.rglob("*.md")} for f in folders)
     report = loft.notes.add(folders[0])
 
