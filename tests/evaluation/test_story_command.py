@@ -14,7 +14,8 @@ STORY = [
         "session": "2",
         "project": "shop",
         "user": "why is it slow?",
-        "assistant": "It lacks an index.",
+        "assistant": "The query on `orders` lacks an index, so it reads every row. "
+        "I added `orders_by_day`, and the page now loads in 40 ms.",
     },
     {"day": 0, "session": "3", "project": "shop", "user": "add a coupon", "need": ["cents"], "kind": "rule"},
     {"day": 0, "session": "3", "project": "shop", "user": "who is the courier?", "need": ["Posten"]},

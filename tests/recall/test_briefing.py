@@ -163,3 +163,13 @@ def test_a_quick_question_in_between_does_not_hide_where_the_work_stopped(loft, 
     )
     turn(loft, "aside", alpha, "What is the capital of Latvia?", "Riga.")
     assert ["CsvWriter" in hit.text for hit in opening(loft, alpha, "continue").hits] == [True, False]
+
+
+def test_a_decision_points_to_its_reversal_when_the_briefing_has_given_that(loft, alpha):
+    turn(loft, "work", alpha, "let's use zustand as the state library", "The cart store uses zustand.", 3)
+    turn(loft, "work", alpha, "hmm actually scrap zustand, jotai fits better", "The cart has jotai atoms.", 2)
+    turn(loft, "aside", alpha, "What is the capital of Latvia?", "Riga.")
+    recall = opening(loft, alpha, "which state library do we use?")
+    reversal, _, decision = recall.hits
+    assert (reversal.part, decision.part) == ("last-time", "match") and "jotai" in reversal.text
+    assert f"see the later #{reversal.id}) —\nQ: let's use zustand" in recall.text

@@ -2,6 +2,7 @@
 
 from memloft.memories.links import amendments_of
 from memloft.memories.revision.compare import Relation, relate
+from memloft.messages import say
 from memloft.recall.frame import Entry, Frame
 from memloft.recall.sequels import telling_terms, with_sequels
 from memloft.search.evidence import Evidence
@@ -22,7 +23,7 @@ def add_matches(db: Connection, frame: Frame, found: Found, admitted: list[Evide
 
     # What the model already has keeps its place, so that asking again does not bring in the next best.
     groups = [
-        with_sequels(db, frame.context, found.plan, e)
+        _pointing_to_given_sequels(frame, with_sequels(db, frame.context, found.plan, e))
         for e in _distinct(db, memories)[: settings.memory.recall_limit]
     ]
     room = settings.memory.budget_chars
@@ -40,6 +41,16 @@ def add_matches(db: Connection, frame: Frame, found: Found, admitted: list[Evide
         # A reversal may be the better match, and must still come after what it reversed.
         frame.put_in_order(group)
     _add_notes(db, frame, found, [e for e in admitted if e.candidate.note][: settings.recall.limit])
+
+
+def _pointing_to_given_sequels(frame: Frame, group: list[Entry]) -> list[Entry]:
+    """A sequel that the model has already is not repeated, so the older text would be read as the last word."""
+    first, *sequels = group
+    given = [f"#{memory.uid}" for e, _ in sequels if (memory := e.candidate.memory) and frame.holds(e)]
+    if not given:
+        return group
+    label = frame.context.worded(say("recall.see_later", later=" ".join(given)))
+    return [first._replace(label=label), *sequels]
 
 
 def _add_notes(db: Connection, frame: Frame, found: Found, notes: list[Evidence]) -> None:

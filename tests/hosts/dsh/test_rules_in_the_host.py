@@ -85,6 +85,7 @@ def test_a_reversed_decision_arrives_with_its_reversal(hosts):
     shop.turn("deciding", "let's use zustand as the state library", "The cart store uses zustand.")
     shop.turn("deciding", "hmm actually scrap zustand, jotai fits better", "The cart is made of jotai atoms.")
     shop.turn("between", "Why is the invoice total off by a cent?", "`sumLines` rounds each line.")
+    shop.turn("between", "Round only the invoice total", "`sumLines` rounds once, after adding up.")
     stored(shop, "between")
     text = recalled(shop.turn("asking", "which state library do we use?"))
     assert -1 < text.find("let's use zustand") < text.find("jotai fits better")
