@@ -125,3 +125,16 @@ def test_nor_with_the_model_whose_vectors_are_kept_between_runs(home, multilingu
     )
     assert figures(answer_set(labelled, Home.locate(home), settings)) == scored
     assert not {document.text for document in labelled.documents}.intersection(embedded)
+
+
+def test_a_rule_that_is_taken_from_a_turn_counts_as_that_turn(tmp_path, home):
+    turn = {
+        "_id": "t",
+        "text": "The kiln is new. From now on always fire the glaze at cone six.",
+        "session": 1,
+    }
+    write(tmp_path / "set", "corpus.jsonl", lines([turn]))
+    write(tmp_path / "set", "queries.jsonl", lines([{"_id": "1", "text": "which cone for the glaze?"}]))
+    write(tmp_path / "set", "qrels.tsv", "query-id\tcorpus-id\tscore\n1\tt\t1\n")
+    (answer,) = answer_set(read_set(tmp_path / "set"), Home.locate(home), {})
+    assert answer.found == ["t"]

@@ -13,6 +13,7 @@ from memloft.backups.take import open_store
 from memloft.embeddings.space import open_space
 from memloft.errors import InputError, ModelError
 from memloft.evaluation.sets import Document
+from memloft.memories.rules import every_rule
 from memloft.messages import say
 from memloft.progress import Progress, unreported
 from memloft.runtime.engine import Engine
@@ -77,6 +78,9 @@ def scratch_store(
             except InputError as error:
                 raise InputError(say("evaluation.bad_document", id=document.id, cause=error)) from error
             sources[place or ""].append(str(document.id))
+            with engine.store.read() as db:  # a rule that a turn states is a memory of its own
+                for rule in every_rule(db):
+                    sources.setdefault(rule.uid, [str(document.id)])
         progress("Storing the set", len(documents), len(documents))
         _embed(engine, user, progress)
         yield Scratch(engine, dict(sources))
