@@ -78,9 +78,10 @@ def scratch_store(
             except InputError as error:
                 raise InputError(say("evaluation.bad_document", id=document.id, cause=error)) from error
             sources[place or ""].append(str(document.id))
-            with engine.store.read() as db:  # a rule that a turn states is a memory of its own
-                for rule in every_rule(db):
-                    sources.setdefault(rule.uid, [str(document.id)])
+            if document.is_turn:  # a rule that it states is a memory of its own
+                with engine.store.read() as db:
+                    for rule in every_rule(db):
+                        sources.setdefault(rule.uid, [str(document.id)])
         progress("Storing the set", len(documents), len(documents))
         _embed(engine, user, progress)
         yield Scratch(engine, dict(sources))
