@@ -69,3 +69,7 @@ def test_the_readmes_briefing_is_what_the_engine_gives(loft, alpha, readme, prom
     given = loft.recall(prompt, session="today", cwd=alpha).text
     id_and_date = re.compile(r"#\w+ \([-\d]+\)")
     assert id_and_date.sub("", given) == id_and_date.sub("", shown)
+
+
+def test_the_list_of_commands_cuts_no_sentence_short(home):
+    assert "..." not in run(home, "--help").stdout.partition("Commands:")[2]

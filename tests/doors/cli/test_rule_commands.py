@@ -92,3 +92,16 @@ def test_the_timeline_prints_each_days_conversations_and_read_a_turn(home, loft,
         assert "Its images are not resized." in invoke(home, "read", typed).stdout
     assert "Nothing from" in invoke(home, "timeline", "today").stderr
     assert "names no day" in invoke(home, "timeline", "whenever", code=2).stderr
+
+
+def test_a_list_names_each_memorys_project(home):
+    invoke(home, "rules", "add", TABS)
+    invoke(home, "save", "--global", "I live in Porto")
+    porto, tabs = invoke(home, "list").stdout.splitlines()
+    assert tabs.endswith(f"(alpha)  § {TABS}") and "(" not in porto
+
+
+def test_an_explanation_ends_with_all_that_the_prompt_would_be_given(home, loft):
+    assert invoke(home, "search", "--explain", "continue").stdout.endswith("would be given nothing.\n")
+    rule = loft.rules.add(TABS, project="*")
+    assert invoke(home, "search", "--explain", "continue").stdout.endswith(f"#{rule.id} (rule) {TABS}\n")

@@ -35,8 +35,15 @@ _COMMANDS: tuple[click.Command, ...] = (
     agents.connect, agents.hook, servers.mcp, servers.serve,
 )  # fmt: skip
 
+
+def _prepared(command: click.Command) -> click.Command:
+    """A list of commands gives each one's whole first sentence, which click would cut at the line's end."""
+    command.short_help = command.get_short_help_str(limit=200)
+    return home_option(command)
+
+
 for command in _COMMANDS:
-    main.add_command(home_option(command))
+    main.add_command(_prepared(command))
     if isinstance(command, click.Group):
         for subcommand in command.commands.values():
-            home_option(subcommand)
+            _prepared(subcommand)

@@ -79,6 +79,9 @@ def save(
 def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     """List memories, newest first, or those that match QUERY, best first.
 
+    Each line has the id, the date, the category, the project in brackets, and the text. A rule is marked §,
+    a pinned memory ★, and one that is kept out of recall ⊘.
+
     \b
     Example:
       memloft list --category preference
@@ -92,9 +95,9 @@ def list_memories(query: tuple[str, ...], as_json: bool, **filters: Any) -> None
             + "★ " * memory.pinned
             + "⊘ " * (memory.blocked or memory.muted)
         )
-        say(
-            f"#{memory.id}  {memory.time[:10]}  {memory.category:<13}  {marks}{one_line(memory.text, SUMMARY_CHARS)}"
-        )
+        project = f"({one_line(memory.project)})  " if memory.project else ""
+        text = one_line(memory.text, SUMMARY_CHARS)
+        say(f"#{memory.id}  {memory.time[:10]}  {memory.category:<13}  {project}{marks}{text}")
     if not memories:
         is_narrowed = any(value for name, value in filters.items() if name != "limit")
         warn(

@@ -80,7 +80,7 @@ def list_folders(as_json: bool) -> None:
 def print_folder(folder: "FolderStatus", skipped_shown: int = SKIPPED_SHOWN) -> None:
     from memloft.settings.settings import Settings
 
-    source = "" if folder.added else ", searched by the processes that name it"
+    source = "" if folder.added else ", not added: searched only where --notes or `roots` names it"
     sizes = f"{counted(folder.files, 'note')}, {counted(folder.chunks, 'chunk')}"
     say(f"{path_text(folder.path)}: {folder.state}, {sizes}{source}")
     if own := [glob for glob in folder.exclude if glob not in Settings().exclude]:
@@ -140,7 +140,9 @@ def _print_report(loft: "Memloft", report: "SyncReport", as_json: bool) -> None:
 
 @click.command()
 @notes_option
-@click.option("--all", "all_folders", is_flag=True, help="Also sync the folders that other processes name.")
+@click.option(
+    "--all", "all_folders", is_flag=True, help="Also sync folders that were only named, as by --notes."
+)
 @json_option
 def sync(roots: tuple[str, ...], all_folders: bool, as_json: bool) -> None:
     """Bring the index and its vectors up to date.

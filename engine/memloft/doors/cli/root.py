@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -70,13 +71,26 @@ def notes_option(command: Command) -> Command:
     )(command)
 
 
+def _read_day(context: click.Context, option: click.Parameter, typed: str | None) -> str | None:
+    if not typed or context.resilient_parsing:
+        return typed
+    from memloft.doors.cli.typed_days import iso_date
+
+    return iso_date(typed, "first" if option.name == "since" else "last", datetime.now())
+
+
 def filter_options(command: Command) -> Command:
     """Those that mean the same for notes and for memories."""
     options = (
         click.option("--tag", multiple=True, metavar="TAG", help="Only what has this tag. Repeatable."),
         click.option("--project", metavar="NAME", help="Only this project's, by its name or a folder in it."),
-        click.option("--since", metavar="DATE", help="From this day on, such as 2025-03-05 or 2025-03."),
-        click.option("--until", metavar="DATE", help="Up to and including this day."),
+        click.option(
+            "--since",
+            metavar="DATE",
+            callback=_read_day,
+            help='From this day on, such as 2025-03-05, 2025-03, yesterday, "last week" or 三天前.',
+        ),
+        click.option("--until", metavar="DATE", callback=_read_day, help="Up to and including this day."),
         click.option("--without", multiple=True, metavar="WORD", help="Leave out what has it. Repeatable."),
     )
     for option in reversed(options):

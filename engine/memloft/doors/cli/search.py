@@ -17,6 +17,8 @@ EXCERPT_CHARS = 320
 EXCERPT_LINES = 6
 WHOLE_LINES = 24
 BEFORE_MATCH_CHARS = 60
+GIVEN_CHARS = 60
+_PARTS = {"last-time": "last time in this project", "timeline": "from the time asked about"}
 
 
 @click.command()
@@ -27,7 +29,9 @@ BEFORE_MATCH_CHARS = 60
 @click.option("--kind", type=click.Choice(["note", "memory", "saved", "captured"], case_sensitive=False))
 @filter_options
 @notes_option
-@click.option("--all", "all_folders", is_flag=True, help="Also search the folders that other processes name.")
+@click.option(
+    "--all", "all_folders", is_flag=True, help="Also search folders that were only named, as by --notes."
+)
 @click.option("-n", "--limit", default=10, show_default=True, help="Most hits.")
 @click.option("--session", metavar="ID", help="Search with this conversation's role.")
 @click.option(
@@ -186,3 +190,8 @@ def _print_explanation(explanation: "Explanation") -> None:
     )
     for reason in gate.reasons:
         say(f"    · {reason}")
+    # The gate may have opened for a text that ranks too low to be listed above.
+    say(f"As a prompt here, this would be given{':' if explanation.given else ' nothing.'}")
+    for hit in explanation.given:
+        part = _PARTS.get(hit.part or "match", hit.part)
+        say(f"    · {_place(hit, 0)} ({part}) {one_line(hit.text, GIVEN_CHARS)}")

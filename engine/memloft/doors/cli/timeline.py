@@ -45,7 +45,8 @@ def timeline(period: tuple[str, ...], project: str | None, limit: int, as_json: 
     if found.more:
         warn(f"{counted(found.more, 'more turn')} did not fit: raise --limit.")
     elif not (found.turns or found.notes):
-        warn(f"Nothing from {found.first} to {found.last}." if found.first else "No turns have been kept.")
+        days = found.first if found.first == found.last else f"{found.first} to {found.last}"
+        warn(f"Nothing from {days}." if days else "No turns have been kept.")
     return None
 
 
