@@ -23,6 +23,11 @@ def commands(group=main, path="memloft"):
             yield from commands(command, f"{path} {name}")
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_every_command_is_documented():
     page = (ROOT / "docs/commands.md").read_text("utf-8")
     leaves = [name for name, command in commands() if not isinstance(command, click.Group)]
@@ -47,6 +52,8 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    sections = re.findall(r"\]\(([\w./]+\.md)?#([^)]+)\)", prose)
+    assert [(to, name) for to, name in sections if name not in anchors(page.parent / (to or page.name))] == []
 
 
 @pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
@@ -73,3 +80,9 @@ def test_the_readmes_briefing_is_what_the_engine_gives(loft, alpha, readme, prom
 
 def test_the_list_of_commands_cuts_no_sentence_short(home):
     assert "..." not in run(home, "--help").stdout.partition("Commands:")[2]
+
+
+def test_the_manuals_command_says_why_a_turn_got_nothing(home, loft):
+    loft.recall("What is the kestrel's port?", session="s1")
+    command = re.search(r"^memloft (sql .*why_silent.*)$", (ROOT / "docs/sql.md").read_text("utf-8"), re.M)[1]
+    assert "why_silent: nothing matches" in run(home, *shlex.split(command)).stdout
