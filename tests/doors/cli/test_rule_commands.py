@@ -105,3 +105,9 @@ def test_an_explanation_ends_with_all_that_the_prompt_would_be_given(home, loft)
     assert invoke(home, "search", "--explain", "continue").stdout.endswith("would be given nothing.\n")
     rule = loft.rules.add(TABS, project="*")
     assert invoke(home, "search", "--explain", "continue").stdout.endswith(f"#{rule.id} (rule) {TABS}\n")
+
+
+def test_adding_a_rule_names_the_older_ones_that_it_does_not_replace(home):
+    assert invoke(home, "rules", "add", TABS).stderr.count("rules drop") == 0
+    told = invoke(home, "rules", "add", "Indent with spaces").stderr
+    assert "rules drop" in told and TABS in told and "spaces" not in told

@@ -27,7 +27,9 @@ def status(as_json: bool) -> None:
     counts, model = state.counts, state.model
     paused = "" if state.capture else "; capture is paused"
     waiting = (
-        f"; {counted(model.waiting, 'text')} to embed, by DSH or `memloft sync`" if model.waiting else ""
+        f"; {counted(model.waiting, 'text')} to embed, by your agent or `memloft sync`"
+        if model.waiting
+        else ""
     )
     say(f"Store:    {state.home} ({size_in_words(state.bytes)}, memloft {state.version})")
     say(f"Memories: {counts.saved:,} saved, {counts.captured:,} captured, {counts.pinned:,} pinned{paused}")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 LINE_CHARS = 110
 SUGGESTIONS_SHOWN = 10
+OLDER_RULES_SHOWN = 5
 _STATES = {"briefed": "", "no-room": "[does not fit] ", "blocked": "[blocked] "}
 
 
@@ -127,7 +128,16 @@ def add(text: tuple[str, ...], project: str | None, as_json: bool) -> None:
     Example:
       memloft rules add "Run the linter before each commit"
     """
-    _print_placed(open_loft().rules.add(" ".join(text), project=project, cwd=str(Path.cwd())), as_json)
+    loft, here = open_loft(), str(Path.cwd())
+    added = loft.rules.add(" ".join(text), project=project, cwd=here)
+    _print_placed(added, as_json)
+    others = [rule for rule in loft.rules.list(project=project, cwd=here) if rule.id != added.id]
+    if others and not as_json:
+        warn("It replaces no older rule. If one of these no longer holds, run `memloft rules drop ID`:")
+        for rule in others[:OLDER_RULES_SHOWN]:
+            warn(f"  #{rule.id} {one_line(rule.text, LINE_CHARS)}")
+        if (more := len(others) - OLDER_RULES_SHOWN) > 0:
+            warn(f"  and {more:,} more, which `memloft rules` lists")
 
 
 @rules.command()

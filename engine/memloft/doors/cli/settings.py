@@ -120,7 +120,8 @@ def use(name: str) -> None:
     say(f"Using {loft.model.use(name)}.")
     if waiting := loft.status().model.waiting:
         say(
-            f"{counted(waiting, 'text')} to embed. DSH does that in the background; `memloft sync` does it now."
+            f"{counted(waiting, 'text')} to embed. A connected agent does that in the background; "
+            "`memloft sync` does it now."
         )
 
 
