@@ -326,14 +326,15 @@ CREATE VIRTUAL TABLE temp.note_terms USING fts5vocab (main, note_index, row);
 CREATE VIRTUAL TABLE temp.note_columns USING fts5vocab (main, note_index, col);
 CREATE VIRTUAL TABLE temp.memory_terms USING fts5vocab (main, memory_index, row);
 CREATE VIRTUAL TABLE temp.memory_columns USING fts5vocab (main, memory_index, col);
-DELETE FROM term_counts WHERE EXISTS (SELECT 1 FROM refolded);
-INSERT INTO term_counts (term, notes) SELECT term, doc FROM note_terms WHERE EXISTS (SELECT 1 FROM refolded);
-INSERT INTO term_counts (term, memories) SELECT term, doc FROM memory_terms WHERE EXISTS (SELECT 1 FROM refolded)
+-- Format 1 also counted a word such as Objective-C++ as one term, where FTS5 holds two.
+DELETE FROM term_counts;
+INSERT INTO term_counts (term, notes) SELECT term, doc FROM note_terms;
+INSERT INTO term_counts (term, memories) SELECT term, doc FROM memory_terms WHERE true
 ON CONFLICT DO UPDATE SET memories = excluded.memories;
 UPDATE index_sizes
 SET terms = iif(name = 'notes', (SELECT coalesce(sum(cnt), 0) FROM note_columns WHERE col = 'body'),
                                 (SELECT coalesce(sum(cnt), 0) FROM memory_columns WHERE col = 'body'))
-WHERE name IN (SELECT name FROM refolded);
+WHERE name IN ('notes', 'memories');
 
 -- The built-in embedder hashes terms, and soon makes its vectors again. A model's vectors stay.
 CREATE TEMP TABLE hashed AS
@@ -348,3 +349,10 @@ DROP TABLE temp.memory_terms;
 DROP TABLE temp.memory_columns;
 DROP TABLE temp.refolded;
 ALTER TABLE recall_events ADD COLUMN why_silent TEXT;
+
+-- The terms of the two indexes of notes, as FTS5 itself counts them.
+CREATE VIRTUAL TABLE note_vocabulary USING fts5vocab (note_index, row);
+CREATE VIRTUAL TABLE note_public_vocabulary USING fts5vocab (note_public_index, row);
+
+-- It has a row while the notes' counts in term_counts are right only up to a term, after many notes have changed.
+CREATE TABLE note_recount (id INTEGER PRIMARY KEY CHECK (id = 1), through_term TEXT NOT NULL);

@@ -225,6 +225,13 @@ CREATE TABLE term_counts (
     public_notes INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 
+-- The terms of the two indexes of notes, as FTS5 itself counts them.
+CREATE VIRTUAL TABLE note_vocabulary USING fts5vocab (note_index, row);
+CREATE VIRTUAL TABLE note_public_vocabulary USING fts5vocab (note_public_index, row);
+
+-- It has a row while the notes' counts in term_counts are right only up to a term, after many notes have changed.
+CREATE TABLE note_recount (id INTEGER PRIMARY KEY CHECK (id = 1), through_term TEXT NOT NULL);
+
 CREATE TABLE index_sizes (
     name TEXT PRIMARY KEY,
     items INTEGER NOT NULL,

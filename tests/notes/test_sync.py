@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -11,9 +12,8 @@ from hypothesis import strategies as st
 
 from memloft import Memloft
 from memloft.errors import InputError
-from memloft.notes import read, spec, sync
+from memloft.notes import large_changes, read, spec
 from memloft.search.indexes import disagreeing_indexes
-from memloft.store import keyword_index
 from memloft.text.times import DAY_SECONDS
 from support.inside import engine_of
 from support.outside import write
@@ -346,6 +346,7 @@ BLOCKS = st.sampled_from(
         "# Garden",
         "## 花园",
         "Turn the compost.",
+        "Objective-C++ and my_c#",
         "番茄种在篱笆旁边。",
         "- water daily #chore",
         "```\nls -la\n```",
@@ -384,9 +385,13 @@ def take_step(vault, step, clock):
 
 
 @settings(max_examples=20)
-@given(st.lists(STEPS, min_size=4, max_size=14))
-def test_any_changes_synced_step_by_step_equal_a_fresh_index(steps):
-    with tempfile.TemporaryDirectory() as scratch, Memloft(Path(scratch, "stepwise")) as stepwise:
+@given(st.lists(STEPS, min_size=4, max_size=14), st.sampled_from([30, large_changes.LARGE_BYTES]))
+def test_any_changes_synced_step_by_step_equal_a_fresh_index(steps, large_bytes):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Memloft(Path(scratch, "stepwise")) as stepwise,
+        patch.object(large_changes, "LARGE_BYTES", large_bytes),
+    ):
         vault, clock = Path(scratch, "vault"), itertools.count(1_700_000_000)
         take_step(vault, ("write", "x/a.md", NOTE), clock)
         take_step(vault, ("write", "y/a.md", CHINESE), clock)
@@ -401,26 +406,6 @@ def test_any_changes_synced_step_by_step_equal_a_fresh_index(steps):
         assert len(expected["vectors"]) == len(expected["keyword rows"]) == len(expected["chunks"])
         stepwise.notes.remove(vault)
         assert {name for name, rows in mirror(stepwise).items() if rows} == {"sizes"}
-
-
-def test_a_pass_of_many_batches_leaves_one_segment_and_a_small_edit_does_not_rewrite_it(
-    loft, vault, monkeypatch
-):
-    monkeypatch.setattr(sync, "BATCH_CHUNKS", 10)
-    monkeypatch.setattr(keyword_index, "MERGED_PAGES", 1)
-    for number in range(70):
-        write(vault, f"{number}.md", " ".join(f"word{number}x{other}" for other in range(40)))
-
-    def segments():
-        with engine_of(loft).store.read() as db:
-            assert disagreeing_indexes(db) == []
-            return db.execute("SELECT count(DISTINCT segid) FROM note_index_idx").fetchone()[0]
-
-    loft.notes.add(vault)
-    assert segments() == 1
-    write(vault, "new.md", NOTE)
-    loft.sync()
-    assert segments() == 2
 
 
 def test_term_counts_are_right_when_a_note_goes_between_being_read_and_being_written(

@@ -8,7 +8,7 @@ def test_compact_gives_back_the_space_and_the_traces_of_deleted_notes(loft, home
     for number in range(100):
         marker = "" if number % 10 == 0 else f"zqmarker{number}"
         lines = [f"## Part\n\n{text} {marker}" for text in paragraphs[number * 40 : number * 40 + 40]]
-        write(vault, f"note {marker or number}.md", "\n\n".join(lines))
+        write(vault, f"note {marker or number}{'.public' * (number % 25 == 1)}.md", "\n\n".join(lines))
     loft.notes.add(vault)
     assert loft.recall(f"{paragraphs[45]} zqmarker1", session="talk").hits
     full = loft.compact().bytes_after

@@ -28,7 +28,7 @@ def definitions(db):
 
 def fts5_options(db):
     """An option such as `hashsize` is a row of the index's config table, and no part of its definition."""
-    indexes = db.execute("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5%'").fetchall()
+    indexes = db.execute("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5 %'").fetchall()
     return {name: dict(db.execute(f"SELECT k, v FROM {name}_config")) for (name,) in indexes}
 
 

@@ -24,6 +24,7 @@ DERIVED_TABLES = frozenset({
     "note_folders", "note_files", "note_chunks", "note_reviews", "note_mount_points", "released_texts",
     "note_names", "note_links", "note_tags", "note_properties", "note_tasks", "note_attachments",
     "note_index", "note_public_index", "memory_index", "term_counts", "index_sizes",
+    "note_vocabulary", "note_public_vocabulary", "note_recount",
     "vector_models", "embeddings", "vector_index", "vector_progress",
     "turns", "announced_calls", "recall_events", "recall_items", "store_facts",
 })  # fmt: skip

@@ -15,8 +15,9 @@ from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.revision.statement import read_statement
 from memloft.settings.levels import Level
 from memloft.store.connection import Connection
-from memloft.store.keyword_index import Statistics, count_terms, match_any
+from memloft.store.keyword_index import match_any
 from memloft.store.marks import wording
+from memloft.store.term_counts import Statistics
 from memloft.text.excision import bare, clauses_of, without
 from memloft.text.sentences import sentences
 from memloft.text.stop_words import is_stop_term
@@ -122,7 +123,7 @@ def _is_its_source(words: str, saved: str) -> bool:
 def echoes_of(db: Connection, said: str, left: Mapping[str, str], clearance: Level) -> list[Echo]:
     """`left` gives what will be left of the memories that are being forgotten or trimmed."""
     telling = _telling_terms(said) or terms(said)
-    counts = {term: sum(count) for term, count in count_terms(db, telling).items()}
+    counts = {term: sum(count) for term, count in Statistics(db).counts(telling).items()}
     items = sum(size for size, _ in Statistics(db).sizes().values())
     weights = {term: math.log(2 + items / max(counts.get(term, 0), 1)) for term in telling}
     query = match_any([term] for term in sorted(counts, key=counts.__getitem__)[:RAREST_TERMS])

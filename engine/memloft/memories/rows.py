@@ -287,5 +287,6 @@ def withdraw(db: Connection, memories: Iterable[StoredMemory]) -> None:
 def _remove_rows(db: Connection, memories: list[StoredMemory]) -> None:
     db.executemany("DELETE FROM memory_items WHERE id = ?", ((memory.id,) for memory in memories))
     indexed = sorted((memory for memory in memories if not memory.replaced_by), key=lambda m: m.id or 0)
-    MEMORY_INDEX.remove(db, [(memory.id or 0, memory_entry(memory)) for memory in indexed])
-    remove_vectors(db, MEMORY_FOLDER, [memory.id or 0 for memory in indexed])
+    ids = [memory.id or 0 for memory in indexed]
+    MEMORY_INDEX.remove(db, ids, map(memory_entry, indexed))
+    remove_vectors(db, MEMORY_FOLDER, ids)

@@ -14,7 +14,7 @@ from memloft.notes.structure import Structure
 from memloft.notes.structure_rows import Relinking
 from memloft.settings.levels import Level
 from memloft.store.connection import Connection, Row
-from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Entry, Tally
+from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Entry
 from memloft.store.vector_index import drop_unused_embeddings, remove_vectors
 from memloft.text.identity import passage, text_hash
 
@@ -36,15 +36,22 @@ class ReadNote:
     skipped: str | None = None
     structure: Structure | None = None
     has_bulk: bool = False
-    _entries: dict["Chunk", Entry] = field(default_factory=dict)
+    _indexed: dict["Chunk", tuple[int, Entry]] = field(default_factory=dict)
 
     def level_of(self, chunk: "Chunk") -> Level:
         return Level.COMMENT if chunk.is_comment else self.level
 
-    def entry(self, chunk: "Chunk", tally: Tally | None = None) -> Entry:
-        if chunk not in self._entries:
-            self._entries[chunk] = chunk_entry(self.labels, chunk.heading, chunk.seen, tally)
-        return self._entries[chunk]
+    def indexed(self, chunk: "Chunk") -> tuple[int, Entry]:
+        """The hash of its passage, and its terms."""
+        if (found := self._indexed.get(chunk)) is None:
+            identity = text_hash(passage(chunk.heading, chunk.seen))
+            found = self._indexed[chunk] = identity, chunk_entry(self.labels, chunk.heading, chunk.seen)
+        return found
+
+    def cut_terms(self, chunks: Iterable["Chunk"]) -> None:
+        """Ahead of the transaction, which would otherwise keep other writers waiting for it."""
+        for chunk in chunks:
+            self.indexed(chunk)
 
 
 class AddedChunk(NamedTuple):
@@ -53,8 +60,8 @@ class AddedChunk(NamedTuple):
     entry: Entry
 
 
-def chunk_entry(labels: str, heading: str, text: str, tally: Tally | None = None) -> Entry:
-    return Entry.of(text, f"{labels}\n{heading}", tally)
+def chunk_entry(labels: str, heading: str, text: str) -> Entry:
+    return Entry.of(text, f"{labels}\n{heading}")
 
 
 # The arguments of `chunk_entry` for a row c of note_chunks and its file f.
@@ -79,8 +86,10 @@ def compare_chunks(
     db: Connection, folder_id: int, note: ReadNote
 ) -> tuple[dict[int, "Chunk"], list[tuple[int, ...]], list[Row]]:
     """The new chunks by position, the (line, section, position, id) of those that moved, and the rows that are gone."""
+    if not (rows := _stored_chunks(db, folder_id, note.path)):
+        return dict(enumerate(note.chunks)), [], []
     stored = defaultdict(list)
-    for row in _stored_chunks(db, folder_id, note.path):
+    for row in rows:
         stored[
             row["labels"], row["level"], row["heading"], row["text"], row["prose"], row["link_words"]
         ].append(row)
@@ -125,22 +134,32 @@ def write_notes(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> tu
             (folder_id, note.path, *note.state, *about),
         ).fetchone()
         db.executemany("UPDATE note_chunks SET (line, section, position) = (?, ?, ?) WHERE id = ?", moved)
-        for position, chunk in new.items():
-            identity, level = text_hash(passage(chunk.heading, chunk.seen)), note.level_of(chunk)
-            place = (file_id, folder_id, int(level), chunk.line, chunk.section, position)
-            inserted = db.execute(
-                """INSERT INTO note_chunks
-                       (file_id, folder_id, level, line, section, position, text_hash, heading, text, prose)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                (*place, identity, chunk.heading, chunk.text, chunk.prose),
-            )
-            added.append(AddedChunk(inserted.lastrowid or 0, level, note.entry(chunk)))
+        added += _insert_chunks(db, folder_id, file_id, note, new)
         relinking.clear(file_id)
         if note.structure:
             relinking.write(file_id, note.path, note.level, note.structure)
     _remove_chunks(db, folder_id, removed)
     _relink(relinking)
     return added, _without_twins(removed)
+
+
+def _insert_chunks(
+    db: Connection, folder_id: int, file_id: int, note: ReadNote, by_position: dict[int, "Chunk"]
+) -> list[AddedChunk]:
+    rows, indexed = [], []
+    for position, chunk in by_position.items():
+        (identity, entry), level = note.indexed(chunk), note.level_of(chunk)
+        place = (file_id, folder_id, int(level), chunk.line, chunk.section, position)
+        rows.append((*place, identity, chunk.heading, chunk.text, chunk.prose))
+        indexed.append((level, entry))
+    db.executemany(
+        """INSERT INTO note_chunks (file_id, folder_id, level, line, section, position, text_hash, heading, text, prose)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        rows,
+    )
+    # Ids only grow, and nobody else is writing.
+    (last,) = db.execute("SELECT last_insert_rowid()").fetchone()
+    return [AddedChunk(chunk_id, *own) for chunk_id, own in enumerate(indexed, last - len(rows) + 1)]
 
 
 def write_structures(db: Connection, folder_id: int, notes: Iterable[ReadNote]) -> None:
@@ -196,10 +215,10 @@ def _relink(relinking: Relinking) -> None:
         index_chunks(db, added)
 
 
-def index_chunks(db: Connection, added: list[AddedChunk], expected: Tally | None = None) -> None:
-    NOTE_INDEX.add(db, [(chunk.id, chunk.entry) for chunk in added], expected)
+def index_chunks(db: Connection, added: list[AddedChunk]) -> None:
+    NOTE_INDEX.add(db, [(chunk.id, chunk.entry) for chunk in added])
     if public := [(chunk.id, chunk.entry) for chunk in added if chunk.level is Level.PUBLIC]:
-        PUBLIC_INDEX.add(db, public, expected)
+        PUBLIC_INDEX.add(db, public)
 
 
 def remove_files(db: Connection, folder_id: int, paths: Sequence[str]) -> int:
@@ -221,10 +240,11 @@ def _remove_chunks(db: Connection, folder_id: int, rows: list[Row]) -> None:
     db.executemany("DELETE FROM note_chunks WHERE id = ?", ((row["id"],) for row in rows))
     db.executemany("INSERT OR IGNORE INTO released_texts VALUES (?)", ((row["text_hash"],) for row in rows))
     remove_vectors(db, folder_id, [row["id"] for row in rows])
-    entries = {row["id"]: chunk_entry(row["labels"], row["heading"], row["seen"]) for row in rows}
-    if public := [(row["id"], entries[row["id"]]) for row in rows if row["level"] == Level.PUBLIC]:
-        PUBLIC_INDEX.remove(db, public)
-    NOTE_INDEX.remove(db, list(entries.items()))
+    public = [row for row in rows if row["level"] == Level.PUBLIC]
+    for index, own in ((PUBLIC_INDEX, public), (NOTE_INDEX, rows)):
+        if own:
+            entries = (chunk_entry(row["labels"], row["heading"], row["seen"]) for row in own)
+            index.remove(db, [row["id"] for row in own], entries)
 
 
 def sweep_released_texts(db: Connection) -> None:

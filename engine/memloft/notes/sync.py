@@ -1,15 +1,17 @@
 """Make the index mirror a folder. Any number of processes may do so at once."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Collection, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from memloft.messages import from_stored, message_of, say
+from memloft.messages import from_stored, say
 from memloft.notes.folders import Folder, FolderState, inclusions, known_folders
+from memloft.notes.large_changes import is_large_change, settle_index
+from memloft.notes.reader import NOT_OPENED, Reader
 from memloft.notes.review import review_old_notes
 from memloft.notes.rows import (
     ReadNote,
@@ -28,14 +30,12 @@ from memloft.progress import Progress, unreported
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX, Tally
+from memloft.store.term_counts import put_off_counting
 
 # Under half a second of writing, which is the longest that another writer waits.
 BATCH_CHUNKS = 2500
-BATCH_REMOVED_FILES = 100
+BATCH_REMOVED_FILES = 300
 BATCH_STRUCTURES = 200
-# Stands for a file that could not be opened. Fixing that changes no mtime, so it is tried every time.
-_NOT_OPENED = FileState("", -1, -1)
 
 
 class SyncReport(Struct, rename="camel"):
@@ -57,30 +57,6 @@ class _Stored(NamedTuple):
     skipped: str | None
 
 
-class _Batch(NamedTuple):
-    notes: list[ReadNote]
-    tally: Tally
-
-
-class _ReadAhead(ThreadPoolExecutor):
-    """Lets the next batch be read on a second core while one is written."""
-
-    def __init__(self, batches: Iterator[_Batch]) -> None:
-        super().__init__(1, "memloft reading")
-        self._batches = batches
-        self._next: Future[_Batch | None] | None = None
-
-    def start(self) -> None:
-        self._next = self.submit(self._read)
-
-    def take(self) -> _Batch | None:
-        started, self._next = self._next, None
-        return started.result() if started else self._read()
-
-    def _read(self) -> _Batch | None:
-        return next(self._batches, None)
-
-
 class FolderSync:
     """One pass over one folder. What it did is added to `report`."""
 
@@ -90,12 +66,12 @@ class FolderSync:
         self._settings = settings
         self._report = report
         self._spec = chunk_spec(settings)
+        self._reader = Reader(folder.path, self._spec, settings.chunk.max_chars)
 
     def run(self, progress: Progress = unreported, touched: Collection[str] = ()) -> None:
         """`touched` files are read even if their mtime and size are the same."""
         review_old_notes(self._store)
         self._report.folders += 1
-        added_before = self._report.chunks_added
         with self._store.read() as db:
             stored, include = self._stored(db), inclusions(db, self._folder.path)
             attachments = stored_attachments(db, self._folder.id)
@@ -116,15 +92,16 @@ class FolderSync:
         self._report.files_unchanged += sum(
             stored[path].skipped is None for path in scan.files.keys() - stale
         )
-        with _ReadAhead(self._read_in_batches(stale, scan, stored, progress)) as batches:
-            while batch := batches.take():
+        is_large = is_large_change(self._store, [scan.files[path].size for path in stale])
+        with closing(self._reader.read_all({path: scan.files[path] for path in stale})) as read:
+            for batch in self._in_batches(read, len(stale), stored, progress):
                 # A file that went away since the scan, perhaps with its drive, is left to the next one.
-                present = (n for n in batch.notes if os.path.lexists(Path(self._folder.path, n.path)))
+                present = (n for n in batch if os.path.lexists(Path(self._folder.path, n.path)))
                 notes = [note for note in present if not self._is_skipped_as_before(note, stored)]
-                self._write(notes, batch.tally, batches.start)
-        unopened = [
-            ReadNote(path, _NOT_OPENED, self._spec, skipped=why) for path, why in scan.skipped.items()
-        ]
+                self._write(notes, is_large)
+                if is_large:
+                    self._store.let_others_write()
+        unopened = [ReadNote(path, NOT_OPENED, self._spec, skipped=why) for path, why in scan.skipped.items()]
         self._write([note for note in unopened if not self._is_skipped_as_before(note, stored)])
         out_of_reach = tuple(scan.unreadable_folders)
         gone = stored.keys() - scan.files.keys() - scan.skipped.keys() - in_the_cloud
@@ -133,7 +110,7 @@ class FolderSync:
         if any(is_of_older_rules(stored[path].spec) for path in scan.files.keys() - stale):
             self._add_missing_structures(scan)
         self._set_state("ready")
-        self._merge_index(self._report.chunks_added - added_before, progress)
+        settle_index(self._store, progress)
         with self._store.read() as db:
             self._report.files_skipped += db.execute(
                 "SELECT count(skipped) FROM note_files WHERE folder_id = ?", (self._folder.id,)
@@ -204,7 +181,9 @@ class FolderSync:
             )
             paths = [path for (path,) in rows if path in scan.files]
         for start in range(0, len(paths), BATCH_STRUCTURES):
-            notes = [self._read(path, scan.files[path]) for path in paths[start : start + BATCH_STRUCTURES]]
+            notes = [
+                self._reader.read(path, scan.files[path]) for path in paths[start : start + BATCH_STRUCTURES]
+            ]
             if self._settings.accept_spec_change is None:
                 junky = [note for note in notes if self._has_junk_chunks(note)]
                 self._write(junky)
@@ -232,66 +211,44 @@ class FolderSync:
     def _is_skipped_as_before(note: ReadNote, stored: dict[str, _Stored]) -> bool:
         return note.skipped is not None and stored.get(note.path) == (note.state, note.spec, note.skipped)
 
-    def _read_in_batches(
-        self, paths: list[str], scan: Scan, stored: Collection[str], progress: Progress
-    ) -> Iterator[_Batch]:
-        batch = _Batch([], Tally())
-        for done, path in enumerate(paths):
-            progress("Reading notes", done, len(paths))
-            note = self._read(path, scan.files[path])
+    def _in_batches(
+        self, notes: Iterator[ReadNote], total: int, stored: Collection[str], progress: Progress
+    ) -> Iterator[list[ReadNote]]:
+        batch, rows = [], 0
+        for done in range(total):
+            progress("Reading notes", done, total)
+            note = next(notes)
             self._report.files_read += note.skipped is None
             new = note.chunks
-            if path in stored:
+            if note.path in stored:
                 with self._store.read() as db:
                     new = list(compare_chunks(db, self._folder.id, note)[0].values())
-            for chunk in new:
-                note.entry(chunk, batch.tally)  # cut its terms now, outside the transaction
-            batch.notes.append(note)
-            if len(batch.notes) + len(batch.tally.entries) >= BATCH_CHUNKS:
+            note.cut_terms(new)
+            batch.append(note)
+            if (rows := rows + 1 + len(new)) >= BATCH_CHUNKS:
                 yield batch
-                batch = _Batch([], Tally())
-        if paths:
-            progress("Reading notes", len(paths), len(paths))
+                batch, rows = [], 0
+        if total:
+            progress("Reading notes", total, total)
         yield batch
 
-    def _read(self, path: str, state: FileState) -> ReadNote:
-        # The parsers take a while to import, and most syncs read nothing.
-        from memloft.notes.labels import day_of, labels_of, level_of
-        from memloft.notes.note import parse_note
-        from memloft.notes.read import SkippedNote, read_text
-
-        name = path.rpartition("/")[2]
-        try:
-            note = parse_note(read_text(Path(self._folder.path, path)), name, self._settings.chunk.max_chars)
-        except SkippedNote as skipped:
-            was_opened = not isinstance(skipped.__cause__, OSError)
-            return ReadNote(
-                path, state if was_opened else _NOT_OPENED, self._spec, skipped=message_of(skipped)
-            )
-        level = level_of(note, state.real_path)
-        labels, day = labels_of(note, path), day_of(note, path)
-        return ReadNote(
-            path, state, self._spec, labels, day, level, note.chunks, None, note.structure, note.has_bulk
-        )
-
-    def _write(
-        self, notes: list[ReadNote], tally: Tally | None = None, meanwhile: Callable[[], None] = lambda: None
-    ) -> None:
+    def _write(self, notes: list[ReadNote], is_large: bool = False) -> None:
         if not notes:
             return
         with self._store.write(durable=False) as db:
             if db.execute("SELECT 1 FROM note_folders WHERE id = ?", (self._folder.id,)).fetchone():
+                if is_large:
+                    put_off_counting(db)
                 current = (note for note in notes if not self._was_overtaken(db, note))
                 added, removed = write_notes(db, self._folder.id, current)
-                meanwhile()  # the rest is SQLite's own work, and most of the time
-                index_chunks(db, added, tally)
+                index_chunks(db, added)
                 self._report.chunks_added += len(added)
                 self._report.chunks_removed += removed
 
     def _was_overtaken(self, db: Connection, note: ReadNote) -> bool:
         """Whether another process has meanwhile stored a later version of the file."""
         stored = self._stored(db, note.path).get(note.path)
-        if stored is None or stored.state[1:] == note.state[1:] or note.state == _NOT_OPENED:
+        if stored is None or stored.state[1:] == note.state[1:] or note.state == NOT_OPENED:
             return False
         try:
             status = Path(self._folder.path, note.path).stat()
@@ -301,8 +258,11 @@ class FolderSync:
 
     def _remove(self, gone: dict[str, _Stored]) -> None:
         paths = sorted(gone)
+        is_large = is_large_change(self._store, [file.state.size for file in gone.values()])
         for start in range(0, len(paths), BATCH_REMOVED_FILES):
             with self._store.write(durable=False) as db:
+                if is_large:
+                    put_off_counting(db)
                 # A row that changed since the scan belongs to a file that has come back.
                 batch = [
                     path
@@ -311,19 +271,8 @@ class FolderSync:
                 ]
                 self._report.chunks_removed += remove_files(db, self._folder.id, batch)
                 self._report.files_removed += len(batch)
-
-    def _merge_index(self, added: int, progress: Progress) -> None:
-        """Merging rewrites the whole index, so it follows only a pass that wrote much of it."""
-        if added <= BATCH_CHUNKS:
-            return
-        with self._store.read() as db:
-            (chunks,) = db.execute("SELECT items FROM index_sizes WHERE name = 'notes'").fetchone()
-        is_unfinished = added > chunks / 4
-        while is_unfinished:
-            self._store.let_others_write()
-            with self._store.write(durable=False) as db:
-                is_unfinished = NOTE_INDEX.merge_some(db) or PUBLIC_INDEX.merge_some(db)
-            progress("Merging the index", int(not is_unfinished), 1)
+            if is_large:
+                self._store.let_others_write()
 
     def _set_state(self, state: FolderState) -> None:
         with self._store.read() as db:
@@ -335,8 +284,13 @@ class FolderSync:
 
 def drop_folder(store: Store, folder_id: int) -> None:
     review_old_notes(store)
+    with store.read() as db:
+        sizes = db.execute("SELECT size FROM note_files WHERE folder_id = ?", (folder_id,)).fetchall()
+    is_large = is_large_change(store, [size for (size,) in sizes])
     while True:
         with store.write() as db:
+            if is_large:
+                put_off_counting(db)
             rows = db.execute(
                 "SELECT path FROM note_files WHERE folder_id = ? LIMIT ?", (folder_id, BATCH_REMOVED_FILES)
             ).fetchall()
@@ -344,7 +298,9 @@ def drop_folder(store: Store, folder_id: int) -> None:
             if len(rows) < BATCH_REMOVED_FILES:
                 db.execute("DELETE FROM vector_progress WHERE folder_id = ?", (folder_id,))
                 db.execute("DELETE FROM note_folders WHERE id = ?", (folder_id,))
-                return
+                break
+        store.let_others_write()
+    settle_index(store)
 
 
 def tidy_notes(store: Store, shared: Settings) -> None:

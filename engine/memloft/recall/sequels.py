@@ -13,7 +13,7 @@ from memloft.recall.frame import Entry, fitted
 from memloft.search.evidence import Evidence, analysis_of
 from memloft.search.plan import Plan
 from memloft.store.connection import Connection
-from memloft.store.keyword_index import count_terms
+from memloft.store.term_counts import Statistics
 from memloft.text.fold import fold
 from memloft.text.stop_words import is_stop_term
 from memloft.text.terms import is_unspaced, lookup_terms, terms
@@ -108,7 +108,7 @@ def _sequels(db: Connection, context: Context, plan: Plan, memory: StoredMemory)
 def _subject(db: Connection, plan: Plan, memory: StoredMemory) -> dict[tuple[str, ...], float]:
     """The terms of the memory's weightiest words: those that are rare, and above all those that are asked about."""
     found = {word: lookup_terms(word) for word in words(memory.text) if len(word) > 1}
-    counts = count_terms(db, {term for word_terms in found.values() for term in word_terms})
+    counts = Statistics(db).counts({term for word_terms in found.values() for term in word_terms})
     subject, rows = {}, max(plan.sizes["memories"] + 1, FEWEST_ROWS)
     for word, word_terms in found.items():
         holders = min((counts.get(term, (0, 0))[1] for term in word_terms), default=0)

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from memloft.backups.scrub import Unreached, scrub_backups
 from memloft.forgetting.traces import merge_index, wal_unless_emptied
+from memloft.notes.large_changes import settle_index
 from memloft.notes.rows import sweep_released_texts
 from memloft.search.indexes import recreate_table
 from memloft.store.connection import Connection
@@ -43,11 +44,13 @@ def _drop_what_deleted_notes_left(db: Connection) -> None:
         "DELETE FROM recall_items WHERE memory_uid IS NULL AND text_hash NOT IN (SELECT text_hash FROM note_chunks)"
     )
     merge_index(db, "note_index")
+    merge_index(db, "note_public_index")
 
 
 def compact(store: Store) -> Compacted:
     with store.home.lock("backups"):
         before = _size(store)
+        settle_index(store)  # the counts may still name the terms of deleted notes
         for step in (
             _drop_what_deleted_notes_left,
             lambda db: merge_index(db, "memory_index"),

@@ -10,6 +10,7 @@ from memloft.messages import say
 from memloft.notes.rows import ENTRY_COLUMNS, chunk_entry
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX, Entry, KeywordIndex
+from memloft.store.term_counts import counted_through, put_off_counting, recount_some
 from memloft.store.vector_index import MEMORY_FOLDER
 
 _BATCH_ROWS = 2000
@@ -41,11 +42,12 @@ def _keywords_agree(db: Connection, index: KeywordIndex) -> bool:
     vocabulary = f"temp.{index.table}_terms"
     db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS {vocabulary} USING fts5vocab (main, {index.table}, row)")
     sizes = db.execute("SELECT items, terms FROM index_sizes WHERE name = ?", (index.name,)).fetchall()
+    counts = dict(db.execute(f"SELECT term, {index.name} FROM term_counts WHERE {index.name} <> 0"))
+    is_recount_due = index is not MEMORY_INDEX and counted_through(db) is not None
     return (
         list(map(tuple, sizes)) == [(len(ids), length)]
         and ids == {item for (item,) in db.execute(f"SELECT rowid FROM {index.table}")}
-        and expected
-        == dict(db.execute(f"SELECT term, {index.name} FROM term_counts WHERE {index.name} <> 0"))
+        and (is_recount_due or expected == counts)
         and expected == dict(db.execute(f"SELECT term, doc FROM {vocabulary}"))
     )
 
@@ -87,6 +89,7 @@ def recreate_table(db: Connection, table: str) -> None:
 def rebuild_indexes(db: Connection) -> None:
     """The fill then enters the vectors again, and has to embed only those that are missing."""
     db.execute("DELETE FROM term_counts")
+    put_off_counting(db)
     indexes = (MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX)
     for index in indexes:
         index.clear(db)
@@ -94,5 +97,7 @@ def rebuild_indexes(db: Connection) -> None:
         entries = _entries(db, index)
         while batch := list(islice(entries, _BATCH_ROWS)):
             index.add(db, batch)
+    while recount_some(db):
+        pass
     recreate_table(db, "vector_index")
     db.execute("DELETE FROM vector_progress")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from memloft.store.keyword_index import Statistics
+from memloft.store.term_counts import Statistics
 from memloft.text.dates import DateMention
 
 MOST_YEARS = 12

@@ -14,7 +14,7 @@ from memloft.search.exact import Exact, exact_parts
 from memloft.search.periods import Period, periods_of, spellings_of
 from memloft.search.typos import completions, corrections
 from memloft.settings.settings import Settings
-from memloft.store.keyword_index import Statistics
+from memloft.store.term_counts import Statistics
 from memloft.text.dates import find_dates
 from memloft.text.fold import fold_keeping_case
 from memloft.text.prompts import without_framing

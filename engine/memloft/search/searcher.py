@@ -32,7 +32,7 @@ from memloft.settings.roles import Caller, Role
 from memloft.settings.settings import Settings
 from memloft.store.connection import Connection
 from memloft.store.database import Store
-from memloft.store.keyword_index import Statistics
+from memloft.store.term_counts import Statistics
 from memloft.store.vector_index import MEMORY_FOLDER, count_waiting
 from memloft.text.fold import language_of
 

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from string import ascii_lowercase
 
-from memloft.store.keyword_index import Statistics
+from memloft.store.term_counts import Statistics
 from memloft.text.terms import stem
 from memloft.text.words import zipf
 

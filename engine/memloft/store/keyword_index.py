@@ -2,22 +2,28 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
-from typing import Literal, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 from memloft.store.connection import Connection
+from memloft.store.term_counts import IndexName, change_counts, clear_counts, is_counting_put_off
 from memloft.text.terms import terms
 
 # About a third of a second of writing.
 MERGED_PAGES = 3000
+_USUAL_MERGING = {"automerge": 4, "crisismerge": 16, "deletemerge": 10}
+# A large change ends with one merge of the whole index, which would undo the work of any before it.
+_LESS_MERGING = {"automerge": 48, "crisismerge": 200, "deletemerge": 0}
 
-# The chunks under one heading share it.
-_context_terms = lru_cache(maxsize=8)(terms)
+
+@lru_cache(maxsize=8)
+def _context_of(text: str) -> str:
+    """The chunks under one heading share it."""
+    return " ".join(terms(text))
 
 
 class Entry(NamedTuple):
@@ -28,13 +34,9 @@ class Entry(NamedTuple):
     length: int
 
     @classmethod
-    def of(cls, text: str, context: str, tally: "Tally | None" = None) -> "Entry":
-        body_terms, context_terms = terms(text), _context_terms(context)
-        entry = cls(" ".join(body_terms), " ".join(context_terms), len(body_terms))
-        if tally:
-            tally.entries.append(entry)
-            tally.counts.update({*body_terms, *context_terms})
-        return entry
+    def of(cls, text: str, context: str) -> "Entry":
+        body = terms(text)
+        return cls(" ".join(body), _context_of(context), len(body))
 
     @property
     def distinct(self) -> set[str]:
@@ -43,50 +45,36 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
-    """How many of these entries hold each term. Counting costs least while an entry is being cut."""
-
-    entries: list[Entry] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)
-
-    @classmethod
-    def of(cls, entries: list[Entry]) -> "Tally":
-        return cls(entries, Counter(chain.from_iterable(entry.distinct for entry in entries)))
-
-
-@dataclass(frozen=True)
 class KeywordIndex:
     table: str
-    name: Literal["notes", "public_notes", "memories"]
+    name: IndexName
 
-    def add(self, db: Connection, rows: Sequence[tuple[int, Entry]], expected: Tally | None = None) -> None:
-        # One statement, during which other threads have the interpreter.
-        db.execute(
-            f"INSERT INTO {self.table} (rowid, body, context) "
-            "SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)",
-            (msgspec.json.encode([(rowid, entry.body, entry.context) for rowid, entry in rows]).decode(),),
-        )
-        entries = [entry for _, entry in rows]
-        self._count(db, expected if expected and expected.entries == entries else Tally.of(entries), 1)
-
-    def remove(self, db: Connection, rows: Sequence[tuple[int, Entry]]) -> None:
-        if self.name != "memories":
-            db.executemany(f"DELETE FROM {self.table} WHERE rowid = ?", ((rowid,) for rowid, _ in rows))
-        else:  # without contentless_delete, FTS5 must be told the terms that it is to erase
+    def add(self, db: Connection, rows: Sequence[tuple[int, Entry]]) -> None:
+        with self._merging_less_in_a_large_change(db):
             db.executemany(
-                f"INSERT INTO {self.table} ({self.table}, rowid, body, context) VALUES ('delete', ?, ?, ?)",
+                f"INSERT INTO {self.table} (rowid, body, context) VALUES (?, ?, ?)",
                 ((rowid, entry.body, entry.context) for rowid, entry in rows),
             )
-        changes = self._count(db, Tally.of([entry for _, entry in rows]), -1)
-        db.execute(
-            "DELETE FROM term_counts WHERE term IN (SELECT key FROM json_each(?)) AND notes <= 0 AND memories <= 0",
-            (changes,),
-        )
+        self._resize(db, len(rows), sum(entry.length for _, entry in rows))
+        self._count(db, (entry for _, entry in rows), 1)
+
+    def remove(self, db: Connection, rowids: Sequence[int], entries: Iterable[Entry]) -> None:
+        """The entries are in the order of the ids. They are not looked at while the counting is put off."""
+        self._resize(db, -len(rowids), -self._length_of(db, rowids))
+        if self.name != "memories":
+            with self._merging_less_in_a_large_change(db):
+                db.executemany(f"DELETE FROM {self.table} WHERE rowid = ?", ((rowid,) for rowid in rowids))
+        else:  # without contentless_delete, FTS5 must be told the terms that it is to erase
+            entries = list(entries)
+            db.executemany(
+                f"INSERT INTO {self.table} ({self.table}, rowid, body, context) VALUES ('delete', ?, ?, ?)",
+                ((rowid, entry.body, entry.context) for rowid, entry in zip(rowids, entries, strict=True)),
+            )
+        self._count(db, entries, -1)
 
     def clear(self, db: Connection) -> None:
         db.execute(f"INSERT INTO {self.table} ({self.table}) VALUES ('delete-all')")
-        db.execute(f"UPDATE term_counts SET {self.name} = 0 WHERE {self.name} <> 0")
-        db.execute("DELETE FROM term_counts WHERE notes <= 0 AND memories <= 0")
+        clear_counts(db, self.name)
         db.execute("INSERT OR REPLACE INTO index_sizes VALUES (?, 0, 0)", (self.name,))
 
     def merge_some(self, db: Connection) -> bool:
@@ -95,63 +83,47 @@ class KeywordIndex:
         db.execute(f"INSERT INTO {self.table} ({self.table}, rank) VALUES ('merge', ?)", (-MERGED_PAGES,))
         return db.total_changes - before > 1
 
-    def _count(self, db: Connection, tally: Tally, sign: int) -> str:
-        """Returns the counts as JSON, in which form SQLite goes through them without returning to Python."""
-        entries = tally.entries
-        changes = msgspec.json.encode(tally.counts, order="sorted").decode()
-        db.execute(
-            f"INSERT INTO term_counts (term, {self.name}) SELECT key, ? * value FROM json_each(?) WHERE true "
-            f"ON CONFLICT DO UPDATE SET {self.name} = {self.name} + excluded.{self.name}",
-            (sign, changes),
-        )
-        db.execute(
-            "UPDATE index_sizes SET items = items + ?, terms = terms + ? WHERE name = ?",
-            (sign * len(entries), sign * sum(entry.length for entry in entries), self.name),
-        )
-        return changes
+    def _is_in_a_large_change(self, db: Connection) -> bool:
+        return self.name != "memories" and is_counting_put_off(db)
+
+    @contextmanager
+    def _merging_less_in_a_large_change(self, db: Connection) -> Iterator[None]:
+        """Setting an option first writes out what FTS5 holds, so the usual ones can be put back at once."""
+        is_large_change = self._is_in_a_large_change(db)
+        statement = f"INSERT INTO {self.table} ({self.table}, rank) VALUES (?, ?)"
+        if is_large_change:
+            db.executemany(statement, _LESS_MERGING.items())
+        yield
+        if is_large_change:
+            db.executemany(statement, _USUAL_MERGING.items())
+
+    def _count(self, db: Connection, entries: Iterable[Entry], sign: int) -> None:
+        if not self._is_in_a_large_change(db):
+            change_counts(db, self.name, Counter(chain.from_iterable(e.distinct for e in entries)), sign)
+
+    def _resize(self, db: Connection, items: int, length: int) -> None:
+        query = "UPDATE index_sizes SET items = items + ?, terms = terms + ? WHERE name = ?"
+        db.execute(query, (items, length, self.name))
+
+    def _length_of(self, db: Connection, rowids: Sequence[int]) -> int:
+        """FTS5 keeps the number of terms in each column of a row, and the body's comes first."""
+        query = f"SELECT sz FROM json_each(?) CROSS JOIN {self.table}_docsize d ON d.id = value"
+        return sum(_first_varint(sizes) for (sizes,) in db.execute(query, (json.dumps(rowids),)))
+
+
+def _first_varint(data: bytes) -> int:
+    number = 0
+    for byte in data:
+        number = number << 7 | byte & 0x7F
+        if byte < 0x80:
+            break
+    return number
 
 
 NOTE_INDEX = KeywordIndex("note_index", "notes")
 # Public chunks are indexed twice, because bm25() takes its statistics from the whole of a table.
 PUBLIC_INDEX = KeywordIndex("note_public_index", "public_notes")
 MEMORY_INDEX = KeywordIndex("memory_index", "memories")
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """What a query may learn of the indexes: everything, or only what public notes hold."""
-
-    db: Connection
-    public_only: bool = False
-
-    @property
-    def _counts(self) -> str:
-        public = "(SELECT term, public_notes AS notes, 0 AS memories FROM term_counts WHERE public_notes > 0)"
-        return public if self.public_only else "term_counts"
-
-    def counts(self, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
-        """How many chunks and how many memories hold each term. A term that none holds is left out."""
-        rows = self.db.execute(
-            f"SELECT term, notes, memories FROM json_each(?) CROSS JOIN {self._counts} ON term = value",
-            (json.dumps(list(wanted), ensure_ascii=False),),
-        )
-        return {term: (notes, memories) for term, notes, memories in rows}
-
-    def terms_beginning(self, start: str, limit: int) -> dict[str, int]:
-        query = f"""SELECT term, notes + memories FROM {self._counts}
-                    WHERE term > ?1 AND term < ?1 || char(1114111) LIMIT ?2"""
-        return dict(self.db.execute(query, (start, limit)).fetchall())
-
-    def sizes(self) -> dict[str, tuple[int, int]]:
-        """How many rows and terms the notes and the memories have."""
-        rows = self.db.execute("SELECT name, items, terms FROM index_sizes")
-        sizes = {name: (items, length) for name, items, length in rows}
-        public = sizes.pop(PUBLIC_INDEX.name)
-        return {"memories": (0, 0), "notes": public} if self.public_only else sizes
-
-
-def count_terms(db: Connection, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
-    return Statistics(db).counts(wanted)
 
 
 def match_any(groups: Iterable[Iterable[str]]) -> str:

@@ -115,11 +115,13 @@ def blocks_of(db: Connection, model_id: int, folder_id: int) -> Iterable[Row]:
 
 
 def drop_unused_embeddings(db: Connection, text_hashes: Iterable[int]) -> None:
-    db.executemany(
-        """DELETE FROM embeddings WHERE text_hash = :hash
-           AND NOT EXISTS (SELECT 1 FROM note_chunks WHERE text_hash = :hash)
-           AND NOT EXISTS (SELECT 1 FROM memory_items WHERE text_hash = :hash AND replaced_by IS NULL)""",
-        ({"hash": text_hash} for text_hash in text_hashes),
+    # By rowid, so that a large table is gone through once, in order.
+    db.execute(
+        """DELETE FROM embeddings WHERE rowid IN (
+               SELECT e.rowid FROM json_each(?) CROSS JOIN embeddings e ON e.text_hash = value
+               WHERE NOT EXISTS (SELECT 1 FROM note_chunks WHERE text_hash = value)
+                 AND NOT EXISTS (SELECT 1 FROM memory_items WHERE text_hash = value AND replaced_by IS NULL))""",
+        (json.dumps(list(text_hashes)),),
     )
 
 

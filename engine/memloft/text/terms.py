@@ -58,7 +58,7 @@ def word_terms(word: str) -> tuple[str, ...]:
         return (stem(word[:MAX_WORD_CHARS]),)
     word = word[:MAX_WORD_CHARS].replace(",", "").removesuffix("'s").replace("'", "")
     if word.endswith(("+", "#")):
-        return (word.casefold(),)
+        return tuple(re.split("[-_]", word.casefold()))  # as FTS5 would split it
     pieces = re.split(r"[-_]|\.(?=js)", word)
     parts = [part for piece in pieces for part in _IDENTIFIER_PARTS.findall(piece)]
     if len(parts) > 2 * len(pieces) + 4:  # a hash, whose fragments mean nothing

@@ -18,8 +18,9 @@ from memloft.memories.revision.amendments import Claim, Topic
 from memloft.memories.revision.compare import Relation, relate
 from memloft.memories.revision.statement import read_statement
 from memloft.store.connection import Connection
-from memloft.store.keyword_index import count_terms, match_any
+from memloft.store.keyword_index import match_any
 from memloft.store.marks import wording
+from memloft.store.term_counts import Statistics
 from memloft.text.fold import fold
 from memloft.text.identity import passage, text_hash
 from memloft.text.stop_words import is_stop_term
@@ -48,7 +49,7 @@ def similar_memories(
 ) -> list[StoredMemory]:
     """Those that share the rarest terms of the text and of `also`: the project's first, then the most alike."""
     wanted = {term for term in terms(" ".join([text, *also])) if not is_stop_term(term)}
-    counts = count_terms(db, wanted)
+    counts = Statistics(db).counts(wanted)
     rarest: list[str] = []
     postings = 0
     for count, term in sorted((memories, term) for term, (_, memories) in counts.items() if memories):
