@@ -16,8 +16,10 @@ from datetime import datetime
 from pathlib import Path
 
 from memloft import Memloft
+from memloft.search.evidence import analysis_of
 
 QUESTIONS = Path(__file__).parents[1] / "data" / "questions" / "knowledge-garden-fit.jsonl"
+ROUNDS = 3
 FILTERS = [
     {},
     {"folder": "0/Cards"},
@@ -38,6 +40,7 @@ def copy_vault(garden: Path, notes: Path, copies: int) -> None:
 
 
 def milliseconds(loft: Memloft, query: str, filters: dict) -> float:
+    analysis_of.cache_clear()  # the same question has just been asked under another filter
     started = time.thread_time()
     loft.search(query, **filters)
     return 1000 * (time.thread_time() - started)
@@ -57,8 +60,9 @@ def main() -> None:
         for query in queries:
             loft.search(query)
         print(f"| Filter, at {chunks:,} chunks | Its first use | Median |\n| --- | --- | --- |")
-        for filters in FILTERS:
-            first, *later = (milliseconds(loft, query, filters) for query in queries)
+        # The filters take turns, so that a slow moment of the machine falls on all of them.
+        rounds = [[milliseconds(loft, query, filters) for filters in FILTERS] for query in queries * ROUNDS]
+        for filters, (first, *later) in zip(FILTERS, zip(*rounds, strict=True), strict=True):
             print(f"| {filters or 'None'} | {first:.0f} ms | {statistics.median(later):.1f} ms |", flush=True)
 
 

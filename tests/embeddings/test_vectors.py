@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from memloft import Memloft
-from memloft.embeddings import fill, vectors
+from memloft.embeddings import bit_cache, fill
 from memloft.embeddings.embedder import DIMENSIONS, HashedEmbedder
 from memloft.embeddings.vectors import BITS, to_bits, to_int8
 from memloft.search.searcher import find
@@ -97,7 +97,7 @@ def test_the_bits_in_memory_are_as_near_as_those_that_vec0_finds(loft, vault, cl
 
 
 def test_a_process_with_the_bits_in_memory_finds_what_another_has_indexed(loft, vault, monkeypatch):
-    monkeypatch.setattr(vectors, "WORTH_CACHING", 0)
+    monkeypatch.setattr(bit_cache, "WORTH_CACHING", 0)
     write_sentences(vault, "a.md", 100, 4)
     loft.notes.add(vault)
     engine = engine_of(loft)

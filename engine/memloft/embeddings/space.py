@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from memloft.embeddings.bit_cache import BitCache
 from memloft.embeddings.embedder import DIMENSIONS, HASHED_IDENTITY, Embedder, HashedEmbedder, Vectors
-from memloft.embeddings.vectors import BitCache, to_bits, to_int8
+from memloft.embeddings.vectors import to_bits, to_int8
 from memloft.store.database import Store
 from memloft.store.vector_index import add_model, find_model, touch_model
 from memloft.text.times import DAY_SECONDS

@@ -68,7 +68,7 @@ def bars(context: Context, found: Found) -> list[tuple[Evidence, Bar | None]]:
     foreign = [e for e in found.matches if e.candidate.memory and context.is_foreign(e.candidate.memory)]
     names = _names_only_they_have(found, foreign) if foreign else []
 
-    is_routine = cache(lambda: _is_routine(found.plan))
+    is_routine, asks = cache(lambda: _is_routine(found.plan)), asks_something(found.plan)
 
     def bar_of(evidence: Evidence) -> Bar | None:
         if (note := evidence.candidate.note) and note["copy"]:
@@ -81,7 +81,7 @@ def bars(context: Context, found: Found) -> list[tuple[Evidence, Bar | None]]:
             return Bar.BLOCKED if memory.blocked else Bar.MUTED
         if not context.may_give(memory):
             return Bar.UNANSWERED if memory.only_asks else Bar.SAID_HERE
-        if not asks_something(found.plan) and _held_for_the_moment(memory):
+        if not asks and _held_for_the_moment(memory):
             return Bar.PASSED
         # How another project wants things done is no guide here, whatever names it has.
         is_a_habit = memory.rule == "standing" or memory.category == "preference"
@@ -101,9 +101,8 @@ def in_order_of_nearness(context: Context, found: Found, eligible: list[Evidence
         is_the_command = wants_one and has_a_command(evidence)
         return evidence.score * (1 if is_near else FAR_WEIGHT) * (COMMAND_WEIGHT if is_the_command else 1)
 
-    if not asks_something(
-        found.plan
-    ):  # an order is not helped by a turn that only has its date or its neighbour
+    # An order is not helped by a turn that only has its date or its neighbour.
+    if not asks_something(found.plan):
         eligible = [
             e for e in eligible if not is_a_turn_with_an_agent(e) or e.holds_a_word() or e.similarity >= 0.4
         ]

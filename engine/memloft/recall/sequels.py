@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from memloft.memories import timeline
 from memloft.memories.links import amendments_of
@@ -15,7 +16,7 @@ from memloft.search.plan import Plan
 from memloft.store.connection import Connection
 from memloft.store.term_counts import Statistics
 from memloft.text.fold import fold
-from memloft.text.stop_words import is_stop_term
+from memloft.text.stop_words import is_stop_term, stop_terms
 from memloft.text.terms import is_unspaced, lookup_terms, terms
 from memloft.text.words import words
 
@@ -119,7 +120,8 @@ def _subject(db: Connection, plan: Plan, memory: StoredMemory) -> dict[tuple[str
     return dict(sorted(subject.items(), key=lambda pair: -pair[1])[:SUBJECT_WORDS])
 
 
-def telling_terms(text: str) -> set[str]:
-    return {
-        term for term in terms(text) if not is_stop_term(term) and (len(term) > 1 or not is_unspaced(term))
-    }
+@lru_cache(maxsize=64)
+def telling_terms(text: str) -> frozenset[str]:
+    return frozenset(
+        term for term in set(terms(text)) - stop_terms() if len(term) > 1 or not is_unspaced(term)
+    )

@@ -26,7 +26,7 @@ class Analysis:
         self._sequence, runs = words_and_runs(self._cased)
         self._words = set(self._sequence)
         self.unspaced = " ".join(runs)
-        self.length = len(self._sequence) + sum(2 * len(run) - 1 for run in runs)
+        self.length = len(self._sequence) + 2 * sum(map(len, runs)) - len(runs)
 
     def __contains__(self, term: str) -> bool:
         return term in self._words or term in self.unspaced
@@ -37,9 +37,15 @@ class Analysis:
         return {*self._words, *self.unspaced} - {" "}
 
     def counts_of(self, wanted: TermSet) -> dict[str, int]:
-        counts = {term: self._sequence.count(term) for term in self._words & wanted.words}
+        counts = {}
+        for word in self._words & wanted.words:
+            counts[word] = self._sequence.count(word)
         if unspaced := self.unspaced:
-            counts.update({term: unspaced.count(term) for term in wanted.unspaced if term in unspaced})
+            # Most of a long query's terms are ruled out by their first character.
+            for first in filter(unspaced.__contains__, wanted.unspaced):
+                for term in wanted.unspaced[first]:
+                    if count := unspaced.count(term):
+                        counts[term] = count
         return counts
 
     def holds(self, exact: Exact) -> bool:
@@ -58,7 +64,7 @@ class Analysis:
     def count(self, substitute: Substitute, counts: dict[str, int]) -> int:
         """`counts` has the count of the substitute's first term."""
         first, *others = substitute.terms
-        if first not in counts or not all(term in self for term in others):
+        if first not in counts or not all(map(self.__contains__, others)):
             return 0
         if substitute.pattern:
             return len(substitute.pattern.findall(self._cased.casefold()))
@@ -67,7 +73,7 @@ class Analysis:
         return int(self.are_near(first, others[0])) or self._cased.casefold().count(substitute.text)
 
 
-analysis_of = lru_cache(maxsize=512)(Analysis)
+analysis_of = lru_cache(maxsize=2048)(Analysis)
 
 
 @dataclass

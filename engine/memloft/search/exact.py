@@ -56,8 +56,8 @@ def _phrase(text: str) -> Exact:
         pattern += r"[\W_]{0,40}" if is_unspaced(before) or is_unspaced(word) else r"[\W_]{1,40}"
         pattern += re.escape(word)
     start, end = (not is_unspaced(word) for word in (words[0], words[-1]))
-    pattern = f"(?<!{_SPACED_LETTER})" * start + pattern + f"(?!{_SPACED_LETTER})" * end
-    return Exact(text, True, re.compile(pattern, re.IGNORECASE))
+    pattern = f"(?<!{_SPACED_LETTER})" * start + f"(?i:{pattern})" + f"(?!{_SPACED_LETTER})" * end
+    return Exact(text, True, re.compile(pattern))
 
 
 def _marked_word(text: str) -> Exact:

@@ -113,7 +113,8 @@ class Expansion:
 
 class TermSet(NamedTuple):
     words: frozenset[str]
-    unspaced: tuple[str, ...]
+    unspaced: dict[str, list[str]]
+    """By their first character."""
 
 
 @dataclass
@@ -158,8 +159,10 @@ class Plan:
     def sought(self) -> TermSet:
         """Every term that stage 3 looks for in a text."""
         sought = {*self.weights, *self.substitutes_by_term} & self.counts.keys()
-        unspaced = tuple(filter(is_unspaced, sought))
-        return TermSet(frozenset(sought.difference(unspaced)), unspaced)
+        unspaced: dict[str, list[str]] = {}
+        for term in filter(is_unspaced, sought):
+            unspaced.setdefault(term[0], []).append(term)
+        return TermSet(frozenset(sought.difference(*unspaced.values())), unspaced)
 
     def frequency(self, term: str) -> int:
         return sum(self.counts.get(term, (0, 0)))

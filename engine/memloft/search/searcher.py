@@ -147,9 +147,10 @@ def _nearest(
     nearest = {}
     # vec0 settles a tie by where the rows lie, which depends on the hidden rows between them.
     is_guest = scope.clearance is Level.PUBLIC
-    if is_guest or narrowing.notes or space.bit_cache.is_worth_using(plan.sizes["notes"]):
+    kept = space.bit_cache.kinds_worth_keeping(plan.sizes)
+    if is_guest or narrowing.notes or "notes" in kept:
         nearest["nearest"] = among(scope.folder_ids, narrowing.notes)
-    if narrowing.memories:
+    if narrowing.memories or "memories" in kept:
         nearest["nearest_memories"] = among([MEMORY_FOLDER], narrowing.memories)
     return nearest
 

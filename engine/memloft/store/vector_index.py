@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MEMORY_FOLDER = 0
 # From the top, a rowid holds the model's id, the chunk's or memory's id, and a bit that is set for a memory.
 MODEL_STEP, ITEM_STEP = 1 << 40, 2
+BLOCK_SLOTS = 1024
 
 _THROUGH = (
     "coalesce((SELECT through_id FROM vector_progress WHERE model_id = :model AND folder_id = :folder), 0)"
@@ -95,23 +96,36 @@ def remove_vectors(db: Connection, folder_id: int, item_ids: Iterable[int]) -> N
 
 
 def version_of(db: Connection, model_id: int, folder_id: int) -> tuple[int, int]:
-    """Changes when the folder gains a vector, or the store has fewer chunks."""
-    through, chunks = db.execute(
-        f"SELECT {_THROUGH}, items FROM index_sizes WHERE name = 'notes'",
-        {"model": model_id, "folder": folder_id},
+    """Changes when the folder gains a vector, or the store has fewer rows of its kind."""
+    through, rows = db.execute(
+        f"SELECT {_THROUGH}, items FROM index_sizes WHERE name = :kind",
+        {
+            "model": model_id,
+            "folder": folder_id,
+            "kind": "memories" if folder_id == MEMORY_FOLDER else "notes",
+        },
     ).fetchone()
-    return through, chunks
+    return through, rows
 
 
-def blocks_of(db: Connection, model_id: int, folder_id: int) -> Iterable[Row]:
-    """The folder's rows as vec0 stores them, 1,024 slots at a time. Reading them through vec0 takes seconds."""
-    return db.execute(
+def blocks_of(db: Connection, model_id: int, folder_id: int) -> Iterable[tuple[int, bytes]]:
+    """The id of each of the folder's blocks in vec0, and bytes that say which rows it holds."""
+    query = (
+        "SELECT chunk_id, validity, rowids FROM vector_index_chunks WHERE partition00 = ? AND partition01 = ?"
+    )
+    return ((block, used + rowids) for block, used, rowids in db.execute(query, (model_id, folder_id)))
+
+
+def read_block(db: Connection, block_id: int) -> Row:
+    """As vec0 stores it. Reading a large index through vec0 takes seconds."""
+    block: Row = db.execute(
         """SELECT c.validity, c.rowids, m.data AS levels, v.vectors AS bits FROM vector_index_chunks c
            CROSS JOIN vector_index_metadatachunks00 m ON m._rowid_ = c.chunk_id
            CROSS JOIN vector_index_vector_chunks00 v ON v._rowid_ = c.chunk_id
-           WHERE c.partition00 = ? AND c.partition01 = ?""",
-        (model_id, folder_id),
-    )
+           WHERE c.chunk_id = ?""",
+        (block_id,),
+    ).fetchone()
+    return block
 
 
 def drop_unused_embeddings(db: Connection, text_hashes: Iterable[int]) -> None:

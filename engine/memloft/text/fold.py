@@ -68,13 +68,17 @@ class _CharacterFolds(dict[int, str]):
 
     def __init__(self, *steps: Callable[[str], str]) -> None:
         self._steps = steps
+        self.resized: set[str] = set()
+        """The characters so far that fold to none or to several."""
 
     def __missing__(self, code: int) -> str:
         folded = unicodedata.normalize("NFKC", chr(code))
         for step in self._steps:
             folded = "".join(map(step, folded))
+        if len(folded) != 1:
+            self.resized.add(chr(code))
         self[code] = folded
-        return self[code]
+        return folded
 
 
 _FOLDS = _CharacterFolds(_fold_character, _fold_further)
@@ -84,6 +88,17 @@ _LASTING_FOLDS = _CharacterFolds(_fold_character)
 def fold_keeping_case(text: str) -> str:
     """Fold width, accents, kana and Traditional characters. Case still marks an identifier's parts."""
     return _translated(text, _FOLDS)
+
+
+def folded_with_origins(text: str) -> tuple[str, list[int] | None]:
+    """The origins give each folded character's offset in the text, unless they are the same."""
+    folded = fold_keeping_case(text)
+    if text.isascii() or (
+        len(folded) == len(text) and not any(map(text.__contains__, tuple(_FOLDS.resized)))
+    ):
+        return folded, None
+    pieces = list(map(_FOLDS.__getitem__, map(ord, text)))
+    return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
 
 
 def lasting_fold(text: str) -> str:

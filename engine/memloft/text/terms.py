@@ -24,6 +24,7 @@ _RUNS = re.compile(rf"([{_UNSPACED}]+)|({_WORD}|[{_EMOJI}])")
 # The same words, found several times faster when the text is plain.
 _ASCII_WORDS = re.compile(_WORD.replace(_LETTERS, "[A-Za-z0-9]++"), re.ASCII)
 _IDENTIFIER_PARTS = re.compile(r"\d+(?:\.\d+)*|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_BETWEEN_PIECES = re.compile(r"[-_]|\.(?=js)")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 # Forms that no suffix rule reaches, less those that are also words of their own, such as "left" and "saw".
@@ -56,10 +57,12 @@ def word_terms(word: str) -> tuple[str, ...]:
     """The whole word first, then its parts, so that getUserName, get_user_name and "user" meet."""
     if word.isalpha() and word[1:].islower() and word.isascii():
         return (stem(word[:MAX_WORD_CHARS]),)
+    if word.isdigit() and word.isascii():
+        return (word[:MAX_WORD_CHARS],)
     word = word[:MAX_WORD_CHARS].replace(",", "").removesuffix("'s").replace("'", "")
     if word.endswith(("+", "#")):
         return tuple(re.split("[-_]", word.casefold()))  # as FTS5 would split it
-    pieces = re.split(r"[-_]|\.(?=js)", word)
+    pieces = _BETWEEN_PIECES.split(word)
     parts = [part for piece in pieces for part in _IDENTIFIER_PARTS.findall(piece)]
     if len(parts) > 2 * len(pieces) + 4:  # a hash, whose fragments mean nothing
         parts = []
@@ -69,14 +72,27 @@ def word_terms(word: str) -> tuple[str, ...]:
     ]
     versions = [part.split(".") for part in parts if "." in part]
     numbers = [form for version in versions for form in (".".join(version[:2]), *version)]
-    found = (stem(form) for form in ("".join(pieces), *pieces, *parts, *names, *numbers) if form)
-    return tuple(dict.fromkeys(found))
+    forms = dict.fromkeys(("".join(pieces), *pieces, *parts, *names, *numbers))
+    return tuple(dict.fromkeys(map(stem, filter(None, forms))))
+
+
+@lru_cache(maxsize=50_000)
+def _plain_terms(between_spaces: str) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(word_terms, _ASCII_WORDS.findall(between_spaces))))
+
+
+def _terms_of_ascii(text: str) -> list[str]:
+    """Looking up what stands between two spaces is several times faster than finding its words again."""
+    pieces = text.split()
+    if max(map(len, pieces), default=0) > MAX_WORD_CHARS:  # too long to keep
+        return list(chain.from_iterable(map(word_terms, _ASCII_WORDS.findall(text))))
+    return list(chain.from_iterable(map(_plain_terms, pieces)))
 
 
 def terms(text: str) -> list[str]:
     """Every term of the text, with repeats. No term holds a space or a quote."""
     if text.isascii():
-        return list(chain.from_iterable(map(word_terms, _ASCII_WORDS.findall(text))))
+        return _terms_of_ascii(text)
     found: list[str] = []
     for unspaced, word in _RUNS.findall(fold_keeping_case(text)):
         if word:
@@ -90,7 +106,7 @@ def terms(text: str) -> list[str]:
 def words_and_runs(folded: str) -> tuple[list[str], list[str]]:
     """The terms of the spaced words, and the unspaced runs uncut, of text from `fold_keeping_case`."""
     if folded.isascii():
-        return terms(folded), []
+        return _terms_of_ascii(folded), []
     found = _RUNS.findall(folded)
     return [term for _, word in found if word for term in word_terms(word)], [run for run, _ in found if run]
 
