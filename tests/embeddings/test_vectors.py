@@ -86,6 +86,7 @@ def test_the_bits_in_memory_are_as_near_as_those_that_vec0_finds(loft, vault, cl
             assert [distances[chunk] for _, chunk in nearest] == sorted(distances.values())[:wanted]
 
     compare(60)
+    compare(5)
     (vault / "gone.md").unlink()
     loft.sync()
     compare(4096)
@@ -132,3 +133,19 @@ def test_a_long_queue_is_embedded_whole_with_true_progress_and_few_counts(home, 
     told = [(done, total) for task, done, total in reports if task == "Embedding"]
     assert list(dict.fromkeys(told)) == [(done, 1000) for done in range(0, 1001, 5)]
     assert sum(whole_counts) < 50
+
+
+def test_the_memories_bits_follow_each_save_and_forgetting(loft, monkeypatch):
+    monkeypatch.setattr(bit_cache, "WORTH_CACHING", 1)
+    engine = engine_of(loft)
+
+    def survivors():
+        found = find(engine.store, engine.situation(Caller(), engine.get_current()), "quillwort", 10)
+        return len(json.loads(found.values["nearest_memories"] or "[]"))
+
+    first = loft.save("Quillwort grows under water.")
+    assert [survivors(), survivors()] == [0, 1]
+    loft.save("The ferry leaves at seven.")
+    assert survivors() == 2
+    loft.forget(first.id)
+    assert survivors() == 1

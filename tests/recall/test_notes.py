@@ -123,3 +123,16 @@ def test_the_model_gets_cleaned_text_and_the_store_keeps_the_original(loft, vaul
         assert "5433" in sent
         assert [attack for attack in attacks if attack in sent] == []
     assert loft.search(QUESTION).hits[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_given"),
+    [("Staging database", False), ("数据库端口", False), ("Staging database port 5433", True)],
+)
+def test_a_heading_with_nothing_under_it_is_given_only_if_it_states_something(loft, vault, heading, is_given):
+    write(vault, "setup.md", f"## {heading}\n\n![](image.png)\n\n## Lunch\n\nThe canteen closes at two.\n")
+    loft.notes.add(vault)
+    loft.config.set("recall.eagerness", 1)
+    prompt = f"{QUESTION} 我们的数据库端口是多少？"
+    assert loft.search(prompt).hits[0].text == f"## {heading}"
+    assert bool(loft.recall(prompt, session="s").hits) == is_given

@@ -28,6 +28,8 @@ _NAME_ZIPF = 2.0
 FAR_WEIGHT = 0.6
 COMMAND_WEIGHT = 2.0
 _READ_CHARS = 1200
+# A longer heading, or one with a number, may state something by itself.
+_TITLE_WORDS = 2
 _EVERYDAY_ZIPF, _ROUTINE_WORDS, _ROUTINE_CHARS = 3.0, 3, 40
 _SHORT_ORDER_CHARS = 120
 _FOR_THE_MOMENT = re.compile(r"\b(?:for now|for today|for the moment|temporarily)\b|暂时|今天先|这次先")
@@ -76,7 +78,7 @@ def bars(context: Context, found: Found) -> list[tuple[Evidence, Bar | None]]:
         if note and note["section"] < 0 and note["day"] and found.plan.periods and not _says_it(evidence):
             return Bar.PROPERTIES
         if (memory := evidence.candidate.memory) is None:
-            return Bar.EMPTY if not evidence.candidate.text.strip() else Bar.ROUTINE if is_routine() else None
+            return Bar.EMPTY if _is_only_a_title(evidence) else Bar.ROUTINE if is_routine() else None
         if memory.blocked or memory.muted:
             return Bar.BLOCKED if memory.blocked else Bar.MUTED
         if not context.may_give(memory):
@@ -107,6 +109,15 @@ def in_order_of_nearness(context: Context, found: Found, eligible: list[Evidence
             e for e in eligible if not is_a_turn_with_an_agent(e) or e.holds_a_word() or e.similarity >= 0.4
         ]
     return sorted(eligible, key=nearness, reverse=True)
+
+
+def _is_only_a_title(evidence: Evidence) -> bool:
+    """A note without text, or a heading with nothing to read under it, is indexed only so that it can be found."""
+    text = evidence.candidate.seen.strip()
+    title = evidence.candidate.heading.rpartition(" > ")[2]
+    if text.startswith("#") and text.strip("# ") == title:
+        return len(words(title)) <= _TITLE_WORDS and not any(map(str.isdigit, title))
+    return not text
 
 
 def _is_routine(plan: Plan) -> bool:

@@ -1,4 +1,6 @@
-"""Whether a text states what it names, or only asks, refuses or orders it."""
+"""Whether a text states what it names, or only asks, refuses, orders or plans it."""
+
+from itertools import takewhile
 
 from memloft.text.fold import fold
 from memloft.text.patterns import lazy_pattern
@@ -22,6 +24,15 @@ _ORDER = lazy_pattern(
 # As whole words, since 请求 and 别名 begin the same way.
 _OPENS_AN_ORDER = frozenset({"请", "别", "要", "用", "只用", "使用", "不用", "以后", "今后"})
 _ADVICE = lazy_pattern(r"\bshould(?:n't)?\b(?! be\b)|应该(?!是)")
+# Both go by tense and aspect, not by topic.
+_TO_COME = lazy_pattern(
+    r"\b(?:next|yet|still|will|going to|to be|to-?do|needs?|plan(?:s|ned)?|remain\w*|left|pending)\b|'ll\b"
+    r"|下一步|接下来|[还尚][没未要差需]|待[办做完实]|剩|计划|打算|准备|需要"
+)
+_DONE = lazy_pattern(
+    r"\b(?:now|done|finished|no longer|ha(?:s|ve) been)\b|(?:^\W*|\b(?:i|we)(?:'ve| have)? )\w+(?<!e)ed\b"
+    r"|已|完成|现在|不再|(?<![为除算])了(?!解)"
+)
 _PREAMBLE = lazy_pattern(r"^(?:please |请)?(?:(?:remember|note|actually|now)(?: that)?\b|记住|记一下)[:, ]*")
 
 
@@ -44,6 +55,28 @@ def affirmed_and_denied(text: str) -> tuple[str, str]:
         for clause in () if _CONDITION.search(sentence) else _CLAUSE_BREAK.split(sentence):
             (denied if _NEGATION.search(clause) else affirmed).append(clause)
     return " ".join(affirmed), " ".join(denied)
+
+
+def still_to_do(text: str) -> str:
+    """The folded part of each sentence from the first clause that looks ahead, and a list under one."""
+    ahead, is_listing = [], False
+    for sentence in map(fold, sentences(text)):
+        clauses = _CLAUSE_BREAK.split(sentence)
+        is_listing = is_listing and not _DONE.search(sentence)
+        first = (
+            0
+            if is_listing
+            else next((at for at, c in enumerate(clauses) if _TO_COME.search(c)), len(clauses))
+        )
+        ahead += clauses[first:]
+        is_listing |= first < len(clauses) and sentence.rstrip("* ").endswith(":")
+    return "\n".join(ahead)
+
+
+def reported_as_done(text: str) -> str:
+    """The folded clauses that tell of something finished, up to the first that looks ahead."""
+    told = " ".join(takewhile(lambda clause: not _TO_COME.search(clause), _CLAUSE_BREAK.split(fold(text))))
+    return told if _DONE.search(told) and not asks(text) else ""
 
 
 def is_order(text: str) -> bool:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from memloft.errors import InputError
 from memloft.memories import conversations, links, prompt_marks, rows, rules, tombstones, turns
-from memloft.memories.capture.restated import answers_anew, answers_from, without_restated
+from memloft.memories.capture.restated import answers_anew, answers_from, finishes_a_plan, without_restated
 from memloft.memories.capture.routine import is_routine_order, only_reports_done
 from memloft.memories.conversations import compacted_at, recently_shown_texts, why_nothing_is_kept
 from memloft.memories.draft import MAX_TAG_CHARS, categorise, draft, place, safe_text
@@ -173,10 +173,10 @@ def _what_is_new(db: Connection, message: Message, reply: str) -> str:
     if saved and not prompt and turns.only_acknowledges(reply, saved):
         return ""
     is_routine = not prompt or (prompt.only_asks and is_routine_order(prompt.text))
-    if is_routine and not message.speaker and only_reports_done(reply):
+    known = recently_shown_texts(db, turn.session)
+    if is_routine and not message.speaker and only_reports_done(reply) and not finishes_a_plan(reply, known):
         return ""
     joined = prompt if prompt and _joins(turn, prompt, message.said_at or time.time()) else None
-    known = recently_shown_texts(db, turn.session)
     if prompt and prompt.only_asks and not message.speaker and answers_from(prompt.text, reply, known):
         return ""
     known += [memory.text for memory in [*saved, rows.by_uid(db, turn.repeated_uid)] if memory]

@@ -8,7 +8,8 @@ from memloft.text.chatter import is_chatter
 from memloft.text.fold import fold_keeping_case, has_chinese
 from memloft.text.patterns import lazy_pattern
 from memloft.text.placeholders import code_blocks
-from memloft.text.sentences import sentence_spans
+from memloft.text.sentences import sentence_spans, sentences
+from memloft.text.stance import reported_as_done, still_to_do
 from memloft.text.synonyms import Thesaurus
 from memloft.text.tokens import QUANTITIES, Kind, Token, key_of, negated, tokens
 from memloft.text.words import word_class, zipf
@@ -70,10 +71,10 @@ def without_restated(reply: str, known: Sequence[str], stored: Sequence[str] = (
 
     The speaker has seen the `known` texts, and may blend them. A `stored` one must hold a sentence by itself.
     """
-    memory = _Known([*known, *stored])
+    memory = _Known(texts := [*known, *stored])
 
     def is_restated(passage: str) -> bool:
-        if not (known or stored) or not _restates(passage, memory):
+        if not (known or stored) or not _restates(passage, memory) or finishes_a_plan(passage, texts):
             return False
         if not stored or (known and _restates(passage, _Known(known))):
             return True
@@ -90,7 +91,7 @@ def without_restated(reply: str, known: Sequence[str], stored: Sequence[str] = (
             left.append(reply[start:end])
     if not kept:
         return reply if left else ""
-    if not any(_is_substantial(passage, memory) for passage in left):
+    if not any(_is_substantial(passage, memory) or finishes_a_plan(passage, texts) for passage in left):
         return ""
     return _SPARE_LINES.sub("\n\n", "".join(kept) + reply[done:]).strip()
 
@@ -196,6 +197,19 @@ def _repeats(passage: str, unseen: _Known) -> bool:
     found, framed = _read(passage)
     is_swapped = unseen.news(found) and unseen.keys - _padding() - {token.key for token in found}
     return _restates(passage, unseen) and (framed or not is_swapped)
+
+
+def finishes_a_plan(passage: str, texts: Sequence[str]) -> bool:
+    """That it is done is news, though every word of it was in the plan, unless a text has already said so."""
+    if not (done := reported_as_done(passage)) or _read(passage)[1]:
+        return False
+    told = _content(tokens(done))
+
+    def is_mostly_in(text: str) -> bool:
+        return 2 * len(_Known([text]).news(told)) < len(told)
+
+    reports = (reported_as_done(sentence) for text in texts for sentence in sentences(text))
+    return any(is_mostly_in(still_to_do(text)) for text in texts) and not any(map(is_mostly_in, reports))
 
 
 def _answers(found: tuple[Token, ...], news: list[Token]) -> bool:
