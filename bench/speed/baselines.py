@@ -24,7 +24,7 @@ class Effort(NamedTuple):
 
 BASELINES = {
     "plain": Effort("bench.speed.plain", 40, 24, 8),
-    # No target compares the loop with LanceDB, whose indexes do not follow an insert.
+    # LanceDB is left out of the loop, because its indexes do not follow an insert.
     "lancedb": Effort("bench.speed.lance", SHORT_QUERIES, PROMPTS, 0),
 }
 

@@ -19,6 +19,7 @@ def serve(home: Path, notes: Path) -> Server:
 
 def status_once(server: Server, is_reached: Callable[[Any], bool]) -> Any:
     while not is_reached(status := server.call("status")):
+        server.peak_megabytes()
         elapsed = time.perf_counter() - server.started
         if status["problems"] or elapsed > PATIENCE_SECONDS:
             raise BenchError(f"memloft is not getting there, after {elapsed:.0f} s: {status}")

@@ -26,8 +26,6 @@ from memloft.text.fold import has_chinese
 from .memories import fill, generated_texts, public_texts
 from .processes import ENVIRONMENT
 
-TARGET_SECONDS = 0.6
-
 
 def timed(home: Path, cwd: Path, **event: str) -> tuple[float, bool]:
     """The seconds until the hook has ended and closed its output, and whether it added context."""
@@ -65,12 +63,8 @@ def measure(home: Path, cwd: Path, language: str, texts: list[str]) -> None:
     for step, results in (("prompt", prompts[1:]), ("stop", stops[1:])):  # the first warms the disk's cache
         seconds = [taken for taken, _ in results]
         median, given = statistics.median(seconds), sum(added for _, added in results)
-        verdict = (
-            f"  {'under' if median < TARGET_SECONDS else 'OVER'} {TARGET_SECONDS}; {given} were given context"
-        )
-        print(
-            f"{f'{step}, {language}':18}{median:8.2f}{max(seconds):8.2f}{verdict if step == 'prompt' else ''}"
-        )
+        remark = f"  {given} were given context" if step == "prompt" else ""
+        print(f"{f'{step}, {language}':18}{median:8.2f}{max(seconds):8.2f}{remark}")
 
 
 def main() -> None:

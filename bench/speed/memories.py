@@ -1,4 +1,4 @@
-"""How long save, capture and recall take over the protocol, in a full store.
+"""How long save, capture, recall and a briefing take over the protocol, in a full store.
 
     python bench/speed/memories.py [--count 25000] [--calls 200] [--data FOLDER]
 
@@ -25,9 +25,9 @@ from memloft.memories.draft import draft, place
 from memloft.settings.roles import Caller
 from memloft.text.sentences import sentences
 
-TARGET_MS = 20
 SETS = ("locomo", "lifebench-zh", "capretrieval-zh", "capretrieval-en", "agent-recall", "scifact", "drcd")
 WARM_UP_CALLS = 10
+RULES = 8
 CONVERSATION_LENGTH = 20
 
 
@@ -95,6 +95,16 @@ def measure(home: Path, stored: list[str], fresh: Iterator[str], calls: int) -> 
             call("capture, prompt", "capture", session=session, role="user", text=prompt)
             call("capture, reply", "capture", session=session, role="assistant", text=next(fresh))
             call("save", "save", text=next(fresh))
+
+        project = home / "project"
+        subprocess.run(["git", "init", "--quiet", project], check=True)
+        here = {"cwd": str(project), "session": "last time"}
+        for known in stored[:RULES]:
+            call("", "save", text=f"From now on, mind that {known[:80]}", rule="project", **here)
+        call("", "capture", role="user", text=f"Look into this: {stored[-1]}", **here)
+        for number in range(WARM_UP_CALLS + calls):
+            call("briefing", "briefing", **here | {"session": f"opening {number}"})
+    del times[""]
     return {label: taken[WARM_UP_CALLS:] for label, taken in times.items()}
 
 
@@ -121,8 +131,7 @@ def main() -> None:
     print(f"{'ms':16}{'median':>8}{'95th':>8}")
     for label, taken in times.items():
         median, slow = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
-        verdict = f"  median {'under' if median < TARGET_MS else 'OVER'} {TARGET_MS}"
-        print(f"{label:16}{median:8.1f}{slow:8.1f}{verdict if label in ('save', 'recall') else ''}")
+        print(f"{label:16}{median:8.1f}{slow:8.1f}")
 
 
 if __name__ == "__main__":

@@ -84,6 +84,7 @@ class Server:
     def __init__(self, command: Sequence[str]) -> None:
         self.started = time.perf_counter()
         self._name = command[2]
+        self._in_children = 0.0
         self._process = subprocess.Popen(
             command, cwd=REPOSITORY, env=ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -108,7 +109,11 @@ class Server:
         return self.receive()
 
     def peak_megabytes(self) -> float:
-        return peak_megabytes(self._process.pid)
+        """With the most that its child processes were seen to hold at once, so ask while they run."""
+        with suppress(OSError, psutil.Error):
+            children = psutil.Process(self._process.pid).children()
+            self._in_children = max(self._in_children, sum(peak_megabytes(child.pid) for child in children))
+        return peak_megabytes(self._process.pid) + self._in_children
 
     def cpu_percent(self, seconds: float) -> float:
         """Of one core."""

@@ -17,8 +17,9 @@ from unittest.mock import patch
 
 from memloft import Memloft
 from memloft.api import conversation
-from memloft.embeddings.vectors import BitCache
-from memloft.notes import note, read, rows, sync
+from memloft.embeddings.bit_cache import BitCache
+from memloft.embeddings.fill import Fill
+from memloft.notes import note, read, reader, rows, sync
 from memloft.search import candidates, keyword_budget, searcher
 from memloft.settings.roles import Caller
 
@@ -30,14 +31,17 @@ from .workload import make_workload
 INDEXING = {
     "Reading and decoding": (read, "read_text"),
     "Parsing Markdown": (note, "parse_note"),
-    "Cutting and counting terms": (rows, "chunk_entry"),
-    "Writing rows, FTS5 and term counts": (sync.FolderSync, "_write"),
+    "Cutting terms": (rows.ReadNote, "cut_terms"),
+    "Writing rows and FTS5": (sync.FolderSync, "_write"),
+    "Merging the index and counting its terms": (sync, "settle_index"),
+    "The built-in embedder's vectors": (Fill, "run"),
 }
 SEARCHING = {
     "Plan: terms, synonyms, typos, dates": (searcher, "make_plan"),
     "Scanning the sign bits": (BitCache, "nearest"),
     "The statement and its rows": (searcher, "fetch_candidates"),
     "Evidence and ranking": (searcher, "rank"),
+    "Joining chunks into passages": (conversation, "whole_answers"),
     "Highlights": (conversation, "hit_of"),
 }
 WITHOUT_KEYWORDS = {"note_words": '""', "note_synonyms": '""'}
@@ -113,7 +117,7 @@ def main() -> None:
     workload = make_workload(corpus.sources, corpus.chunks)
     sys.setswitchinterval(0.0005)  # as the command does
     with tempfile.TemporaryDirectory() as home, Memloft(home) as loft:
-        with timing(INDEXING) as spent:
+        with timing(INDEXING) as spent, patch.object(reader, "MOST_PROCESSES", 1):
             loft.notes.add(corpus.notes())
         print(
             markdown(["First index", "CPU"], [[name, f"{spent[name]:.1f} s"] for name in INDEXING]),

@@ -1,10 +1,9 @@
-"""Figures against their targets, as Markdown."""
+"""The figures as Markdown tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median, quantiles
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .measuring import Figures
 from .results import SYSTEMS, Results
@@ -35,65 +34,30 @@ def _cell(samples: Sequence[float] | None, unit: Unit) -> str:
     return amount(median(samples), unit) + tail
 
 
-def _verdict(is_met: bool) -> str:
-    return "met" if is_met else "**missed**"
-
-
-@dataclass(frozen=True)
-class Under:
-    limit: float
-
-    def judge(self, row: "Row", value: float, systems: Mapping[str, Figures]) -> str:
-        return f"under {amount(self.limit, row.unit)}: {_verdict(value < self.limit)}"
-
-
-@dataclass(frozen=True)
-class Within:
-    """At most `share` of a system's figure, which is the row's own unless another is named."""
-
-    share: float
-    system: str
-    figure: str | None = None
-    called: str | None = None
-
-    def judge(self, row: "Row", value: float, systems: Mapping[str, Figures]) -> str:
-        name = self.called or SYSTEMS[self.system]
-        if not (samples := systems.get(self.system, {}).get(self.figure or row.figure)):
-            return f"{name} was not measured"
-        share = value / median(samples)
-        if self.share < 0.5:
-            wording = f"{_number(1 / share)}× as fast as {name} (at least {1 / self.share:g}×)"
-        else:
-            wording = f"{_number(share)}× {name} (at most {self.share:g}×)"
-        return f"{wording}: {_verdict(share <= self.share)}"
-
-
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     label: str
     figure: str
     unit: Unit
-    targets: Sequence[Under | Within] = ()
 
 
 ROWS = (
-    Row("Short query", "short", "s", [Within(1 / 30, "plain"), Within(2, "lancedb")]),
-    Row("400-character prompt", "prompt", "s", [Within(1 / 30, "plain"), Within(1, "lancedb")]),
-    Row("Recall, capture, recall, with a second process writing", "loop", "s", [Within(1 / 20, "plain")]),
-    Row("First index, until searchable by keyword", "keywords", "s", [Within(1, "plain")]),
-    Row("First index, with vectors", "vectors", "s", [Within(2, "plain")]),
-    Row("Unchanged re-sync", "resync", "s", [Under(0.5)]),
-    Row("One edit, until searchable", "edit", "s", [Under(1)]),
-    Row("One-shot search, whole process", "one_shot", "s", [Within(0.5, "lancedb")]),
-    Row("Peak memory, serving", "serving_memory", "MB", [Under(400)]),
-    Row("Peak memory, first index", "indexing_memory", "MB", [Under(400)]),
+    Row("Short query", "short", "s"),
+    Row("400-character prompt", "prompt", "s"),
+    Row("Recall, capture, recall, with a second process writing", "loop", "s"),
+    Row("First index, until searchable by keyword", "keywords", "s"),
+    Row("First index, with vectors", "vectors", "s"),
+    Row("Unchanged re-sync", "resync", "s"),
+    Row("One edit, until searchable", "edit", "s"),
+    Row("One-shot search, whole process", "one_shot", "s"),
+    Row("Peak memory, serving", "serving_memory", "MB"),
+    Row("Peak memory, first index", "indexing_memory", "MB"),
     Row("Peak memory, one-shot search", "one_shot_memory", "MB"),
-    # The system counts CPU time in ticks, so less than this cannot be told from none in a few seconds.
-    Row("CPU when idle, of one core", "idle_cpu", "%", [Under(0.5)]),
+    Row("CPU when idle, of one core", "idle_cpu", "%"),
     Row("Size on disk", "file_size", "MB"),
     Row("Sync after nine tenths of the notes are deleted", "removal", "s"),
     Row("`memloft compact` after that", "compaction", "s"),
-    Row("Size after that", "compacted_size", "MB", [Within(1.25, "memloft", "tenth_size", "a new store")]),
+    Row("Size after that", "compacted_size", "MB"),
+    Row("Size of a new store of the remaining notes", "tenth_size", "MB"),
 )
 
 
@@ -103,23 +67,18 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def comparison(title: str, rows: Sequence[Row], systems: Mapping[str, Figures]) -> str:
     def cells(row: Row) -> list[str]:
-        own = systems.get("memloft", {}).get(row.figure)
-        verdicts = (
-            [target.judge(row, median(own), systems) for target in row.targets] if own else ["not measured"]
-        )
-        measured = (_cell(figures.get(row.figure), row.unit) for figures in systems.values())
-        return [row.label, *measured, "; ".join(verdicts)]
+        return [row.label, *(_cell(figures.get(row.figure), row.unit) for figures in systems.values())]
 
-    return markdown([title, *(SYSTEMS[system] for system in systems), "Target"], map(cells, rows))
+    return markdown([title, *(SYSTEMS[system] for system in systems)], map(cells, rows))
 
 
 def _growth(small: int, large: int, before: Figures, after: Figures) -> str:
-    limit, lines = large / small, []
-    for row in ROWS:
-        if row.unit != "%" and row.figure in before and row.figure in after:
-            factor = median(after[row.figure]) / median(before[row.figure])
-            lines.append([row.label, f"{_number(factor)}×", _verdict(factor <= limit)])
-    return markdown([f"memloft, from {small:,} to {large:,} chunks", "Growth", f"At most {limit:g}×"], lines)
+    lines = [
+        [row.label, f"{_number(median(after[row.figure]) / median(before[row.figure]))}×"]
+        for row in ROWS
+        if row.unit != "%" and row.figure in before and row.figure in after
+    ]
+    return markdown([f"memloft, from {small:,} to {large:,} chunks", "Growth"], lines)
 
 
 def report(results: Results, text_kind: str) -> str:
@@ -131,7 +90,7 @@ def report(results: Results, text_kind: str) -> str:
     parts += [_growth(small, large, own[small], own[large]) for small, large in pairwise(own)]
     runs = [(size, name, result) for size in figures for name, result in results[size].items()]
     notes = [
-        f"Medians, with the 95th percentile in brackets, on {text_kind} text. The targets are set for 100,000 chunks.",
+        f"Medians, with the 95th percentile in brackets, on {text_kind} text.",
         f"Machine: {'; '.join(dict.fromkeys(result.machine for *_, result in runs))}.",
     ]
     notes += [

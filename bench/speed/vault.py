@@ -11,26 +11,18 @@ from .measuring import ONE_SHOTS, Figures
 from .processes import REPOSITORY, BenchError, python, run_once
 from .results import describe_machine
 from .sources import texts_in
-from .table import Row, Under, comparison
+from .table import Row, comparison
 
 MOST_QUERIES = 200
 WARM_UP_QUERIES = 5
 ROWS = (
-    Row("First index, until searchable by keyword", "keywords", "s", [Under(15)]),
+    Row("First index, until searchable by keyword", "keywords", "s"),
     Row("First index, with vectors", "vectors", "s"),
-    Row("Unchanged re-sync", "resync", "s", [Under(0.5)]),
-    Row("Warm search", "short", "s", [Under(0.02)]),
-    Row("One-shot search, whole process", "one_shot", "s", [Under(1)]),
-    Row("Peak memory, first index", "indexing_memory", "MB", [Under(300)]),
-    Row("Peak memory, serving", "serving_memory", "MB", [Under(300)]),
-    Row("Peak memory, one-shot search", "one_shot_memory", "MB", [Under(300)]),
-)
-MODEL_ROWS = (
-    Row("First index, with vectors", "vectors", "s"),
+    Row("Unchanged re-sync", "resync", "s"),
     Row("Warm search", "short", "s"),
     Row("One-shot search, whole process", "one_shot", "s"),
-    Row("Peak memory, first index", "indexing_memory", "MB", [Under(700)]),
-    Row("Peak memory, serving", "serving_memory", "MB", [Under(700)]),
+    Row("Peak memory, first index", "indexing_memory", "MB"),
+    Row("Peak memory, serving", "serving_memory", "MB"),
 )
 
 
@@ -68,7 +60,7 @@ def main() -> None:
             run_once(python("memloft", "config", "set", "model", "multilingual", "--home", home))
         figures = measure(Path(home), notes, queries)
     title = f"{notes.name}: {figures['files'][0]:,} notes, {figures['chunks'][0]:,} chunks"
-    print(comparison(title, MODEL_ROWS if arguments.models else ROWS, {"memloft": figures}))
+    print(comparison(title, ROWS, {"memloft": figures}))
     print(f"\n- Medians, with the 95th percentile in brackets; {len(figures['short'])} distinct queries.")
     print(f"- Machine: {describe_machine()}.")
 

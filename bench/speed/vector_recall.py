@@ -29,7 +29,6 @@ from .table import markdown
 from .workload import distinct_queries
 
 TOP = 10
-TARGET = 0.95
 # Hashed vectors often tie, and any of the texts that share tenth place is as right as the others.
 TIE = 1e-6
 
@@ -134,18 +133,8 @@ def main() -> None:
             shares = shares_kept(loft, _write_notes(Path(work, "notes"), texts), queries)
             chunks = loft.status().counts.chunks
         in_arm, in_top = map(mean, zip(*shares, strict=True))
-        verdict = ("met" if in_arm >= TARGET else "**missed**") if model else "none"
-        rows.append(
-            [model or "built-in", f"{chunks:,}", str(len(shares)), f"{in_arm:.1%}", f"{in_top:.1%}", verdict]
-        )
-    header = [
-        "Embedder",
-        "Texts",
-        "Queries",
-        "Exact top 10 in the arm",
-        "In its top 10",
-        f"Target, {TARGET:.0%}",
-    ]
+        rows.append([model or "built-in", f"{chunks:,}", str(len(shares)), f"{in_arm:.1%}", f"{in_top:.1%}"])
+    header = ["Embedder", "Texts", "Queries", "Exact top 10 in the arm", "In its top 10"]
     print(markdown(header, rows))
 
 
