@@ -2,11 +2,9 @@ import random
 import subprocess
 import sys
 import warnings
-from importlib.resources import files
 
 import pytest
-from symspellpy import SymSpell
-from zxcvbn.frequency_lists import FREQUENCY_LISTS
+import wordfreq
 
 from memloft.text import dictionaries
 from memloft.text.fold import fold_keeping_case
@@ -43,49 +41,15 @@ def test_chinese_is_cut_as_jieba_cuts_it(jieba):
         assert words(run) == list(jieba.cut(run, HMM=False))
 
 
-@pytest.mark.parametrize(("searched_words", "step"), [(0, 1), (sys.maxsize, 100)], ids=["tables", "searched"])
-def test_english_words_have_the_counts_and_ranks_that_their_packages_give_them(
-    monkeypatch, searched_words, step
-):
-    monkeypatch.setattr(dictionaries, "_SEARCHED_WORDS", searched_words)
-    checker = SymSpell(max_dictionary_edit_distance=0)
-    checker.load_dictionary(
-        files("symspellpy") / "frequency_dictionary_en_82_765.txt", 0, 1, encoding="utf-8"
-    )
-    counted = list(checker.words)
-    ranked = [FREQUENCY_LISTS["english_wikipedia"], FREQUENCY_LISTS["us_tv_and_film"]]
-    counts = {word: checker.words[word] for word in counted[: dictionaries.COUNTED_WORDS]}
-    ranks = {
-        word: rank for listed in ranked for rank, word in enumerate(listed[: dictionaries.RANKED_WORDS], 1)
-    }
-    # Even the longer step meets each list's first word, the last that is read, and the one after it.
-    for listed in (counted, *ranked):
-        for word in {*listed[::step], *listed[step - 1 :: step]}:
-            assert dictionaries.english_count_and_rank(word) == (counts.get(word, 0), ranks.get(word, 0)), (
-                word
-            )
-
-
-def test_english_words_are_in_order_of_how_common_they_are():
-    assert zipf("the") > 7 > zipf("water") > 5 > zipf("project's") > 3
-    assert all(4 > zipf(word) > 3 for word in ("peanut", "api", "url"))
-
-
-@pytest.mark.parametrize(
-    "word", ["okay", "don't", "you'd", "favorite", "favourite", "computer", "email", "b", "tv"]
-)
-def test_a_common_word_is_common_though_a_list_lacks_it(word):
-    assert zipf(word) >= 4
-
-
-@pytest.mark.parametrize("word", ["nginx", "pnpm", "nginx's", "recieve", "7", "v2", "привет", "'s", ""])
-def test_names_of_tools_and_what_is_no_english_word_are_unlisted(word):
-    assert zipf(word) == 0
+def test_english_words_have_the_shares_that_wordfreq_gives_them():
+    shares = wordfreq.get_frequency_dict("en", "small")
+    assert {word: dictionaries.english_share(word) for word in shares} == shares
+    assert zipf("the") > 7 > zipf("peanut") > zipf("nginx") == 0
 
 
 def test_no_package_is_imported_for_its_word_list():
     program = """import sys
 from memloft.text.words import words, zipf
 assert all(map(zipf, words("部署 the 服务器")))
-assert not {"jieba", "symspellpy", "zxcvbn"} & sys.modules.keys()"""
+assert not {"jieba", "wordfreq"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", program], check=True, encoding="utf-8")

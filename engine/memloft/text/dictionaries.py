@@ -4,19 +4,17 @@ Importing those packages and parsing their lists takes seconds, and a hook start
 the files are read directly, which depends on their layout: that is why their versions are pinned.
 """
 
+import zlib
 from bisect import bisect_left
 from functools import cache, lru_cache
 from importlib.util import find_spec
-from itertools import count as counter
 from pathlib import Path
+
+import msgspec
 
 # The sum of the Chinese dictionary's counts.
 CHINESE_TOTAL = 60_101_967
-# Further down their lists, English words are used less than once in a million.
-COUNTED_WORDS, RANKED_WORDS = 25_000, 15_000
-# A recall asks about a few English words, and a capture about hundreds. Only for those is a table worth making.
-_SEARCHED_WORDS = 40
-_words_asked = counter()
+_GZIP = 16 + zlib.MAX_WBITS
 
 
 def _installed(package: str, path: str) -> bytes:
@@ -78,49 +76,15 @@ def chinese_share(word: str) -> float:
 
 
 @cache
-def _counted() -> bytes:
-    """Lines of a word and its count, the commonest first."""
-    return b"\n" + _installed("symspellpy", "frequency_dictionary_en_82_765.txt")[: 20 * COUNTED_WORDS]
+def _english() -> dict[str, float]:
+    """After a header come lists of words, each list a hundredth of a power of ten rarer than the last."""
+    packed = zlib.decompress(_installed("wordfreq", "data/small_en.msgpack.gz"), _GZIP)
+    _, *bands = msgspec.msgpack.decode(packed)
+    shares: dict[str, float] = {}
+    for rarity, band in enumerate(bands):
+        shares.update(dict.fromkeys(band, 10 ** (-rarity / 100)))
+    return shares
 
 
-@cache
-def _ranked() -> list[bytes]:
-    """Two lists of words with commas between them, the commonest first. No word is in both."""
-    source = _installed("zxcvbn", "frequency_lists.py")
-    openings = (b'"english_wikipedia": "', b'"us_tv_and_film": "')
-    starts = (source.index(opening) + len(opening) for opening in openings)
-    return [b"," + source[start : start + 10 * RANKED_WORDS] for start in starts]
-
-
-def _searched(word: bytes) -> tuple[int, int]:
-    lines, count, rank = _counted(), 0, 0
-    start = lines.find(b"\n%s " % word)
-    if start >= 0 and lines.count(b"\n", 0, start) < COUNTED_WORDS:
-        count = int(lines[start : start + 80].split()[1])
-    for listed in _ranked():
-        start = listed.find(b",%s," % word)
-        if start >= 0 and (before := listed.count(b",", 0, start)) < RANKED_WORDS:
-            rank = before + 1
-    return count, rank
-
-
-@cache
-def _tables() -> tuple[dict[bytes, bytes], dict[bytes, int]]:
-    fields = _counted().split(None, 2 * COUNTED_WORDS)
-    ranks: dict[bytes, int] = {}
-    for listed in _ranked():
-        ranks.update(zip(listed[1:].split(b",", RANKED_WORDS), range(1, RANKED_WORDS + 1), strict=False))
-    return dict(zip(fields[:-1:2], fields[1::2], strict=True)), ranks
-
-
-def english_count_and_rank(word: str) -> tuple[int, int]:
-    """A word's uses in a large body of writing, and its place in Wikipedia or on television. Either may be 0.
-
-    The counts lack contractions and many American spellings. The ranks lack words that rank higher as names or
-    passwords, such as "computer".
-    """
-    spelt = word.encode()
-    if next(_words_asked) < _SEARCHED_WORDS:
-        return _searched(spelt)
-    counts, ranks = _tables()
-    return int(counts.get(spelt, 0)), ranks.get(spelt, 0)
+def english_share(word: str) -> float:
+    return _english().get(word, 0.0)

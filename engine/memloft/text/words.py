@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -12,23 +12,12 @@ from memloft.text.dictionaries import (
     chinese_count,
     chinese_share,
     chinese_words,
-    english_count_and_rank,
+    english_share,
 )
 from memloft.text.fold import fold_keeping_case
 from memloft.text.terms import is_unspaced, runs
 
 _LOG_TOTAL = math.log(CHINESE_TOTAL)
-# Below this, the English lists say more about their sources than about the language.
-_LEAST_ENGLISH_ZIPF = 3.0
-# They leave out most letters and abbreviations such as "tv" and "ok", which are common all the same.
-_SHORT_WORD_ZIPF = {1: 5.2, 2: 4.0}
-# They also lack these everyday words of computing, which would otherwise pass for the name of something.
-_COMPUTING = """
-api cpu css dataset dev dns faq gif github gmail gps gpu gui html ios ipad
-iphone pdf php png repo sms sql ssd tcp url usb utc vpn xml
-"""
-_COMPUTING_WORDS, _COMPUTING_ZIPF = frozenset(_COMPUTING.split()), 3.5
-_POSSESSIVE_DROP = 1.5
 
 
 @cache
@@ -78,27 +67,6 @@ def _likeliest_words(run: str) -> Iterator[str]:
 
 
 def zipf(word: str) -> float:
-    """Log10 of a folded word's uses in a billion words: about 8 for "the", 4 for "peanut", 0 if unlisted."""
-    if not is_unspaced(word):
-        return _english_zipf(word) if word.isascii() else 0.0
-    share = chinese_share(word)
+    """Log10 of a folded word's uses in a billion words: 7 for "the", 4 for "peanut", 0 if unlisted."""
+    share = chinese_share(word) if is_unspaced(word) else english_share(word)
     return math.log10(share * 1e9) if share else 0.0
-
-
-@lru_cache(maxsize=50_000)
-def _english_zipf(word: str) -> float:
-    """Each list has gaps that the other fills. bench/quality/fit_zipf.py fits the coefficients."""
-    count, rank = english_count_and_rank(word)
-    if word in _COMPUTING_WORDS:
-        estimate = _COMPUTING_ZIPF
-    elif count and rank:
-        estimate = 3.65 + 0.42 * math.log10(count) - 0.71 * math.log10(rank)
-    elif count:
-        estimate = -2.51 + 0.93 * math.log10(count)
-    elif rank:
-        estimate = 7.50 - 1.10 * math.log10(rank)
-    elif word.endswith("'s"):
-        estimate = _english_zipf(word.partition("'")[0]) - _POSSESSIVE_DROP
-    else:
-        estimate = _SHORT_WORD_ZIPF.get(len(word), 0.0) if word.isalpha() else 0.0
-    return estimate if estimate >= _LEAST_ENGLISH_ZIPF else 0.0
