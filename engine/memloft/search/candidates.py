@@ -194,8 +194,8 @@ def daily_notes(db: Connection, periods: Sequence[Period], scope: Scope) -> list
         f"""SELECT c.*, f.path, f.real_path, f.day, f.copy, d.path AS root, {ENTRY_COLUMNS}
            FROM json_each(?) period
            CROSS JOIN note_files f ON f.day BETWEEN period.value ->> 'first' AND period.value ->> 'last'
-           JOIN note_chunks c ON c.file_id = f.id JOIN note_folders d ON d.id = c.folder_id
-           WHERE c.folder_id IN (SELECT value FROM json_each(?)) AND c.level <= ? AND c.text <> ''
+           CROSS JOIN note_chunks c ON c.file_id = f.id CROSS JOIN note_folders d ON d.id = f.folder_id
+           WHERE +f.folder_id IN (SELECT value FROM json_each(?)) AND c.level <= ? AND c.text <> ''
              AND c.section >= 0 AND c.link_words IS NULL AND f.copy IS NULL
            GROUP BY c.id ORDER BY f.day DESC, f.id, c.line, c.position LIMIT ?""",
         (
