@@ -29,7 +29,7 @@ BASELINES = {
 }
 
 
-def _embedded(text: str) -> dict[str, str]:
+def embedded(text: str) -> dict[str, str]:
     vector = HashedEmbedder().embed_query(text).astype("<f4").tobytes()
     return {"text": text, "vector": base64.b64encode(vector).decode()}
 
@@ -43,12 +43,12 @@ def measure_baseline(name: str, corpus: Corpus, workload: Workload) -> Figures:
     announce(f"{name}: searching")
     with Server(command) as server:
         server.call("prepare")
-        warm_up(lambda quote: server.call("search", **_embedded(quote)), workload.quotes)
+        warm_up(lambda quote: server.call("search", **embedded(quote)), workload.quotes)
         for figure, texts in (
             ("short", workload.queries[: effort.queries]),
             ("prompt", workload.prompts[: effort.prompts]),
         ):
-            requests = [_embedded(text) for text in texts]
+            requests = [embedded(text) for text in texts]
             figures[figure] = seconds_each(lambda request: server.call("search", **request), requests)
         if effort.turns:
             with Server(command) as other:
@@ -58,7 +58,7 @@ def measure_baseline(name: str, corpus: Corpus, workload: Workload) -> Figures:
         server.settle()
         figures["idle_cpu"] = [server.cpu_percent(IDLE_SECONDS)]
     return figures | one_shot_figures(
-        [*command, *_embedded(query).values()] for query in workload.queries[:ONE_SHOTS]
+        [*command, *embedded(query).values()] for query in workload.queries[:ONE_SHOTS]
     )
 
 
@@ -73,7 +73,7 @@ def _build(command: list[str], ready_made: Path) -> Figures:
 
 def _turn(server: Server, other: Server, turn: Turn) -> float:
     query, said, prompt, first, second = map(
-        _embedded, (turn.query, turn.said, turn.prompt, *turn.said_elsewhere)
+        embedded, (turn.query, turn.said, turn.prompt, *turn.said_elsewhere)
     )
     started = time.perf_counter()
     other.send("insert", **first)

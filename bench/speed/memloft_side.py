@@ -18,7 +18,7 @@ EDIT_PATIENCE_SECONDS = 60
 def measure_memloft(corpus: Corpus, workload: Workload, *, build: bool) -> Iterator[Figures]:
     """Stage by stage, so that a long run that is stopped loses little. Only `build` indexes and compacts."""
     built = corpus.folder / "memloft"
-    notes = _copied(corpus.notes(), corpus.folder / "scratch-notes")
+    notes = copied(corpus.notes(), corpus.folder / "scratch-notes")
     if build:
         announce("memloft: indexing")
         figures = driving.first_index(emptied(built), notes)
@@ -28,17 +28,17 @@ def measure_memloft(corpus: Corpus, workload: Workload, *, build: bool) -> Itera
     elif not built.exists():
         raise BenchError(f"There is no store in {built} to reuse. Run once without --skip-build.")
     announce("memloft: searching")
-    home = _copied(built, corpus.folder / "scratch-home")
+    home = copied(built, corpus.folder / "scratch-home")
     yield driving.one_shots(home, notes, workload.queries[:ONE_SHOTS])
     yield _serving(home, notes, workload)
     if build:
         announce("memloft: deleting and compacting")
-        yield _compacting(_copied(built, home), _copied(corpus.notes(), notes))
+        yield _compacting(copied(built, home), copied(corpus.notes(), notes))
     shutil.rmtree(home)
     shutil.rmtree(notes)
 
 
-def _copied(source: Path, target: Path) -> Path:
+def copied(source: Path, target: Path) -> Path:
     return Path(shutil.copytree(source, emptied(target), dirs_exist_ok=True))  # with the files' times
 
 

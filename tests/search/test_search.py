@@ -193,3 +193,10 @@ def test_a_warm_search_takes_three_transactions(loft, vault):
     db.set_trace_callback(statements.append)
     assert loft.search("kestrel").hits
     assert sum(statement.startswith("BEGIN") for statement in statements) == 3
+
+
+def test_highlights_keep_their_place_where_folding_shortens_one_word_and_lengthens_another(loft, vault):
+    write(vault, "a.md", "The cafe\u0301 ferry is \ufb01ne.")
+    loft.notes.add(vault)
+    (hit,) = loft.search("ferry").hits
+    assert [hit.text[start:end] for start, end in hit.highlights] == ["ferry"]

@@ -97,7 +97,7 @@ def rebuild_indexes(db: Connection) -> None:
         entries = _entries(db, index)
         while batch := list(islice(entries, _BATCH_ROWS)):
             index.add(db, batch)
-    while recount_some(db):
+    while NOTE_INDEX.merge_some(db) or PUBLIC_INDEX.merge_some(db) or recount_some(db):
         pass
     recreate_table(db, "vector_index")
     db.execute("DELETE FROM vector_progress")

@@ -92,10 +92,8 @@ def fold_keeping_case(text: str) -> str:
 
 def folded_with_origins(text: str) -> tuple[str, list[int] | None]:
     """The origins give each folded character's offset in the text, unless they are the same."""
-    folded = fold_keeping_case(text)
-    if text.isascii() or (
-        len(folded) == len(text) and not any(map(text.__contains__, tuple(_FOLDS.resized)))
-    ):
+    folded = text if text.isascii() else text.translate(_FOLDS)
+    if text.isascii() or not any(map(text.__contains__, tuple(_FOLDS.resized))):
         return folded, None
     pieces = list(map(_FOLDS.__getitem__, map(ord, text)))
     return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
