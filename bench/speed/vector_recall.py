@@ -75,7 +75,7 @@ def shares_kept(loft: Memloft, notes: Path, queries: Sequence[str]) -> list[tupl
     recording = _record(engine)
     loft.notes.add(notes)
     with engine.store.read() as db:
-        chunks = db.execute("SELECT id, heading, text FROM note_chunks").fetchall()
+        chunks = db.execute("SELECT id, heading, coalesce(prose, text) AS text FROM note_chunks").fetchall()
     row_of = {chunk["id"]: row for row, chunk in enumerate(chunks)}
     matrix = np.stack([recording.vectors[passage(chunk["heading"], chunk["text"])] for chunk in chunks])
     shares = []
