@@ -11,19 +11,11 @@ from .measuring import ONE_SHOTS, Figures
 from .processes import REPOSITORY, BenchError, python, run_once
 from .results import describe_machine
 from .sources import texts_in
-from .table import Row, comparison
+from .table import ROWS, comparison
 
 MOST_QUERIES = 200
 WARM_UP_QUERIES = 5
-ROWS = (
-    Row("First index, until searchable by keyword", "keywords", "s"),
-    Row("First index, with vectors", "vectors", "s"),
-    Row("Unchanged re-sync", "resync", "s"),
-    Row("Warm search", "short", "s"),
-    Row("One-shot search, whole process", "one_shot", "s"),
-    Row("Peak memory, first index", "indexing_memory", "MB"),
-    Row("Peak memory, serving", "serving_memory", "MB"),
-)
+SHOWN = ("keywords", "vectors", "resync", "short", "one_shot", "indexing_memory", "serving_memory")
 
 
 def queries_for(notes: Path) -> list[str]:
@@ -60,7 +52,7 @@ def main() -> None:
             run_once(python("memloft", "config", "set", "model", "multilingual", "--home", home))
         figures = measure(Path(home), notes, queries)
     title = f"{notes.name}: {figures['files'][0]:,} notes, {figures['chunks'][0]:,} chunks"
-    print(comparison(title, ROWS, {"memloft": figures}))
+    print(comparison(title, [row for row in ROWS if row.figure in SHOWN], {"memloft": figures}))
     print(f"\n- Medians, with the 95th percentile in brackets; {len(figures['short'])} distinct queries.")
     print(f"- Machine: {describe_machine()}.")
 

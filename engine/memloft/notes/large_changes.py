@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memloft.notes.rows import notes_stamp
 from memloft.progress import Progress, unreported
+from memloft.store.connection import Connection
 from memloft.store.database import Store
 from memloft.store.keyword_index import NOTE_INDEX, PUBLIC_INDEX
 from memloft.store.term_counts import counted_through, is_counting_put_off, recount_some
@@ -20,6 +21,12 @@ def is_large_change(store: Store, file_sizes: Sequence[int]) -> bool:
     return bool(sum(file_sizes) >= LARGE_SHARE * stored)
 
 
+def settle_some(db: Connection) -> bool:
+    """A step of the merge, or after that of the recount. False when no other is left."""
+    is_merging = is_counting_put_off(db) and (NOTE_INDEX.merge_some(db) or PUBLIC_INDEX.merge_some(db))
+    return is_merging or recount_some(db)
+
+
 def settle_index(store: Store, progress: Progress = unreported) -> None:
     """Do what a large change has put off, also if its process was killed."""
     with store.read() as db:
@@ -29,8 +36,5 @@ def settle_index(store: Store, progress: Progress = unreported) -> None:
         with store.write(durable=False) as db:
             if notes_stamp(db) != stamp:  # another process is writing notes, and will settle the index itself
                 return
-            is_merging = is_counting_put_off(db) and (
-                NOTE_INDEX.merge_some(db) or PUBLIC_INDEX.merge_some(db)
-            )
-            is_unfinished = is_merging or recount_some(db)
+            is_unfinished = settle_some(db)
         progress("Merging the index", int(not is_unfinished), 1)

@@ -7,10 +7,11 @@ from itertools import islice
 from memloft.memories.memory import StoredMemory
 from memloft.memories.rows import memory_entry
 from memloft.messages import say
+from memloft.notes.large_changes import settle_some
 from memloft.notes.rows import ENTRY_COLUMNS, chunk_entry
 from memloft.store.connection import Connection
 from memloft.store.keyword_index import MEMORY_INDEX, NOTE_INDEX, PUBLIC_INDEX, Entry, KeywordIndex
-from memloft.store.term_counts import counted_through, put_off_counting, recount_some
+from memloft.store.term_counts import counted_through, put_off_counting
 from memloft.store.vector_index import MEMORY_FOLDER
 
 _BATCH_ROWS = 2000
@@ -97,7 +98,7 @@ def rebuild_indexes(db: Connection) -> None:
         entries = _entries(db, index)
         while batch := list(islice(entries, _BATCH_ROWS)):
             index.add(db, batch)
-    while NOTE_INDEX.merge_some(db) or PUBLIC_INDEX.merge_some(db) or recount_some(db):
+    while settle_some(db):
         pass
     recreate_table(db, "vector_index")
     db.execute("DELETE FROM vector_progress")

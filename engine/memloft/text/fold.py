@@ -92,11 +92,12 @@ def fold_keeping_case(text: str) -> str:
 
 def folded_with_origins(text: str) -> tuple[str, list[int] | None]:
     """The origins give each folded character's offset in the text, unless they are the same."""
-    folded = text if text.isascii() else text.translate(_FOLDS)
-    if text.isascii() or not any(map(text.__contains__, tuple(_FOLDS.resized))):
+    if text.isascii():
+        return text, None
+    folded = text.translate(_FOLDS)
+    if not any(map(text.__contains__, tuple(_FOLDS.resized))):
         return folded, None
-    pieces = list(map(_FOLDS.__getitem__, map(ord, text)))
-    return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
+    return folded, [index for index, char in enumerate(text) for _ in _FOLDS[ord(char)]]
 
 
 def lasting_fold(text: str) -> str:
